@@ -1,0 +1,94 @@
+/* A back end turns messages into tree digests, on the CPU or on a GPU. It knows nothing of
+ * manifests.
+ *
+ * One thread at a time feeds it, in either of two ways: tk_backend_hash() for messages that are
+ * there in full, or tk_backend_append() and tk_backend_close() for those that arrive in pieces.
+ */
+#pragma once
+
+#include "digest.h"
+#include "hash/shape.h"
+#include "hash/source.h"
+
+typedef struct {
+  TkBackendChoice choice;
+  guint device;
+  guint threads;      /* 0: one for each core */
+  const char *kernel; /* see tk_kernel_find() */
+  guint64 work;       /* the bytes to be hashed, for TK_BACKEND_AUTO; 0 where there is no telling */
+  guint64 device_memory; /* a bound in bytes; 0: TK_DEFAULT_DEVICE_MEMORY */
+} TkBackendOptions;
+
+#define TK_DEFAULT_DEVICE_MEMORY ((guint64) 512 << 20)
+
+typedef struct {
+  TkSource source;
+  TkDigest digest;
+  int failure; /* as from tk_source_read(); the digest counts only where this is 0 */
+} TkMessage;
+
+typedef struct _TkBackend TkBackend;
+
+typedef struct {
+  const char *name;
+  void (*pin) (TkBackend *backend, TkPages *pages); /* optional */
+  gboolean (*hash) (TkBackend *backend, TkMessage *messages, gsize count, GError **error);
+  /* Without @release, the sources have been read on return. Returns as tk_source_read() does. */
+  int (*append) (TkBackend *backend, const TkSource *sources, guint count, GDestroyNotify release,
+      gpointer data);
+  /* Leads to one call of tk_backend_deliver(), come what may. */
+  void (*close) (TkBackend *backend);
+  gboolean (*check) (TkBackend *backend, GError **error); /* optional: whether it still works */
+  void (*free) (TkBackend *backend);
+} TkBackendClass;
+
+struct _TkBackend {
+  const TkBackendClass *klass;
+  TkShape shape;
+  guint threads;
+  char *description; /* the hardware at work, for people */
+  char *passed_over; /* why TK_BACKEND_AUTO could not have the GPU, or NULL */
+  GAsyncQueue *results;
+};
+
+TkBackend *tk_backend_new (const TkShape *shape, const TkBackendOptions *options, GError **error);
+
+/* Like tk_backend_new(), but leaves the back end at @backend there if it suits. For a caller that
+ * goes through many files with the same options. */
+gboolean tk_backend_renew (
+    TkBackend **backend, const TkShape *shape, const TkBackendOptions *options, GError **error);
+
+/* Waits for the work in flight. */
+void tk_backend_free (TkBackend *backend);
+
+/* Gets the memory that this back end reads fastest. Any thread may call it. */
+TkPages *tk_backend_new_pages (TkBackend *backend, gsize size, GError **error);
+
+/* Hashes whole messages, many at a time. A message that cannot be read fails alone. No appended
+ * message may be open. */
+gboolean tk_backend_hash (TkBackend *backend, TkMessage *messages, gsize count, GError **error);
+
+/* Adds @sources to the open message. With @release, it may return before they have been read, and
+ * calls @release (@data) afterwards, from any thread, on failure too. */
+gboolean tk_backend_append (TkBackend *backend, const TkSource *sources, guint count,
+    GDestroyNotify release, gpointer data, GError **error);
+
+/* Ends the open message, and may return before it is hashed. */
+void tk_backend_close (TkBackend *backend);
+
+/* Waits for the digest of the oldest closed message. Another thread may do this during feeding. */
+gboolean tk_backend_collect (TkBackend *backend, TkDigest *digest, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkBackend, tk_backend_free)
+
+/* One line for each GPU, or NULL and the reason why there is none. */
+GStrv tk_backend_list_devices (GError **error);
+
+/* For the back ends themselves. */
+void tk_backend_init (TkBackend *backend, const TkBackendClass *klass, const TkShape *shape,
+    const TkBackendOptions *options);
+void tk_backend_deliver (TkBackend *backend, const TkDigest *digest_or_null);
+TkBackend *tk_backend_cpu_new (
+    const TkShape *shape, const TkBackendOptions *options, GError **error);
+TkBackend *tk_backend_cuda_new (
+    const TkShape *shape, const TkBackendOptions *options, GError **error);

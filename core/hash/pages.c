@@ -1,0 +1,33 @@
+#include "hash/pages.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+TkPages *
+tk_pages_new (gsize size, GError **error)
+{
+  size = MAX (size, 1);
+
+  void *data = mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (data == MAP_FAILED) {
+    g_set_error (error, TK_ERROR, TK_ERROR_MEMORY, "Cannot allocate %zu bytes of memory: %s", size,
+        g_strerror (errno));
+    return NULL;
+  }
+
+  TkPages *pages = g_new0 (TkPages, 1);
+  pages->data = data;
+  pages->size = size;
+  return pages;
+}
+
+void
+tk_pages_free (TkPages *pages)
+{
+  if (!pages)
+    return;
+  if (pages->unpin)
+    pages->unpin (pages);
+  munmap (pages->data, pages->size);
+  g_free (pages);
+}

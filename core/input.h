@@ -1,0 +1,25 @@
+/* A file being read for hashing. Every error names the path. */
+#pragma once
+
+#include "hash/source.h"
+
+typedef struct {
+  char *path;
+  int fd;
+  guint64 size;
+} TkInput;
+
+/* Takes regular files and block devices only, and never waits for a pipe's writer. */
+TkInput *tk_input_open (const char *path, GError **error);
+
+/* Looks at the size again. */
+gboolean tk_input_refresh (TkInput *input, GError **error);
+
+TkSource tk_input_source (const TkInput *input, guint64 offset, guint64 size);
+
+/* Sets the error for a result of tk_source_read(), and returns FALSE. */
+gboolean tk_input_fail (const char *path, int failure, GError **error);
+
+void tk_input_free (TkInput *input);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkInput, tk_input_free)

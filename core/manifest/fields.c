@@ -1,0 +1,112 @@
+#include "manifest/fields.h"
+
+#include <string.h>
+
+gboolean
+tk_fields_have (const TkFields *fields, const char *name)
+{
+  return json_object_get (fields->object, name) != NULL;
+}
+
+void
+tk_fields_reject (TkFields *fields, const char *name)
+{
+  if (!fields->bad)
+    fields->bad = name;
+}
+
+static guint64
+to_integer (TkFields *fields, const char *name, const json_t *value)
+{
+  const json_int_t number = json_is_integer (value) ? json_integer_value (value) : -1;
+
+  if (number >= 0 && number <= TK_MAX_INTEGER)
+    return (guint64) number;
+  tk_fields_reject (fields, name);
+  return 0;
+}
+
+guint64
+tk_fields_integer (TkFields *fields, const char *name)
+{
+  return to_integer (fields, name, json_object_get (fields->object, name));
+}
+
+const char *
+tk_fields_string (TkFields *fields, const char *name)
+{
+  const json_t *value = json_object_get (fields->object, name);
+  const char *text = json_string_value (value);
+
+  /* With a NUL inside, C would see another string than other readers do. */
+  if (text && strlen (text) == json_string_length (value))
+    return text;
+  tk_fields_reject (fields, name);
+  return "";
+}
+
+TkDigest
+tk_fields_digest (TkFields *fields, const char *name)
+{
+  const char *text = tk_fields_string (fields, name);
+  TkDigest digest = { { 0 } };
+
+  if (!tk_digest_from_hex (&digest, text, strlen (text)))
+    tk_fields_reject (fields, name);
+  return digest;
+}
+
+const char *
+tk_fields_uuid (TkFields *fields, const char *name)
+{
+  const char *text = tk_fields_string (fields, name);
+
+  if (!g_uuid_string_is_valid (text))
+    tk_fields_reject (fields, name);
+  return text;
+}
+
+const char *
+tk_fields_date (TkFields *fields, const char *name)
+{
+  const char *text = tk_fields_string (fields, name);
+  g_autofree char *upper = g_ascii_strup (text, -1);
+  g_autoptr (GDateTime) date = g_date_time_new_from_iso8601 (upper, NULL);
+
+  if (!date)
+    tk_fields_reject (fields, name);
+  return text;
+}
+
+TkPeriod
+tk_fields_period (TkFields *fields)
+{
+  TkPeriod period = TK_NO_PERIOD;
+
+  if (tk_fields_have (fields, "start_us") || tk_fields_have (fields, "end_us")) {
+    period.start = (gint64) tk_fields_integer (fields, "start_us");
+    period.end = (gint64) tk_fields_integer (fields, "end_us");
+  }
+  return period;
+}
+
+GArray *
+tk_fields_ranges (TkFields *fields, const char *name)
+{
+  const json_t *list = json_object_get (fields->object, name);
+  GArray *ranges = g_array_new (FALSE, FALSE, sizeof (TkRange));
+
+  if (!json_is_array (list))
+    tk_fields_reject (fields, name);
+
+  for (gsize i = 0; i < json_array_size (list); i++) {
+    const json_t *pair = json_array_get (list, i);
+    const TkRange range = { to_integer (fields, name, json_array_get (pair, 0)),
+      to_integer (fields, name, json_array_get (pair, 1)) };
+
+    if (json_array_size (pair) != 2)
+      tk_fields_reject (fields, name);
+    g_array_append_val (ranges, range);
+  }
+  return ranges;
+}

@@ -1,0 +1,203 @@
+#include "manifest/ledger.h"
+
+#include "manifest/json.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+struct _TkLedger {
+  TkOutput *output;
+  const TkKey *key;
+  TkShake *shake;
+  GArray *segments; /* of TkSegment */
+  guint64 size;     /* of the segments together */
+
+  guint64 written;
+  TkDigest previous; /* the receipt of the very last line */
+  TkDigest receipt;
+};
+
+TkLedger *
+tk_ledger_new (TkOutput *output, const TkKey *key)
+{
+  TkLedger *ledger = g_new0 (TkLedger, 1);
+
+  ledger->output = output;
+  ledger->key = key;
+  ledger->shake = tk_shake_new ();
+  ledger->segments = g_array_new (FALSE, FALSE, sizeof (TkSegment));
+  return ledger;
+}
+
+void
+tk_ledger_free (TkLedger *ledger)
+{
+  if (!ledger)
+    return;
+  tk_shake_free (ledger->shake);
+  g_array_unref (ledger->segments);
+  g_free (ledger);
+}
+
+static int
+append_text (const char *text, size_t size, void *string)
+{
+  g_string_append_len (string, text, (gssize) size);
+  return 0;
+}
+
+/* Takes @fields. */
+static gboolean
+write_line (TkLedger *ledger, json_t *fields, GError **error)
+{
+  g_autoptr (json_t) line = fields;
+  g_autoptr (GString) text = g_string_sized_new (512);
+  const guint64 offset = ledger->written;
+
+  if ((offset > 0 &&
+          json_object_set_new (
+              line, "prev", json_string (tk_digest_hex (&ledger->previous).text))) ||
+      json_dump_callback (line, append_text, text, JSON_COMPACT | JSON_ENSURE_ASCII)) {
+    g_set_error (error, TK_ERROR, TK_ERROR_MEMORY, "No memory is left for the manifest");
+    return FALSE;
+  }
+
+  tk_shake_update (ledger->shake, text->str, text->len);
+  if (!tk_shake_finish (ledger->shake, &ledger->previous, error))
+    return FALSE;
+
+  g_string_append_c (text, '\n');
+  ledger->written += text->len;
+  return !ledger->output ||
+      (tk_output_write (ledger->output, offset, text->str, text->len, error) &&
+          tk_output_sync (ledger->output, error));
+}
+
+static gboolean
+add_line (TkLedger *ledger, json_t *fields, GError **error)
+{
+  if (!write_line (ledger, fields, error))
+    return FALSE;
+  ledger->receipt = ledger->previous;
+  if (!ledger->key)
+    return TRUE;
+
+  g_autofree char *value = tk_key_sign (ledger->key, &ledger->receipt, error);
+  return value &&
+      write_line (ledger,
+          json_pack ("{ss ss ss ss}", "type", "signature", "algorithm",
+              tk_key_algorithm (ledger->key), "key", tk_key_base64 (ledger->key), "value", value),
+          error);
+}
+
+/* GLib's own UUIDs come from a generator that the host program may have seeded. */
+static char *
+make_uuid (GError **error)
+{
+  guint16 part[8];
+
+  if (TEMP_FAILURE_RETRY (getrandom (part, sizeof part, 0)) != sizeof part) {
+    g_set_error (error, TK_ERROR, TK_ERROR_READ, "Cannot get random bytes: %s", g_strerror (errno));
+    return NULL;
+  }
+  return g_strdup_printf ("%04x%04x-%04x-4%03x-%04x-%04x%04x%04x", part[0], part[1], part[2],
+      part[3] & 0x0fff, (part[4] & 0x3fff) | 0x8000, part[5], part[6], part[7]);
+}
+
+gboolean
+tk_ledger_add_header (TkLedger *ledger, const TkShape *shape, GError **error)
+{
+  g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
+  g_autofree char *created = g_date_time_format (now, "%Y-%m-%dT%H:%M:%SZ");
+  g_autofree char *recording = make_uuid (error);
+
+  return recording &&
+      add_line (ledger,
+          json_pack ("{ss ss si ss ss ss ss}", "type", "header", "format", TK_FORMAT_NAME,
+              "version", TK_FORMAT_VERSION, "tree", shape->name, "covers", "file", "recording",
+              recording, "created", created),
+          error);
+}
+
+/* NULL for an unknown time, which leaves its field out. */
+static json_t *
+pack_time (gint64 time)
+{
+  return time == TK_NO_TIME ? NULL : json_integer (MIN (time, TK_MAX_INTEGER));
+}
+
+gboolean
+tk_ledger_add_segment (TkLedger *ledger, TkSegment *segment, GError **error)
+{
+  segment->index = ledger->segments->len;
+  segment->offset = ledger->size;
+  ledger->size += segment->size;
+  g_array_append_vals (ledger->segments, segment, 1);
+
+  return add_line (ledger,
+      json_pack ("{ss sI sI sI ss so* so*}", "type", "segment", "index",
+          (json_int_t) segment->index, "offset", (json_int_t) segment->offset, "size",
+          (json_int_t) segment->size, "digest", tk_digest_hex (&segment->digest).text, "start_us",
+          pack_time (segment->time.start), "end_us", pack_time (segment->time.end)),
+      error);
+}
+
+gboolean
+tk_ledger_add_rewrite (TkLedger *ledger, const TkRewrite *rewrite, GError **error)
+{
+  json_t *changed = json_array ();
+
+  for (guint i = 0; i < rewrite->changed->len; i++) {
+    const TkRange range = g_array_index (rewrite->changed, TkRange, i);
+
+    if (json_array_append_new (
+            changed, json_pack ("[II]", (json_int_t) range.offset, (json_int_t) range.size)))
+      g_clear_pointer (&changed, json_decref);
+  }
+  g_array_index (ledger->segments, TkSegment, rewrite->index).digest = rewrite->digest;
+
+  return add_line (ledger,
+      json_pack ("{ss sI ss so ss}", "type", "rewrite", "index", (json_int_t) rewrite->index,
+          "digest", tk_digest_hex (&rewrite->digest).text, "changed", changed, "rest",
+          tk_digest_hex (&rewrite->rest).text),
+      error);
+}
+
+gboolean
+tk_ledger_add_seal (TkLedger *ledger, TkSeal *seal, GError **error)
+{
+  seal->segments = ledger->segments->len;
+  seal->size = ledger->size;
+
+  return tk_segments_top (ledger->segments, &seal->top, error) &&
+      add_line (ledger,
+          json_pack ("{ss sI sI ss ss}", "type", "seal", "segments", (json_int_t) seal->segments,
+              "size", (json_int_t) seal->size, "top", tk_digest_hex (&seal->top).text, "ending",
+              seal->stopped ? "stopped" : "eos"),
+          error);
+}
+
+const TkDigest *
+tk_ledger_receipt (const TkLedger *ledger)
+{
+  return &ledger->receipt;
+}
+
+static int
+compare_offset (const void *key, const void *element)
+{
+  const guint64 offset = *(const guint64 *) key;
+  const TkSegment *segment = element;
+
+  return offset < segment->offset ? -1 : offset >= segment->offset + segment->size;
+}
+
+const TkSegment *
+tk_ledger_find (const TkLedger *ledger, guint64 offset)
+{
+  if (offset >= ledger->size)
+    return NULL;
+  return bsearch (
+      &offset, ledger->segments->data, ledger->segments->len, sizeof (TkSegment), compare_offset);
+}

@@ -1,0 +1,32 @@
+/* Writes a manifest: makes each line, chains it to the one before, signs it and syncs it. */
+#pragma once
+
+#include "hash/shape.h"
+#include "manifest/records.h"
+#include "manifest/signature.h"
+#include "output.h"
+
+typedef struct _TkLedger TkLedger;
+
+/* @output and @key stay the caller's, and either may be NULL. Without an output the lines are made
+ * all the same, for their receipts. After an error, nothing more may be added. */
+TkLedger *tk_ledger_new (TkOutput *output, const TkKey *key);
+void tk_ledger_free (TkLedger *ledger);
+
+gboolean tk_ledger_add_header (TkLedger *ledger, const TkShape *shape, GError **error);
+
+/* Fills in the segment's index and offset. */
+gboolean tk_ledger_add_segment (TkLedger *ledger, TkSegment *segment, GError **error);
+
+gboolean tk_ledger_add_rewrite (TkLedger *ledger, const TkRewrite *rewrite, GError **error);
+
+/* Fills in all of @seal but its ending. */
+gboolean tk_ledger_add_seal (TkLedger *ledger, TkSeal *seal, GError **error);
+
+/* The receipt of the line last added, which is not that of its signature. */
+const TkDigest *tk_ledger_receipt (const TkLedger *ledger);
+
+/* The listed segment that holds @offset, or NULL. Valid until a segment is added. */
+const TkSegment *tk_ledger_find (const TkLedger *ledger, guint64 offset);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkLedger, tk_ledger_free)

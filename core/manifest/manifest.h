@@ -1,0 +1,59 @@
+/* A manifest as it was read, with whatever is wrong with it. */
+#pragma once
+
+#include "hash/shape.h"
+#include "manifest/records.h"
+
+/* A list of sentences that a hostile file cannot make long. */
+typedef struct {
+  GPtrArray *sentences;
+  guint64 total; /* with those that were not kept */
+} TkRemarks;
+
+typedef struct {
+  guint64 file_size;
+
+  TkRemarks faults; /* breaks in the chain, broken rules, wrong signatures */
+  TkRemarks notes;  /* what was skipped */
+  char *refusal;    /* names what this version does not know; nothing below counts then */
+
+  TkShape shape;
+  gboolean shape_guessed; /* the header has been lost or damaged */
+  char *recording;
+  char *created;
+
+  /* Of TkSegment, as listed, with their current digests. They tile the file unless there are
+   * faults. */
+  GArray *segments;
+
+  /* The last rewrite, if no segment or seal follows it. Else its "changed" is NULL. */
+  TkRewrite in_flight;
+
+  gboolean sealed;
+  TkSeal seal;
+  gboolean top_agrees; /* the seal's top is that of the segments */
+  TkDigest receipt;    /* of the seal, or else of the last line that is not a signature */
+  gboolean has_receipt;
+
+  GPtrArray *signers; /* the public keys of the valid signatures, in base64 */
+
+  /* The lines up to the one with the expected receipt, if the chain is whole that far. */
+  struct {
+    gboolean found;
+    gboolean sealed;
+    guint64 segments;
+    GArray *rewritten; /* of guint64: the places in the list of those that a later line rewrites */
+  } vouched;
+} TkManifest;
+
+/* Fails only where no check is possible: an I/O error, an empty file, or not a manifest at all.
+ * @expected is a receipt to look out for, or NULL. */
+TkManifest *tk_manifest_read (int fd, const TkDigest *expected, GError **error);
+
+TkManifest *tk_manifest_new (void);
+void tk_manifest_free (TkManifest *manifest);
+
+void tk_remarks_add (TkRemarks *remarks, const char *format, ...) G_GNUC_PRINTF (2, 3);
+void tk_remarks_clear (TkRemarks *remarks);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkManifest, tk_manifest_free)

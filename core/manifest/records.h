@@ -1,0 +1,62 @@
+/* What the lines of a manifest say, for those who write and those who read them. */
+#pragma once
+
+#include "digest.h"
+
+#define TK_FORMAT_NAME "treekeccak"
+#define TK_FORMAT_VERSION 1
+#define TK_MANIFEST_SUFFIX ".tkm"
+
+#define TK_DEFAULT_SEGMENT_SIZE ((guint64) 32 << 20)
+#define TK_MAX_SEGMENT_SIZE ((guint64) 1 << 30)
+#define TK_MAX_INTEGER (((gint64) 1 << 53) - 1)
+
+#define TK_NO_TIME ((gint64) -1)
+
+typedef struct {
+  guint64 offset;
+  guint64 size;
+} TkRange;
+
+/* Stream time in microseconds. Either both ends are known or neither is. */
+typedef struct {
+  gint64 start;
+  gint64 end;
+} TkPeriod;
+
+#define TK_NO_PERIOD ((TkPeriod){ TK_NO_TIME, TK_NO_TIME })
+
+typedef struct {
+  guint64 index;
+  guint64 offset;
+  guint64 size;
+  TkPeriod time;
+  TkDigest digest;  /* the current one */
+  guint64 rewrites; /* as counted by a reader */
+} TkSegment;
+
+typedef struct {
+  guint64 index;
+  TkDigest digest;
+  GArray *changed; /* of TkRange, in the file's offsets */
+  TkDigest rest;
+} TkRewrite;
+
+typedef struct {
+  guint64 segments;
+  guint64 size;
+  TkDigest top;
+  gboolean stopped; /* in order, but without an end of stream */
+} TkSeal;
+
+/* Widens @period to hold @other. */
+void tk_period_include (TkPeriod *period, TkPeriod other);
+
+/* Sorts an array of TkRange, and joins those that touch. */
+void tk_ranges_merge (GArray *ranges);
+
+/* Zeroes the parts of @data, which lies at @where in the file, that merged @ranges name. */
+void tk_ranges_zero (const GArray *ranges, guint8 *data, TkRange where);
+
+/* The top hash over an array of TkSegment. */
+gboolean tk_segments_top (const GArray *segments, TkDigest *top, GError **error);

@@ -1,0 +1,368 @@
+#include "manifest/rules.h"
+
+#include "manifest/fields.h"
+#include "manifest/signature.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define MAX_SIGNERS 16
+
+struct _TkRules {
+  TkManifest *manifest;
+  TkRemarks faults; /* kept apart, since they do not count in a manifest that is refused */
+  guint64 lines;
+  guint64 number; /* of the line at hand */
+  gboolean has_header;
+  TkKey *key; /* of the last signature */
+
+  /* Where a segment is in the list, for those that a lost line has moved from their index. */
+  GHashTable *displaced;
+};
+
+#define FAULT(rules, format, ...) \
+  tk_remarks_add (&(rules)->faults, "line %" PRIu64 " " format, (rules)->number, ##__VA_ARGS__)
+
+TkRules *
+tk_rules_new (TkManifest *manifest)
+{
+  TkRules *rules = g_new0 (TkRules, 1);
+
+  rules->manifest = manifest;
+  rules->displaced = g_hash_table_new (NULL, NULL);
+  return rules;
+}
+
+void
+tk_rules_free (TkRules *rules)
+{
+  if (!rules)
+    return;
+  tk_remarks_clear (&rules->faults);
+  tk_key_free (rules->key);
+  g_hash_table_unref (rules->displaced);
+  g_free (rules);
+}
+
+static gboolean
+well_typed (TkRules *rules, const TkFields *fields)
+{
+  if (fields->bad)
+    FAULT (rules, "has no valid \"%s\"", fields->bad);
+  return !fields->bad;
+}
+
+static void
+refuse (TkRules *rules, const char *what, const char *name)
+{
+  rules->manifest->refusal = g_strdup_printf ("%s \"%.64s\"", what, name);
+}
+
+static void
+take_tree (TkRules *rules, TkFields *fields)
+{
+  const char *tree = tk_fields_string (fields, "tree");
+  TkManifest *manifest = rules->manifest;
+  TkShape shape;
+
+  if (tk_shape_parse (&shape, tree, NULL)) {
+    manifest->shape = shape;
+    manifest->shape_guessed = FALSE;
+  }
+
+  if (*tree && !tk_shape_find_sponge (tree))
+    refuse (rules, "the sponge of the tree", tree);
+  else if (manifest->shape_guessed || !g_str_equal (tree, manifest->shape.name))
+    tk_fields_reject (fields, "tree");
+}
+
+static void
+take_header (TkRules *rules, TkFields *fields)
+{
+  TkManifest *manifest = rules->manifest;
+
+  if (rules->has_header) {
+    FAULT (rules, "is a second header");
+    return;
+  }
+  rules->has_header = TRUE;
+
+  const guint64 version = tk_fields_integer (fields, "version");
+  if (!fields->bad && version != TK_FORMAT_VERSION) {
+    manifest->refusal = g_strdup_printf ("version %" PRIu64 " of the format", version);
+    return;
+  }
+
+  const char *covers = tk_fields_string (fields, "covers");
+  if (!*covers) {
+    tk_fields_reject (fields, "covers");
+  } else if (!g_str_equal (covers, "file")) {
+    refuse (rules, "a manifest that covers", covers);
+    return;
+  }
+
+  if (!g_str_equal (tk_fields_string (fields, "format"), TK_FORMAT_NAME))
+    tk_fields_reject (fields, "format");
+  take_tree (rules, fields);
+  manifest->recording = g_strdup (tk_fields_uuid (fields, "recording"));
+  manifest->created = g_strdup (tk_fields_date (fields, "created"));
+  well_typed (rules, fields);
+}
+
+static const TkSegment *
+last_segment (const TkManifest *manifest)
+{
+  const GArray *segments = manifest->segments;
+
+  return segments->len > 0 ? &g_array_index (segments, TkSegment, segments->len - 1) : NULL;
+}
+
+static void
+take_segment (TkRules *rules, TkFields *fields)
+{
+  TkManifest *manifest = rules->manifest;
+  const TkSegment *before = last_segment (manifest);
+  TkSegment segment = { 0 };
+
+  segment.index = tk_fields_integer (fields, "index");
+  segment.offset = tk_fields_integer (fields, "offset");
+  segment.size = tk_fields_integer (fields, "size");
+  segment.digest = tk_fields_digest (fields, "digest");
+  segment.time = tk_fields_period (fields);
+  if (segment.size < 1 || segment.size > TK_MAX_SEGMENT_SIZE)
+    tk_fields_reject (fields, "size");
+  if (!well_typed (rules, fields))
+    return;
+
+  /* One that is out of place is kept, so that its bytes are still checked. */
+  if (segment.index != (before ? before->index + 1 : 0))
+    FAULT (rules, "lists segment %" PRIu64 " out of turn", segment.index);
+  else if (segment.offset != (before ? before->offset + before->size : 0))
+    FAULT (rules, "starts segment %" PRIu64 " at the wrong offset", segment.index);
+
+  if (segment.index != manifest->segments->len)
+    g_hash_table_insert (rules->displaced, GSIZE_TO_POINTER (segment.index),
+        GUINT_TO_POINTER (manifest->segments->len));
+  g_array_append_val (manifest->segments, segment);
+  g_clear_pointer (&manifest->in_flight.changed, g_array_unref);
+}
+
+static TkSegment *
+find_segment (const TkRules *rules, guint64 index)
+{
+  GArray *segments = rules->manifest->segments;
+  gpointer moved;
+  const guint64 position =
+      g_hash_table_lookup_extended (rules->displaced, GSIZE_TO_POINTER (index), NULL, &moved)
+      ? GPOINTER_TO_UINT (moved)
+      : index;
+
+  if (position >= segments->len || g_array_index (segments, TkSegment, position).index != index)
+    return NULL;
+  return &g_array_index (segments, TkSegment, position);
+}
+
+static gboolean
+holds_ranges (const TkSegment *segment, const GArray *ranges)
+{
+  for (guint i = 0; i < ranges->len; i++) {
+    const TkRange range = g_array_index (ranges, TkRange, i);
+
+    if (range.offset < segment->offset ||
+        range.offset + range.size > segment->offset + segment->size)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static void
+take_rewrite (TkRules *rules, TkFields *fields)
+{
+  TkManifest *manifest = rules->manifest;
+  const guint64 index = tk_fields_integer (fields, "index");
+  const TkDigest digest = tk_fields_digest (fields, "digest");
+  const TkDigest rest = tk_fields_digest (fields, "rest");
+  g_autoptr (GArray) changed = tk_fields_ranges (fields, "changed");
+  TkSegment *segment = find_segment (rules, index);
+
+  if (!well_typed (rules, fields))
+    return;
+  if (!segment) {
+    FAULT (rules, "rewrites segment %" PRIu64 ", which is not listed", index);
+    return;
+  }
+  if (!holds_ranges (segment, changed)) {
+    FAULT (rules, "changes bytes outside segment %" PRIu64, index);
+    return;
+  }
+
+  segment->digest = digest;
+  segment->rewrites++;
+  tk_ranges_merge (changed);
+  g_clear_pointer (&manifest->in_flight.changed, g_array_unref);
+  manifest->in_flight = (TkRewrite){ index, digest, g_steal_pointer (&changed), rest };
+
+  const guint64 position = (guint64) (segment - &g_array_index (manifest->segments, TkSegment, 0));
+  if (position < manifest->vouched.segments)
+    g_array_append_val (manifest->vouched.rewritten, position);
+}
+
+static void
+take_seal (TkRules *rules, TkFields *fields)
+{
+  TkManifest *manifest = rules->manifest;
+  const TkSegment *last = last_segment (manifest);
+  const char *ending = tk_fields_string (fields, "ending");
+  TkSeal *seal = &manifest->seal;
+
+  seal->segments = tk_fields_integer (fields, "segments");
+  seal->size = tk_fields_integer (fields, "size");
+  seal->top = tk_fields_digest (fields, "top");
+  seal->stopped = g_str_equal (ending, "stopped");
+  if (!seal->stopped && !g_str_equal (ending, "eos"))
+    tk_fields_reject (fields, "ending");
+  if (!well_typed (rules, fields))
+    return;
+
+  manifest->sealed = TRUE;
+  g_clear_pointer (&manifest->in_flight.changed, g_array_unref);
+  if (seal->segments != manifest->segments->len)
+    FAULT (rules, "seals %" PRIu64 " segments, but %u are listed", seal->segments,
+        manifest->segments->len);
+  else if (seal->size != (last ? last->offset + last->size : 0))
+    FAULT (rules, "seals another size than that of the segments");
+}
+
+static void
+take_signature (TkRules *rules, TkFields *fields)
+{
+  GPtrArray *signers = rules->manifest->signers;
+  const char *algorithm = tk_fields_string (fields, "algorithm");
+  const char *key = tk_fields_string (fields, "key");
+  const char *value = tk_fields_string (fields, "value");
+  const TkDigest previous = tk_fields_digest (fields, "prev");
+
+  if (!well_typed (rules, fields))
+    return;
+  if (!tk_algorithm_is_known (algorithm)) {
+    tk_remarks_add (&rules->manifest->notes,
+        "line %" PRIu64 " is a signature of the unknown algorithm \"%.64s\", and was not checked",
+        rules->number, algorithm);
+    return;
+  }
+
+  if (!rules->key || !g_str_equal (key, tk_key_base64 (rules->key))) {
+    tk_key_free (rules->key);
+    rules->key = tk_key_from_base64 (key);
+  }
+  if (!rules->key || !g_str_equal (algorithm, tk_key_algorithm (rules->key)) ||
+      !tk_key_verify (rules->key, &previous, value))
+    FAULT (rules, "is a wrong signature");
+  else if (signers->len < MAX_SIGNERS &&
+      !g_ptr_array_find_with_equal_func (signers, key, g_str_equal, NULL))
+    g_ptr_array_add (signers, g_strdup (key));
+}
+
+static void
+take_unknown (TkRules *rules, TkFields *fields, const char *type)
+{
+  const json_t *critical = json_object_get (fields->object, "critical");
+
+  if (!*type)
+    tk_fields_reject (fields, "type");
+  if (critical && !json_is_boolean (critical))
+    tk_fields_reject (fields, "critical");
+  if (!well_typed (rules, fields))
+    return;
+
+  if (json_is_true (critical))
+    refuse (rules, "a critical line of the type", type);
+  else
+    tk_remarks_add (&rules->manifest->notes,
+        "line %" PRIu64 " has the unknown type \"%.64s\", and was not checked", rules->number,
+        type);
+}
+
+typedef struct {
+  const char *name;
+  void (*take) (TkRules *rules, TkFields *fields);
+  gboolean is_record; /* says something about the recording, so none may follow the seal */
+} LineType;
+
+static const LineType *
+find_type (const char *name)
+{
+  static const LineType types[] = {
+    { "segment", take_segment, TRUE },
+    { "signature", take_signature, FALSE },
+    { "rewrite", take_rewrite, TRUE },
+    { "header", take_header, TRUE },
+    { "seal", take_seal, TRUE },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (types); i++)
+    if (g_str_equal (name, types[i].name))
+      return &types[i];
+  return NULL;
+}
+
+gboolean
+tk_rules_recognise (const json_t *line)
+{
+  TkFields fields = { line, NULL };
+
+  return g_str_equal (tk_fields_string (&fields, "format"), TK_FORMAT_NAME) ||
+      (find_type (tk_fields_string (&fields, "type")) && tk_fields_have (&fields, "prev"));
+}
+
+void
+tk_rules_take_line (TkRules *rules, guint64 number, const json_t *line, const TkDigest *receipt)
+{
+  TkManifest *manifest = rules->manifest;
+  TkFields fields = { line, NULL };
+  const char *name = tk_fields_string (&fields, "type");
+  const LineType *type = find_type (name);
+
+  if (manifest->refusal)
+    return;
+
+  rules->number = number;
+  if (rules->lines++ == 0 && !g_str_equal (name, "header"))
+    FAULT (rules, "should be the header");
+
+  if (!type) {
+    take_unknown (rules, &fields, name);
+  } else if (type->is_record && manifest->sealed) {
+    FAULT (rules, "is a %s after the seal", name);
+  } else {
+    type->take (rules, &fields);
+    if (type->is_record) {
+      manifest->receipt = *receipt;
+      manifest->has_receipt = TRUE;
+    }
+  }
+}
+
+gboolean
+tk_rules_finish (TkRules *rules, GError **error)
+{
+  TkManifest *manifest = rules->manifest;
+  const GPtrArray *found = rules->faults.sentences;
+  TkDigest top;
+
+  if (manifest->refusal)
+    return TRUE;
+
+  for (guint i = 0; found && i < found->len; i++)
+    tk_remarks_add (&manifest->faults, "%s", (const char *) found->pdata[i]);
+  manifest->faults.total += rules->faults.total - (found ? found->len : 0);
+
+  if (!manifest->sealed)
+    return TRUE;
+  if (!tk_segments_top (manifest->segments, &top, error))
+    return FALSE;
+  manifest->top_agrees = tk_digest_equal (&top, &manifest->seal.top);
+  if (!manifest->top_agrees)
+    tk_remarks_add (&manifest->faults, "the seal's top is not that of the listed segments");
+  return TRUE;
+}

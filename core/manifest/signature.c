@@ -1,0 +1,186 @@
+#include "manifest/signature.h"
+
+#include <errno.h>
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <string.h>
+
+#define ED25519 "ed25519"
+#define ECDSA_P256 "ecdsa-p256-sha256"
+#define CONTEXT "treekeccak-signature-v1"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (EVP_MD_CTX, EVP_MD_CTX_free)
+
+struct _TkKey {
+  EVP_PKEY *pair;
+  const char *algorithm;
+  const char *digest_name; /* NULL for Ed25519, which hashes by itself */
+  char *base64;
+};
+
+typedef struct {
+  guint8 context[sizeof CONTEXT - 1];
+  TkDigest receipt;
+} Statement;
+
+static Statement
+make_statement (const TkDigest *receipt)
+{
+  Statement statement = { .receipt = *receipt };
+
+  memcpy (statement.context, CONTEXT, sizeof statement.context);
+  return statement;
+}
+
+/* GLib skips what is not base64, so only text that encodes back to itself is taken. */
+static guint8 *
+decode_base64 (const char *text, gsize *size)
+{
+  g_autofree guint8 *bytes = g_base64_decode (text, size);
+  g_autofree char *again = g_base64_encode (bytes, *size);
+
+  return g_str_equal (text, again) ? g_steal_pointer (&bytes) : NULL;
+}
+
+static gboolean
+is_p256 (EVP_PKEY *pair)
+{
+  char group[32];
+
+  return EVP_PKEY_is_a (pair, "EC") && EVP_PKEY_get_group_name (pair, group, sizeof group, NULL) &&
+      g_str_equal (group, SN_X9_62_prime256v1);
+}
+
+/* Takes @pair. */
+static TkKey *
+key_new (EVP_PKEY *pair)
+{
+  g_autoptr (TkKey) key = g_new0 (TkKey, 1);
+  guint8 *der = NULL;
+
+  key->pair = pair;
+  if (pair && EVP_PKEY_is_a (pair, "ED25519")) {
+    key->algorithm = ED25519;
+  } else if (pair && is_p256 (pair)) {
+    key->algorithm = ECDSA_P256;
+    key->digest_name = "SHA256";
+  }
+
+  const int size = key->algorithm ? i2d_PUBKEY (pair, &der) : 0;
+  ERR_clear_error ();
+  if (size <= 0)
+    return NULL;
+  key->base64 = g_base64_encode (der, (gsize) size);
+  OPENSSL_free (der);
+  return g_steal_pointer (&key);
+}
+
+static int
+refuse_passphrase (
+    G_GNUC_UNUSED char *buffer, G_GNUC_UNUSED int size, G_GNUC_UNUSED int writing, void *asked)
+{
+  *(gboolean *) asked = TRUE;
+  return -1;
+}
+
+static TkKey *
+read_private_key (FILE *file, const char **fault)
+{
+  gboolean encrypted = FALSE;
+  EVP_PKEY *pair = PEM_read_PrivateKey (file, NULL, refuse_passphrase, &encrypted);
+
+  if (pair)
+    *fault = "It is neither Ed25519 nor ECDSA P-256";
+  else
+    *fault = encrypted ? "It is encrypted" : "It is not a private key in PEM form";
+  return key_new (pair);
+}
+
+TkKey *
+tk_key_load (const char *path, GError **error)
+{
+  FILE *file = fopen (path, "re");
+  const char *fault = g_strerror (errno);
+  TkKey *key = file ? read_private_key (file, &fault) : NULL;
+
+  if (file)
+    (void) fclose (file);
+  if (!key) {
+    g_autofree char *name = g_filename_display_name (path);
+
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "Cannot sign with \"%s\": %s", name, fault);
+  }
+  return key;
+}
+
+TkKey *
+tk_key_from_base64 (const char *text)
+{
+  gsize size;
+  g_autofree guint8 *der = decode_base64 (text, &size);
+  const guint8 *end = der;
+  g_autoptr (TkKey) key = der ? key_new (d2i_PUBKEY (NULL, &end, (long) size)) : NULL;
+
+  return key && end == der + size ? g_steal_pointer (&key) : NULL;
+}
+
+void
+tk_key_free (TkKey *key)
+{
+  if (!key)
+    return;
+  EVP_PKEY_free (key->pair);
+  g_free (key->base64);
+  g_free (key);
+}
+
+gboolean
+tk_algorithm_is_known (const char *algorithm)
+{
+  return g_str_equal (algorithm, ED25519) || g_str_equal (algorithm, ECDSA_P256);
+}
+
+const char *
+tk_key_algorithm (const TkKey *key)
+{
+  return key->algorithm;
+}
+
+const char *
+tk_key_base64 (const TkKey *key)
+{
+  return key->base64;
+}
+
+char *
+tk_key_sign (const TkKey *key, const TkDigest *receipt, GError **error)
+{
+  const Statement statement = make_statement (receipt);
+  g_autoptr (EVP_MD_CTX) context = EVP_MD_CTX_new ();
+  guint8 signature[80];
+  gsize size = sizeof signature;
+
+  if (context &&
+      EVP_DigestSignInit_ex (context, NULL, key->digest_name, NULL, NULL, key->pair, NULL) == 1 &&
+      EVP_DigestSign (context, signature, &size, statement.context, sizeof statement) == 1)
+    return g_base64_encode (signature, size);
+
+  ERR_clear_error ();
+  g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "OpenSSL cannot sign with %s", key->algorithm);
+  return NULL;
+}
+
+gboolean
+tk_key_verify (const TkKey *key, const TkDigest *receipt, const char *signature)
+{
+  const Statement statement = make_statement (receipt);
+  g_autoptr (EVP_MD_CTX) context = EVP_MD_CTX_new ();
+  gsize size;
+  g_autofree guint8 *bytes = decode_base64 (signature, &size);
+
+  const gboolean valid = context && bytes &&
+      EVP_DigestVerifyInit_ex (context, NULL, key->digest_name, NULL, NULL, key->pair, NULL) == 1 &&
+      EVP_DigestVerify (context, bytes, size, statement.context, sizeof statement) == 1;
+  ERR_clear_error ();
+  return valid;
+}

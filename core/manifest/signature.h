@@ -1,0 +1,26 @@
+/* Signatures over receipts, through libcrypto: Ed25519, and ECDSA on P-256 with SHA-256. */
+#pragma once
+
+#include "digest.h"
+
+typedef struct _TkKey TkKey;
+
+/* Loads a private key from a PEM file. It never asks for a passphrase. */
+TkKey *tk_key_load (const char *path, GError **error);
+
+/* Reads the "key" of a signature line. NULL unless it is a public key for a known algorithm. */
+TkKey *tk_key_from_base64 (const char *text);
+
+void tk_key_free (TkKey *key);
+
+gboolean tk_algorithm_is_known (const char *algorithm);
+const char *tk_key_algorithm (const TkKey *key);
+
+/* The public half, as a signature line has it. */
+const char *tk_key_base64 (const TkKey *key);
+
+/* Signatures are in base64. */
+char *tk_key_sign (const TkKey *key, const TkDigest *receipt, GError **error);
+gboolean tk_key_verify (const TkKey *key, const TkDigest *receipt, const char *signature);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkKey, tk_key_free)

@@ -1,0 +1,94 @@
+core_include = include_directories('.')
+core_deps = [
+  glib_dep,
+  dependency('libcrypto', version: '>= 3.0'),
+  dependency('jansson', version: '>= 2.13'),
+  dependency('threads'),
+]
+
+# Each kernel is built for its own instruction set, and is only called where the CPU has that.
+kernel_args = {'portable': []}
+if host_machine.cpu_family() == 'x86_64'
+  kernel_args += {'avx2': ['-mavx2'], 'avx512': ['-mavx512f']}
+endif
+
+kernel_libraries = []
+foreach name, args : kernel_args
+  kernel_libraries += static_library(
+    'tkkernel-' + name,
+    'kernels' / name + '.c',
+    c_args: args,
+    dependencies: glib_dep,
+    gnu_symbol_visibility: 'hidden',
+    override_options: ['optimization=2'],
+  )
+endforeach
+
+core_library = static_library(
+  'tkcore',
+  'digest.c',
+  'error.c',
+  'input.c',
+  'lines.c',
+  'output.c',
+  'hash/backend.c',
+  'hash/backend-cpu.c',
+  cuda_dep.found() ? 'hash/backend-cuda.c' : 'hash/backend-no-cuda.c',
+  'hash/pages.c',
+  'hash/shape.c',
+  'hash/source.c',
+  'hash/sponges.c',
+  'hash/tree.c',
+  'hash/workers.c',
+  'kernels/kernel.c',
+  'manifest/fields.c',
+  'manifest/ledger.c',
+  'manifest/manifest.c',
+  'manifest/reader.c',
+  'manifest/records.c',
+  'manifest/rules.c',
+  'manifest/signature.c',
+  'record/queue.c',
+  'record/recorder.c',
+  'record/rewriter.c',
+  'record/sealer.c',
+  'record/segmenter.c',
+  'record/writer.c',
+  'verify/checker.c',
+  'verify/compare.c',
+  'verify/report.c',
+  'verify/verdict.c',
+  dependencies: [core_deps, cuda_dep],
+  link_with: kernel_libraries,
+  gnu_symbol_visibility: 'hidden',
+)
+
+core_dep = declare_dependency(
+  include_directories: core_include,
+  dependencies: core_deps,
+  link_with: core_library,
+)
+
+libtreekeccak = shared_library(
+  'treekeccak',
+  'treekeccak.c',
+  objects: core_library.extract_objects('error.c'),
+  dependencies: core_dep,
+  link_args: private_link_args,
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+libtreekeccak_dep = declare_dependency(
+  include_directories: core_include,
+  dependencies: glib_dep,
+  link_with: libtreekeccak,
+)
+
+install_headers('treekeccak.h')
+import('pkgconfig').generate(
+  name: 'treekeccak',
+  description: 'The leaf-interleaved Keccak tree hash, on CUDA or on CPU vector kernels',
+  libraries: ['-L${libdir}', '-ltreekeccak'],
+  requires: 'glib-2.0',
+)

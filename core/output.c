@@ -1,0 +1,180 @@
+#include "output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct _TkOutput {
+  char *path;
+  int fd;
+  gboolean durable;
+  gboolean regular;
+  gboolean seekable;
+  gboolean unused; /* created by us, and not begun */
+  gboolean dirty;
+  guint64 position; /* in a pipe */
+};
+
+static gboolean
+fail (GError **error, const char *action, const char *path)
+{
+  const int code = errno;
+  g_autofree char *name = g_filename_display_name (path);
+
+  g_set_error (error, TK_ERROR,
+      code == ENOSPC || code == EDQUOT ? TK_ERROR_NO_SPACE : TK_ERROR_WRITE, "Cannot %s \"%s\": %s",
+      action, name, code == EWOULDBLOCK ? "Another recorder is writing it" : g_strerror (code));
+  errno = code;
+  return FALSE;
+}
+
+static int
+open_or_create (const char *path, gboolean *created)
+{
+  struct stat status;
+  const int fd = open (path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+  *created = fd >= 0;
+  if (fd >= 0 || errno != EEXIST)
+    return fd;
+
+  /* A pipe that we read too would never tell us that its reader has gone. */
+  const gboolean special = stat (path, &status) == 0 && !S_ISREG (status.st_mode);
+  return open (path, (special ? O_WRONLY : O_RDWR | O_CREAT) | O_CLOEXEC | O_NOCTTY, 0666);
+}
+
+/* Some network file systems have no locks, and that is no reason not to record. A file without a
+ * name was given up by another recorder just now. */
+static gboolean
+take_lock (int fd)
+{
+  struct stat status;
+
+  if (flock (fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    return FALSE;
+  errno = EWOULDBLOCK;
+  return fstat (fd, &status) != 0 || status.st_nlink > 0;
+}
+
+TkOutput *
+tk_output_claim (const char *path, gboolean durable, GError **error)
+{
+  g_autoptr (TkOutput) output = g_new0 (TkOutput, 1);
+  gboolean created;
+  struct stat status;
+
+  output->path = g_strdup (path);
+  output->fd = open_or_create (path, &created);
+  if (output->fd < 0 || fstat (output->fd, &status) != 0 ||
+      (S_ISREG (status.st_mode) && status.st_nlink > 0 && !take_lock (output->fd))) {
+    fail (error, "write to", path);
+    return NULL;
+  }
+
+  output->regular = S_ISREG (status.st_mode);
+  output->durable = durable && output->regular;
+  output->seekable = lseek (output->fd, 0, SEEK_CUR) >= 0;
+  output->unused = created;
+  return g_steal_pointer (&output);
+}
+
+gboolean
+tk_sync_directory_of (const char *path, GError **error)
+{
+  char real[PATH_MAX];
+  g_autofree char *directory = g_path_get_dirname (realpath (path, real) ? real : path);
+  const int fd = open (directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+  /* A drop box cannot be opened for reading, and some file systems cannot sync a directory. */
+  if (fd < 0)
+    return errno == EACCES || fail (error, "sync", directory);
+
+  const gboolean ok = fsync (fd) == 0 || errno == EINVAL || fail (error, "sync", directory);
+  close (fd);
+  return ok;
+}
+
+gboolean
+tk_output_begin (TkOutput *output, GError **error)
+{
+  if (output->regular && !output->unused) {
+    if (ftruncate (output->fd, 0) != 0)
+      return fail (error, "truncate", output->path);
+    output->dirty = TRUE;
+  }
+  output->unused = FALSE;
+  return tk_output_sync (output, error) &&
+      (!output->durable || tk_sync_directory_of (output->path, error));
+}
+
+gboolean
+tk_output_check_seekable (const TkOutput *output, GError **error)
+{
+  errno = ESPIPE;
+  return output->seekable || fail (error, "follow the muxer back or forth in", output->path);
+}
+
+gboolean
+tk_output_write (TkOutput *output, guint64 offset, const void *data, gsize size, GError **error)
+{
+  if (offset != output->position && !tk_output_check_seekable (output, error))
+    return FALSE;
+
+  output->dirty = TRUE;
+  for (gsize done = 0; done < size;) {
+    const guint8 *rest = (const guint8 *) data + done;
+    const gssize written = output->seekable
+        ? pwrite (output->fd, rest, size - done, (off_t) (offset + done))
+        : write (output->fd, rest, size - done);
+
+    if (written >= 0)
+      done += (gsize) written;
+    else if (errno != EINTR)
+      return fail (error, "write to", output->path);
+  }
+  output->position = offset + size;
+  return TRUE;
+}
+
+gboolean
+tk_output_sync (TkOutput *output, GError **error)
+{
+  if (output->durable && output->dirty && TEMP_FAILURE_RETRY (fdatasync (output->fd)) != 0)
+    return fail (error, "sync", output->path);
+  output->dirty = FALSE;
+  return TRUE;
+}
+
+gboolean
+tk_output_is_regular (const TkOutput *output)
+{
+  return output->regular;
+}
+
+const char *
+tk_output_path (const TkOutput *output)
+{
+  return output->path;
+}
+
+int
+tk_output_fd (const TkOutput *output)
+{
+  return output->fd;
+}
+
+void
+tk_output_free (TkOutput *output)
+{
+  if (!output)
+    return;
+  if (output->unused)
+    unlink (output->path);
+  if (output->fd >= 0)
+    close (output->fd);
+  g_free (output->path);
+  g_free (output);
+}

@@ -1,0 +1,213 @@
+#include "record/queue.h"
+
+/* Two segments of the default size, or a minute of video at 8 Mbit/s. */
+#define MAX_BACKLOG ((gsize) 64 << 20)
+#define MAX_SPARE_SIZE ((gsize) 32 << 20)
+
+/* Bytes are handed to the writer when this many have gathered, or after this long. The second is
+ * what a killed process loses. */
+#define CHUNK_SIZE ((gsize) 256 * 1024)
+#define CHUNK_DELAY (200 * G_TIME_SPAN_MILLISECOND)
+
+struct _TkQueue {
+  GMutex lock;
+  GCond has_job;
+  GCond has_room;
+
+  GQueue jobs;
+  gsize backlog;
+  gsize in_hand; /* the part of the backlog that the writer is at */
+  gint64 delay;
+  gint64 due; /* for bytes that are alone in the queue */
+  gboolean unbounded;
+  gboolean closed;
+
+  GQueue spares;
+  gsize spare_size;
+};
+
+TkJob *
+tk_job_new (TkJobType type)
+{
+  TkJob *job = g_new0 (TkJob, 1);
+
+  job->type = type;
+  job->segment.time = TK_NO_PERIOD;
+  return job;
+}
+
+void
+tk_job_free (TkJob *job)
+{
+  if (!job)
+    return;
+  g_clear_pointer (&job->bytes, g_byte_array_unref);
+  tk_pages_free (job->pages);
+  g_free (job);
+}
+
+static gsize
+job_weight (const TkJob *job)
+{
+  return sizeof *job + (job->bytes ? job->bytes->len : 0) + (job->pages ? job->pages->size : 0);
+}
+
+static gboolean
+job_may_grow (const TkJob *job)
+{
+  return job && job->type == TK_JOB_BYTES && !job->sync_after && job->bytes->len < CHUNK_SIZE;
+}
+
+TkQueue *
+tk_queue_new (gboolean eager)
+{
+  TkQueue *queue = g_new0 (TkQueue, 1);
+
+  g_mutex_init (&queue->lock);
+  g_cond_init (&queue->has_job);
+  g_cond_init (&queue->has_room);
+  queue->delay = eager ? 0 : CHUNK_DELAY;
+  return queue;
+}
+
+void
+tk_queue_free (TkQueue *queue)
+{
+  if (!queue)
+    return;
+  g_queue_clear_full (&queue->jobs, (GDestroyNotify) tk_job_free);
+  g_queue_clear_full (&queue->spares, (GDestroyNotify) tk_pages_free);
+  g_mutex_clear (&queue->lock);
+  g_cond_clear (&queue->has_job);
+  g_cond_clear (&queue->has_room);
+  g_free (queue);
+}
+
+static void
+add_locked (TkQueue *queue, TkJob *job)
+{
+  g_queue_push_tail (&queue->jobs, job);
+  queue->backlog += job_weight (job);
+  queue->due = g_get_monotonic_time () + queue->delay;
+  g_cond_signal (&queue->has_job);
+}
+
+static void
+wait_for_room_locked (TkQueue *queue)
+{
+  while (queue->backlog >= MAX_BACKLOG && !queue->unbounded)
+    g_cond_wait (&queue->has_room, &queue->lock);
+}
+
+void
+tk_queue_push (TkQueue *queue, TkJob *job)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+
+  add_locked (queue, job);
+  wait_for_room_locked (queue);
+}
+
+void
+tk_queue_push_bytes (TkQueue *queue, TkJobType type, guint64 offset, const guint8 *data, gsize size,
+    gboolean sync_after)
+{
+  for (gsize done = 0; done < size;) {
+    g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+    TkJob *job = g_queue_peek_tail (&queue->jobs);
+
+    if (type != TK_JOB_BYTES || !job_may_grow (job) ||
+        job->offset + job->bytes->len != offset + done) {
+      job = tk_job_new (type);
+      job->offset = offset + done;
+      job->bytes = g_byte_array_new ();
+      add_locked (queue, job);
+    }
+
+    const gsize part = MIN (size - done, CHUNK_SIZE - job->bytes->len);
+    g_byte_array_append (job->bytes, data + done, (guint) part);
+    queue->backlog += part;
+    done += part;
+    job->sync_after = sync_after && done == size;
+
+    if (!job_may_grow (job))
+      g_cond_signal (&queue->has_job);
+    wait_for_room_locked (queue);
+  }
+}
+
+void
+tk_queue_set_unbounded (TkQueue *queue, gboolean unbounded)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+
+  queue->unbounded = unbounded;
+  g_cond_signal (&queue->has_room);
+}
+
+void
+tk_queue_close (TkQueue *queue)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+
+  queue->closed = TRUE;
+  g_cond_signal (&queue->has_job);
+}
+
+gboolean
+tk_queue_pop (TkQueue *queue, gint64 deadline, TkJob **job)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+
+  queue->backlog -= queue->in_hand;
+  g_cond_signal (&queue->has_room);
+
+  while (!queue->closed) {
+    const TkJob *next = g_queue_peek_head (&queue->jobs);
+
+    if (queue->jobs.length > 1 || (next && !job_may_grow (next)))
+      break;
+    if (!g_cond_wait_until (
+            &queue->has_job, &queue->lock, next ? MIN (queue->due, deadline) : deadline))
+      break;
+  }
+
+  *job = g_queue_pop_head (&queue->jobs);
+  queue->in_hand = *job ? job_weight (*job) : 0;
+  return *job || !queue->closed;
+}
+
+void
+tk_queue_peek_segments (TkQueue *queue, GPtrArray *jobs)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+
+  for (const GList *link = queue->jobs.head; link; link = link->next)
+    if (((const TkJob *) link->data)->type == TK_JOB_SEGMENT)
+      g_ptr_array_add (jobs, link->data);
+}
+
+void
+tk_queue_recycle (TkQueue *queue, TkJob *job)
+{
+  if (job && job->pages) {
+    g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+
+    if (queue->spare_size < MAX_SPARE_SIZE) {
+      queue->spare_size += job->pages->size;
+      g_queue_push_head (&queue->spares, g_steal_pointer (&job->pages));
+    }
+  }
+  tk_job_free (job);
+}
+
+TkPages *
+tk_queue_take_spare (TkQueue *queue)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+  TkPages *pages = g_queue_pop_head (&queue->spares);
+
+  if (pages)
+    queue->spare_size -= pages->size;
+  return pages;
+}

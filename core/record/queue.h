@@ -1,0 +1,65 @@
+/* The bounded queue of jobs from the streaming thread to the writer, and the way back for the
+ * memory that segments are collected in. */
+#pragma once
+
+#include "hash/pages.h"
+#include "manifest/records.h"
+
+typedef enum {
+  TK_JOB_BEGIN,
+  TK_JOB_BYTES, /* for a part of the file that is in no closed segment */
+  TK_JOB_PATCH, /* for a part that is */
+  TK_JOB_SEGMENT,
+  TK_JOB_SEAL,
+} TkJobType;
+
+typedef struct {
+  TkJobType type;
+
+  /* Bytes and patches. */
+  guint64 offset;
+  GByteArray *bytes;
+  gboolean sync_after;
+
+  /* Segments. */
+  TkSegment segment;
+  TkPages *pages;
+  gboolean hashed;
+  gboolean opens_unit; /* a cluster or fragment starts here, whose size may yet be filled in */
+
+  /* The seal. */
+  gboolean stopped;
+} TkJob;
+
+typedef struct _TkQueue TkQueue;
+
+TkJob *tk_job_new (TkJobType type);
+void tk_job_free (TkJob *job);
+
+/* Unless it is @eager, the queue holds bytes back for a moment, to write more of them at once. */
+TkQueue *tk_queue_new (gboolean eager);
+void tk_queue_free (TkQueue *queue);
+
+/* Both add at once, and then wait while the queue is full. */
+void tk_queue_push (TkQueue *queue, TkJob *job);
+void tk_queue_push_bytes (TkQueue *queue, TkJobType type, guint64 offset, const guint8 *data,
+    gsize size, gboolean sync_after);
+
+void tk_queue_set_unbounded (TkQueue *queue, gboolean unbounded);
+
+/* Says that no more jobs will come. */
+void tk_queue_close (TkQueue *queue);
+
+/* Waits for a job until the monotonic time @deadline. Returns FALSE when the queue is closed and
+ * empty; else sets @job, to NULL if the time is up. The job counts against the bound until the next
+ * call. */
+gboolean tk_queue_pop (TkQueue *queue, gint64 deadline, TkJob **job);
+
+/* Adds the waiting segment jobs to @jobs. They stay queued, but only the writer touches them. */
+void tk_queue_peek_segments (TkQueue *queue, GPtrArray *jobs);
+
+/* Frees @job, and keeps its pages for tk_queue_take_spare(). */
+void tk_queue_recycle (TkQueue *queue, TkJob *job);
+TkPages *tk_queue_take_spare (TkQueue *queue);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkJob, tk_job_free)

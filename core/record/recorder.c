@@ -1,0 +1,156 @@
+#include "record/recorder.h"
+
+#include "record/segmenter.h"
+#include "record/writer.h"
+
+#include <sys/stat.h>
+
+struct _TkRecorder {
+  TkWriterParts parts;
+  TkWriter *writer;
+  TkSegmenter *segmenter;
+  gboolean begun;
+};
+
+static gboolean
+same_file (const char *a, const char *b)
+{
+  struct stat first, second;
+
+  return a && b && stat (a, &first) == 0 && stat (b, &second) == 0 && S_ISREG (first.st_mode) &&
+      first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static gboolean
+claim (TkOutput **output, const char *path, const char *other, const TkRecorderOptions *options,
+    GError **error)
+{
+  if (same_file (path, other) || same_file (path, options->key)) {
+    g_autofree char *name = g_filename_display_name (path);
+
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "The recording, its manifest and the key need a file each, but \"%s\" is two of them",
+        name);
+    return FALSE;
+  }
+  return !path || (*output = tk_output_claim (path, options->durable, error)) != NULL;
+}
+
+static gboolean
+open_parts (TkWriterParts *parts, const TkRecorderOptions *options, GError **error)
+{
+  TkShape shape;
+
+  if (!tk_shape_parse (&shape, options->tree, error))
+    return FALSE;
+  if (options->key && !(parts->key = tk_key_load (options->key, error)))
+    return FALSE;
+
+  parts->backend = tk_backend_new (&shape, &options->backend, error);
+  return parts->backend &&
+      claim (&parts->file, options->location, options->manifest, options, error) &&
+      claim (&parts->manifest, options->manifest, options->location, options, error);
+}
+
+TkRecorder *
+tk_recorder_new (const TkRecorderOptions *options, GError **error)
+{
+  g_autoptr (TkRecorder) recorder = g_new0 (TkRecorder, 1);
+  TkWriterParts *parts = &recorder->parts;
+
+  if (!open_parts (parts, options, error))
+    return NULL;
+
+  /* Someone is waiting at the other end of a pipe. */
+  parts->queue = tk_queue_new (parts->file && !tk_output_is_regular (parts->file));
+  parts->notify = options->notify;
+  parts->data = options->data;
+
+  recorder->writer = tk_writer_new (parts, error);
+  if (!recorder->writer)
+    return NULL;
+  recorder->segmenter = tk_segmenter_new (parts->queue, parts->backend, options);
+  return g_steal_pointer (&recorder);
+}
+
+static void
+begin (TkRecorder *recorder)
+{
+  if (!recorder->begun)
+    tk_queue_push (recorder->parts.queue, tk_job_new (TK_JOB_BEGIN));
+  recorder->begun = TRUE;
+}
+
+gboolean
+tk_recorder_write (TkRecorder *recorder, const TkWrite *write)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (write->size > 0 && !tk_writer_has_failed (recorder->writer)) {
+    if (write->offset > TK_MAX_INTEGER - write->size)
+      g_set_error (&error, TK_ERROR, TK_ERROR_INVALID, "The stream goes past 2^53 bytes");
+    else
+      begin (recorder);
+    if (error || !tk_segmenter_write (recorder->segmenter, write, &error))
+      tk_writer_fail (recorder->writer, error);
+  }
+  return !tk_writer_has_failed (recorder->writer);
+}
+
+void
+tk_recorder_set_hurried (TkRecorder *recorder, gboolean hurried)
+{
+  tk_queue_set_unbounded (recorder->parts.queue, hurried);
+}
+
+gboolean
+tk_recorder_finish (TkRecorder *recorder, gboolean stopped)
+{
+  if (recorder->begun || !stopped) {
+    TkJob *seal = tk_job_new (TK_JOB_SEAL);
+
+    seal->stopped = stopped;
+    begin (recorder);
+    tk_segmenter_cut (recorder->segmenter);
+    tk_queue_push (recorder->parts.queue, seal);
+  }
+  tk_writer_join (recorder->writer);
+
+  /* The locks go with the files, and the next recording may want the same paths. */
+  g_clear_pointer (&recorder->parts.file, tk_output_free);
+  g_clear_pointer (&recorder->parts.manifest, tk_output_free);
+  return !tk_writer_has_failed (recorder->writer);
+}
+
+void
+tk_recorder_free (TkRecorder *recorder)
+{
+  if (!recorder)
+    return;
+  tk_writer_free (recorder->writer);
+  tk_segmenter_free (recorder->segmenter);
+  tk_queue_free (recorder->parts.queue);
+  tk_output_free (recorder->parts.file);
+  tk_output_free (recorder->parts.manifest);
+  tk_backend_free (recorder->parts.backend);
+  tk_key_free (recorder->parts.key);
+  g_free (recorder);
+}
+
+gboolean
+tk_recorder_has_begun (const TkRecorder *recorder)
+{
+  return recorder->begun;
+}
+
+gboolean
+tk_recorder_is_seekable (const TkRecorder *recorder)
+{
+  return recorder->parts.file && tk_output_check_seekable (recorder->parts.file, NULL);
+}
+
+TkBackend *
+tk_recorder_backend (const TkRecorder *recorder)
+{
+  return recorder->parts.backend;
+}

@@ -1,0 +1,85 @@
+/* Records a stream of bytes: cuts it into segments, hashes them, and writes the file and its
+ * manifest in the order that docs/format.md lays down.
+ *
+ *   tk_recorder_write() -> segmenter -> queue -> writer -> back end, files, events
+ *
+ * The caller's thread only copies bytes. A thread of the recorder's own does the rest.
+ */
+#pragma once
+
+#include "hash/backend.h"
+#include "manifest/records.h"
+
+typedef enum {
+  TK_EVENT_SEGMENT,
+  TK_EVENT_REWRITE,
+  TK_EVENT_SEAL,
+  TK_EVENT_ERROR, /* at most one; the recording gets no seal after it */
+} TkEventType;
+
+typedef struct {
+  TkEventType type;
+  const TkSegment *segment; /* of a segment or a rewrite */
+  const TkSeal *seal;
+  const TkDigest *receipt; /* of the line that says so, which is durable by now */
+  const GError *error;
+} TkEvent;
+
+typedef struct {
+  /* Paths, each of which may be NULL. */
+  const char *location;
+  const char *manifest;
+  const char *key;
+
+  const char *tree;
+  TkBackendOptions backend;
+  gint64 segment_duration; /* in microseconds; 0 cuts by size alone */
+  guint64 segment_size;
+  gboolean durable;
+
+  /* Called from the recorder's thread, or for an error from the thread that met it. */
+  void (*notify) (const TkEvent *event, gpointer data);
+  gpointer data;
+} TkRecorderOptions;
+
+/* What some bytes are to their container. */
+typedef enum {
+  TK_ROLE_OTHER,   /* a header, an index, padding, or unknown */
+  TK_ROLE_LEAD_IN, /* introduces the next media, and stays in one segment with it */
+  TK_ROLE_MEDIA,
+  TK_ROLE_ENTRY, /* media at which a player can start */
+} TkRole;
+
+typedef struct {
+  guint64 offset;
+  const guint8 *data;
+  gsize size;
+  TkRole role;
+  TkPeriod time;
+  gboolean sync_after; /* must be durable before later writes are made */
+} TkWrite;
+
+typedef struct _TkRecorder TkRecorder;
+
+/* Checks the options, opens the back end and claims the files. Their content stays as it is until
+ * the first byte or the end of the stream arrives. */
+TkRecorder *tk_recorder_new (const TkRecorderOptions *options, GError **error);
+
+/* Writes at any offset, as into a file. It waits only while the recorder's thread is far behind.
+ * Returns FALSE once there has been an error. */
+gboolean tk_recorder_write (TkRecorder *recorder, const TkWrite *write);
+
+/* While this is set, tk_recorder_write() takes its bytes without waiting. For any thread. */
+void tk_recorder_set_hurried (TkRecorder *recorder, gboolean hurried);
+
+/* Seals the recording, and waits for its last event. If it is @stopped before the first byte,
+ * there is no recording. Returns FALSE if there has been an error. Call it once. */
+gboolean tk_recorder_finish (TkRecorder *recorder, gboolean stopped);
+
+void tk_recorder_free (TkRecorder *recorder);
+
+gboolean tk_recorder_has_begun (const TkRecorder *recorder);
+gboolean tk_recorder_is_seekable (const TkRecorder *recorder);
+TkBackend *tk_recorder_backend (const TkRecorder *recorder);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkRecorder, tk_recorder_free)

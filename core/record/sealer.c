@@ -1,0 +1,122 @@
+#include "record/sealer.h"
+
+#include "input.h"
+#include "manifest/ledger.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define BATCH_SEGMENTS 1024
+
+static gboolean
+fail (GError **error, const char *action, const char *path, const char *reason)
+{
+  g_autofree char *name = g_filename_display_name (path);
+
+  g_set_error (error, TK_ERROR, TK_ERROR_WRITE, "Cannot %s \"%s\": %s", action, name, reason);
+  return FALSE;
+}
+
+static gboolean
+fail_to_write (GError **error, const char *manifest, int code)
+{
+  return fail (error, "write to", manifest,
+      code == EEXIST ? "It exists, and only --force replaces a manifest" : g_strerror (code));
+}
+
+static gboolean
+list_segments (TkLedger *ledger, TkBackend *backend, const TkInput *input, guint64 segment_size,
+    GError **error)
+{
+  g_autofree TkMessage *messages = g_new (TkMessage, BATCH_SEGMENTS);
+
+  for (guint64 offset = 0; offset < input->size;) {
+    gsize count = 0;
+
+    for (; count < BATCH_SEGMENTS && offset < input->size; offset += segment_size)
+      messages[count++].source =
+          tk_input_source (input, offset, MIN (segment_size, input->size - offset));
+    if (!tk_backend_hash (backend, messages, count, error))
+      return FALSE;
+
+    for (gsize i = 0; i < count; i++) {
+      TkSegment segment = {
+        .size = messages[i].source.size, .time = TK_NO_PERIOD, .digest = messages[i].digest
+      };
+
+      if (messages[i].failure)
+        return tk_input_fail (input->path, messages[i].failure, error);
+      if (!tk_ledger_add_segment (ledger, &segment, error))
+        return FALSE;
+    }
+  }
+  return TRUE;
+}
+
+static gboolean
+is_unchanged (const TkInput *input, const struct stat *before)
+{
+  struct stat now;
+
+  return fstat (input->fd, &now) == 0 && now.st_size == before->st_size &&
+      now.st_mtim.tv_sec == before->st_mtim.tv_sec &&
+      now.st_mtim.tv_nsec == before->st_mtim.tv_nsec;
+}
+
+static int
+move_into_place (const char *from, const char *to, gboolean replace)
+{
+  if (replace)
+    return rename (from, to);
+
+  const int result = renameat2 (AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
+  /* Network file systems have no such flag, but they have links. */
+  if (result == 0 || (errno != EINVAL && errno != ENOSYS))
+    return result;
+  return link (from, to) == 0 ? unlink (from) : -1;
+}
+
+gboolean
+tk_seal_file (const TkSealRequest *request, TkBackend *backend, TkSeal *seal, TkDigest *receipt,
+    GError **error)
+{
+  g_autoptr (TkInput) input = tk_input_open (request->path, error);
+  struct stat before;
+
+  if (!input)
+    return FALSE;
+  if (flock (input->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    return fail (error, "seal", input->path, "A recorder is writing it");
+  if (!request->replace && lstat (request->manifest, &before) == 0)
+    return fail_to_write (error, request->manifest, EEXIST);
+  if (fstat (input->fd, &before) != 0)
+    return tk_input_fail (input->path, errno, error);
+  if (!tk_input_refresh (input, error))
+    return FALSE;
+
+  g_autofree char *directory = g_path_get_dirname (request->manifest);
+  g_autofree char *draft = g_strdup_printf ("%s/.treekeccak-%08x", directory, g_random_int ());
+  /* As it is never begun, the draft is removed again on the way out. */
+  g_autoptr (TkOutput) output = tk_output_claim (draft, FALSE, NULL);
+  if (!output)
+    return fail_to_write (error, request->manifest, errno);
+
+  g_autoptr (TkLedger) ledger = tk_ledger_new (output, request->key);
+  *seal = (TkSeal){ .stopped = FALSE };
+  if (!tk_ledger_add_header (ledger, &backend->shape, error) ||
+      !list_segments (ledger, backend, input, request->segment_size, error) ||
+      !tk_ledger_add_seal (ledger, seal, error))
+    return FALSE;
+  if (!is_unchanged (input, &before))
+    return fail (error, "seal", input->path, "It changed while it was being read");
+
+  if (fsync (tk_output_fd (output)) != 0 ||
+      move_into_place (draft, request->manifest, request->replace) != 0)
+    return fail_to_write (error, request->manifest, errno);
+  *receipt = *tk_ledger_receipt (ledger);
+  return tk_sync_directory_of (request->manifest, error);
+}

@@ -1,0 +1,216 @@
+#include "record/segmenter.h"
+
+#include <string.h>
+
+#define MIN_CAPACITY ((gsize) 256 * 1024)
+
+/* Containers round times to the millisecond, and a keyframe that is due must not miss its cut. */
+#define TIME_SLACK 1000
+
+/* Some muxers give no durations. The last frame then lasts until the next, within reason. */
+#define MAX_FRAME_DURATION 200000
+
+#define NO_LEAD_IN G_MAXUINT64
+
+struct _TkSegmenter {
+  TkQueue *queue;
+  TkBackend *backend;
+  gint64 duration;
+  gsize max_size;
+  gboolean writes_file;
+
+  guint64 start; /* of the open segment */
+  guint64 end;   /* of the file */
+  TkJob *open;   /* NULL while those two are equal */
+  gsize last_size;
+
+  gboolean past_header;
+  guint64 lead_in; /* where the bytes that introduce the next media start */
+};
+
+TkSegmenter *
+tk_segmenter_new (TkQueue *queue, TkBackend *backend, const TkRecorderOptions *options)
+{
+  TkSegmenter *segmenter = g_new0 (TkSegmenter, 1);
+
+  segmenter->queue = queue;
+  segmenter->backend = backend;
+  segmenter->duration = options->segment_duration;
+  segmenter->max_size = CLAMP (options->segment_size, 1, TK_MAX_SEGMENT_SIZE);
+  segmenter->writes_file = options->location != NULL;
+  segmenter->lead_in = NO_LEAD_IN;
+  return segmenter;
+}
+
+void
+tk_segmenter_free (TkSegmenter *segmenter)
+{
+  if (!segmenter)
+    return;
+  tk_job_free (segmenter->open);
+  g_free (segmenter);
+}
+
+/* Makes sure of an open segment with room for @more bytes. Pinning is slow, so memory is reused,
+ * and it grows straight to the size of the segment before. */
+static gboolean
+reserve (TkSegmenter *segmenter, gsize more, GError **error)
+{
+  const gsize size = segmenter->end - segmenter->start;
+  gsize capacity = MIN_CAPACITY;
+
+  if (!segmenter->open) {
+    segmenter->open = tk_job_new (TK_JOB_SEGMENT);
+    segmenter->open->pages = tk_queue_take_spare (segmenter->queue);
+  }
+
+  TkPages *old = segmenter->open->pages;
+  if (old && old->size >= size + more)
+    return TRUE;
+
+  while (capacity < MAX (size + more, segmenter->last_size))
+    capacity *= 2;
+  TkPages *pages =
+      tk_backend_new_pages (segmenter->backend, MIN (capacity, segmenter->max_size), error);
+  if (!pages)
+    return FALSE;
+
+  if (old)
+    memcpy (pages->data, old->data, size);
+  tk_pages_free (old);
+  segmenter->open->pages = pages;
+  return TRUE;
+}
+
+/* Closes the open segment at @position. The bytes after that start the next one. */
+static gboolean
+cut_at (TkSegmenter *segmenter, guint64 position, GError **error)
+{
+  const gsize size = position - segmenter->start;
+  const gsize rest = segmenter->end - position;
+
+  if (size == 0)
+    return TRUE;
+
+  g_autoptr (TkJob) closed = g_steal_pointer (&segmenter->open);
+  closed->segment.size = segmenter->last_size = size;
+  segmenter->start = segmenter->end = position;
+
+  if (rest > 0) {
+    if (!reserve (segmenter, rest, error))
+      return FALSE;
+    memcpy (segmenter->open->pages->data, closed->pages->data + size, rest);
+    segmenter->end += rest;
+  }
+  tk_queue_push (segmenter->queue, g_steal_pointer (&closed));
+  return TRUE;
+}
+
+void
+tk_segmenter_cut (TkSegmenter *segmenter)
+{
+  cut_at (segmenter, segmenter->end, NULL);
+}
+
+/* Adds @data, or zeros for NULL, and cuts whenever a segment is full. */
+static gboolean
+append (TkSegmenter *segmenter, const guint8 *data, guint64 size, TkPeriod time,
+    gboolean opens_unit, GError **error)
+{
+  for (guint64 done = 0; done < size;) {
+    const gsize filled = segmenter->end - segmenter->start;
+    const gsize part = MIN (size - done, segmenter->max_size - filled);
+
+    if (!reserve (segmenter, part, error))
+      return FALSE;
+
+    TkJob *open = segmenter->open;
+    if (data)
+      memcpy (open->pages->data + filled, data + done, part);
+    else
+      memset (open->pages->data + filled, 0, part);
+    tk_period_include (&open->segment.time, time);
+    open->opens_unit |= opens_unit && done == 0;
+
+    segmenter->end += part;
+    done += part;
+    if (filled + part == segmenter->max_size)
+      tk_segmenter_cut (segmenter);
+  }
+  return TRUE;
+}
+
+static gboolean
+cut_is_due (const TkSegmenter *segmenter, const TkWrite *media)
+{
+  if (segmenter->duration == 0 || !segmenter->open)
+    return FALSE;
+  if (!segmenter->past_header)
+    return TRUE;
+
+  const gint64 since = segmenter->open->segment.time.start;
+  if (since == TK_NO_TIME || media->time.start <= since)
+    return FALSE;
+  return media->time.start - since + TIME_SLACK >=
+      (media->role == TK_ROLE_ENTRY ? 1 : 2) * segmenter->duration;
+}
+
+static gboolean
+append_media (TkSegmenter *segmenter, const TkWrite *media, GError **error)
+{
+  const gboolean led_in = segmenter->lead_in != NO_LEAD_IN;
+  const guint64 position = led_in ? MAX (segmenter->lead_in, segmenter->start) : segmenter->end;
+
+  if (cut_is_due (segmenter, media)) {
+    TkPeriod *time = &segmenter->open->segment.time;
+
+    if (time->end != TK_NO_TIME && media->time.start - time->end <= MAX_FRAME_DURATION)
+      time->end = MAX (time->end, media->time.start);
+    if (!cut_at (segmenter, position, error))
+      return FALSE;
+  }
+
+  segmenter->past_header = TRUE;
+  segmenter->lead_in = NO_LEAD_IN;
+  return append (segmenter, media->data, media->size, media->time,
+      led_in || media->role == TK_ROLE_ENTRY, error);
+}
+
+gboolean
+tk_segmenter_write (TkSegmenter *segmenter, const TkWrite *write, GError **error)
+{
+  TkWrite rest = *write;
+
+  if (rest.offset < segmenter->start) {
+    const gsize size = MIN (rest.size, segmenter->start - rest.offset);
+
+    tk_queue_push_bytes (
+        segmenter->queue, TK_JOB_PATCH, rest.offset, rest.data, size, rest.sync_after);
+    rest.offset += size;
+    rest.data += size;
+    rest.size -= size;
+  }
+  if (rest.size == 0)
+    return TRUE;
+
+  /* This comes before any segment that it completes, or that a hole in front of it fills. */
+  if (segmenter->writes_file)
+    tk_queue_push_bytes (
+        segmenter->queue, TK_JOB_BYTES, rest.offset, rest.data, rest.size, rest.sync_after);
+
+  if (rest.offset < segmenter->end) {
+    const gsize size = MIN (rest.size, segmenter->end - rest.offset);
+
+    memcpy (segmenter->open->pages->data + (rest.offset - segmenter->start), rest.data, size);
+    return append (segmenter, rest.data + size, rest.size - size, TK_NO_PERIOD, FALSE, error);
+  }
+
+  if (!append (segmenter, NULL, rest.offset - segmenter->end, TK_NO_PERIOD, FALSE, error))
+    return FALSE;
+  if (rest.role == TK_ROLE_MEDIA || rest.role == TK_ROLE_ENTRY)
+    return append_media (segmenter, &rest, error);
+
+  if (rest.role == TK_ROLE_LEAD_IN)
+    segmenter->lead_in = MIN (segmenter->lead_in, rest.offset);
+  return append (segmenter, rest.data, rest.size, TK_NO_PERIOD, FALSE, error);
+}

@@ -1,0 +1,227 @@
+#include "record/writer.h"
+
+#include "record/rewriter.h"
+
+#include <signal.h>
+
+struct _TkWriter {
+  const TkWriterParts *parts;
+  TkLedger *ledger;
+  TkRewriter *rewriter;
+  GThread *thread;
+  gboolean file_works;
+
+  int failing; /* atomic: an error is being reported */
+  int failed;  /* atomic: and has been */
+};
+
+void
+tk_writer_fail (TkWriter *writer, const GError *error)
+{
+  const TkEvent event = { .type = TK_EVENT_ERROR, .error = error };
+
+  /* The cause is told before the stream is stopped, and so before anything that follows from it. */
+  if (g_atomic_int_compare_and_exchange (&writer->failing, FALSE, TRUE))
+    writer->parts->notify (&event, writer->parts->data);
+  g_atomic_int_set (&writer->failed, TRUE);
+}
+
+gboolean
+tk_writer_has_failed (TkWriter *writer)
+{
+  return g_atomic_int_get (&writer->failed);
+}
+
+static void
+announce (const TkWriter *writer, TkEvent event)
+{
+  event.receipt = tk_ledger_receipt (writer->ledger);
+  writer->parts->notify (&event, writer->parts->data);
+}
+
+static gboolean
+sync_file (const TkWriter *writer, GError **error)
+{
+  return !writer->parts->file || tk_output_sync (writer->parts->file, error);
+}
+
+/* An old manifest goes first, so that it is never seen beside a file that it does not describe. */
+static gboolean
+begin (TkWriter *writer, GError **error)
+{
+  const TkWriterParts *parts = writer->parts;
+
+  writer->file_works = (!parts->manifest || tk_output_begin (parts->manifest, error)) &&
+      (!parts->file || tk_output_begin (parts->file, error)) &&
+      tk_ledger_add_header (writer->ledger, &parts->backend->shape, error);
+  return writer->file_works;
+}
+
+static gboolean
+write_bytes (TkWriter *writer, const TkJob *job, GError **error)
+{
+  if (!writer->file_works)
+    return TRUE;
+
+  writer->file_works = tk_output_write (writer->parts->file, job->offset, job->bytes->data,
+                           job->bytes->len, error) &&
+      (!job->sync_after || sync_file (writer, error));
+  return writer->file_works;
+}
+
+/* The segments that wait behind @first go into the same batch. */
+static gboolean
+hash_segments (const TkWriter *writer, TkJob *first, GError **error)
+{
+  g_autoptr (GPtrArray) batch = g_ptr_array_new ();
+
+  g_ptr_array_add (batch, first);
+  tk_queue_peek_segments (writer->parts->queue, batch);
+
+  TkJob **jobs = (TkJob **) batch->pdata;
+  g_autofree TkMessage *messages = g_new (TkMessage, batch->len);
+
+  for (guint i = 0; i < batch->len; i++)
+    messages[i].source = tk_source_pages (jobs[i]->pages, 0, jobs[i]->segment.size);
+  if (!tk_backend_hash (writer->parts->backend, messages, batch->len, error))
+    return FALSE;
+
+  for (guint i = 0; i < batch->len; i++) {
+    jobs[i]->segment.digest = messages[i].digest;
+    jobs[i]->hashed = TRUE;
+  }
+  return TRUE;
+}
+
+static gboolean
+apply_patches (TkWriter *writer, GError **error)
+{
+  while (tk_rewriter_deadline (writer->rewriter) != G_MAXINT64) {
+    const TkSegment *changed;
+
+    if (!tk_rewriter_apply_next (writer->rewriter, &changed, error))
+      return FALSE;
+    if (changed)
+      announce (writer, (TkEvent){ .type = TK_EVENT_REWRITE, .segment = changed });
+  }
+  return TRUE;
+}
+
+static gboolean
+list_segment (TkWriter *writer, TkJob **job, GError **error)
+{
+  TkSegment *segment = &(*job)->segment;
+
+  if ((!(*job)->hashed && !hash_segments (writer, *job, error)) || !sync_file (writer, error) ||
+      !tk_ledger_add_segment (writer->ledger, segment, error))
+    return FALSE;
+  announce (writer, (TkEvent){ .type = TK_EVENT_SEGMENT, .segment = segment });
+
+  /* Keeping this segment may drop one that the gathered patches are for. */
+  if (!apply_patches (writer, error))
+    return FALSE;
+  tk_rewriter_keep (writer->rewriter, g_steal_pointer (job));
+  return TRUE;
+}
+
+static gboolean
+seal (TkWriter *writer, gboolean stopped, GError **error)
+{
+  TkSeal record = { .stopped = stopped };
+
+  if (!apply_patches (writer, error) || !tk_ledger_add_seal (writer->ledger, &record, error))
+    return FALSE;
+  announce (writer, (TkEvent){ .type = TK_EVENT_SEAL, .seal = &record });
+  return TRUE;
+}
+
+/* May take @job. */
+static gboolean
+do_job (TkWriter *writer, TkJob **job, GError **error)
+{
+  if ((*job)->type != TK_JOB_BYTES && tk_writer_has_failed (writer))
+    return TRUE;
+
+  switch ((*job)->type) {
+    case TK_JOB_BEGIN:
+      return begin (writer, error);
+    case TK_JOB_BYTES:
+      return write_bytes (writer, *job, error);
+    case TK_JOB_PATCH:
+      return tk_rewriter_gather (writer->rewriter, *job, error);
+    case TK_JOB_SEGMENT:
+      return list_segment (writer, job, error);
+    case TK_JOB_SEAL:
+      return seal (writer, (*job)->stopped, error);
+  }
+  return TRUE;
+}
+
+static gint64
+patch_deadline (TkWriter *writer)
+{
+  return tk_writer_has_failed (writer) ? G_MAXINT64 : tk_rewriter_deadline (writer->rewriter);
+}
+
+/* A closed pipe or a file size limit must be an error, and not the end of the host program. */
+static void
+block_write_signals (void)
+{
+  sigset_t signals;
+
+  sigemptyset (&signals);
+  sigaddset (&signals, SIGPIPE);
+  sigaddset (&signals, SIGXFSZ);
+  pthread_sigmask (SIG_BLOCK, &signals, NULL);
+}
+
+static gpointer
+run (gpointer data)
+{
+  TkWriter *writer = data;
+  TkJob *job;
+
+  block_write_signals ();
+  while (tk_queue_pop (writer->parts->queue, patch_deadline (writer), &job)) {
+    g_autoptr (GError) error = NULL;
+
+    if ((job && !do_job (writer, &job, &error)) ||
+        (patch_deadline (writer) <= g_get_monotonic_time () && !apply_patches (writer, &error)))
+      tk_writer_fail (writer, error);
+    tk_queue_recycle (writer->parts->queue, job);
+  }
+  return NULL;
+}
+
+TkWriter *
+tk_writer_new (const TkWriterParts *parts, GError **error)
+{
+  TkWriter *writer = g_new0 (TkWriter, 1);
+
+  writer->parts = parts;
+  writer->ledger = tk_ledger_new (parts->manifest, parts->key);
+  writer->rewriter = tk_rewriter_new (parts, writer->ledger);
+  writer->thread = g_thread_try_new ("tk-writer", run, writer, error);
+  if (!writer->thread)
+    g_clear_pointer (&writer, tk_writer_free);
+  return writer;
+}
+
+void
+tk_writer_join (TkWriter *writer)
+{
+  tk_queue_close (writer->parts->queue);
+  if (writer->thread)
+    g_thread_join (g_steal_pointer (&writer->thread));
+}
+
+void
+tk_writer_free (TkWriter *writer)
+{
+  if (!writer)
+    return;
+  tk_writer_join (writer);
+  tk_rewriter_free (writer->rewriter);
+  tk_ledger_free (writer->ledger);
+  g_free (writer);
+}

@@ -1,0 +1,31 @@
+/* The thread that hashes segments, does all writing and syncing, and tells of each line. */
+#pragma once
+
+#include "manifest/ledger.h"
+#include "record/queue.h"
+#include "record/recorder.h"
+
+/* What the writer works with. It all stays the recorder's. */
+typedef struct {
+  TkQueue *queue;
+  TkBackend *backend;
+  TkOutput *file; /* these three may be NULL */
+  TkOutput *manifest;
+  TkKey *key;
+  void (*notify) (const TkEvent *event, gpointer data);
+  gpointer data;
+} TkWriterParts;
+
+typedef struct _TkWriter TkWriter;
+
+TkWriter *tk_writer_new (const TkWriterParts *parts, GError **error);
+
+/* Closes the queue and waits until its jobs are done. */
+void tk_writer_join (TkWriter *writer);
+
+void tk_writer_free (TkWriter *writer);
+
+/* From the first error on, the manifest and the bytes that it lists stay as they are. New bytes
+ * still reach the file, unless it is the file that failed. Any thread may call these. */
+void tk_writer_fail (TkWriter *writer, const GError *error);
+gboolean tk_writer_has_failed (TkWriter *writer);

@@ -1,0 +1,228 @@
+#include "verify/checker.h"
+
+#include "verify/verdict.h"
+
+#include <inttypes.h>
+
+/* Each attempt after the first needs a rewrite to fall between two reads of the manifest. */
+#define MAX_ATTEMPTS 20
+
+struct _TkChecker {
+  TkCheckOptions options;
+  TkBackend *backend;
+};
+
+TkChecker *
+tk_checker_new (const TkCheckOptions *options)
+{
+  TkChecker *checker = g_new0 (TkChecker, 1);
+
+  checker->options = *options;
+  return checker;
+}
+
+void
+tk_checker_free (TkChecker *checker)
+{
+  if (!checker)
+    return;
+  tk_backend_free (checker->backend);
+  g_free (checker);
+}
+
+static TkManifest *
+load_manifest (const TkChecker *checker, const char *path, GError **error)
+{
+  g_autofree char *name = g_filename_display_name (path);
+
+  if (!g_file_test (path, G_FILE_TEST_EXISTS)) {
+    g_set_error (error, TK_ERROR, TK_ERROR_READ, "There is no manifest at \"%s\"", name);
+    return NULL;
+  }
+
+  g_autoptr (TkInput) input = tk_input_open (path, error);
+  TkManifest *manifest =
+      input ? tk_manifest_read (input->fd, checker->options.expected, error) : NULL;
+
+  if (input && !manifest)
+    g_prefix_error (error, "Cannot use the manifest \"%s\": ", name);
+  return manifest;
+}
+
+static gboolean
+is_wanted (const TkCheckOptions *options, const TkSegment *segment)
+{
+  const TkPeriod time = segment->time;
+
+  if (options->indices &&
+      (segment->index < options->indices[0] || segment->index > options->indices[1]))
+    return FALSE;
+  return !options->period ||
+      (time.start != TK_NO_TIME && time.start < options->period->end &&
+          MAX (time.end, time.start + 1) > options->period->start);
+}
+
+static guint8 *
+select_segments (const TkCheckOptions *options, const TkManifest *manifest, GError **error)
+{
+  const GArray *segments = manifest->segments;
+  g_autofree guint8 *states = g_malloc0 (segments->len + 1);
+  gboolean any_time = FALSE;
+  guint first = segments->len, end = 0;
+  guint64 listed = 0;
+
+  for (guint i = 0; i < segments->len; i++) {
+    const TkSegment *segment = &g_array_index (segments, TkSegment, i);
+
+    if (is_wanted (options, segment)) {
+      first = MIN (first, i);
+      end = i + 1;
+    }
+    any_time |= segment->time.start != TK_NO_TIME;
+    listed = MAX (listed, segment->index + 1);
+  }
+
+  /* Those in between are taken too, with a time or without, so that the part is one stretch. */
+  for (guint i = first; i < end; i++)
+    states[i] = TK_SEGMENT_WANTED;
+
+  const guint64 *indices = options->indices;
+  const guint64 highest = !indices ? 0 : indices[indices[1] != TK_NO_SEGMENT];
+  if (indices && highest >= listed)
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "There is no segment %" PRIu64 "; the manifest lists %" PRIu64 ", counted from 0", highest,
+        listed);
+  else if (options->period && !any_time)
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "The manifest gives no times, so a part of it can be chosen by segments only");
+  else if ((indices || options->period) && end == 0)
+    g_set_error (
+        error, TK_ERROR, TK_ERROR_INVALID, "No segment lies in the part that was asked for");
+  else
+    return g_steal_pointer (&states);
+  return NULL;
+}
+
+static gboolean
+compare (TkChecker *checker, TkReport *report, TkInput *input, guint8 *states)
+{
+  const TkManifest *manifest = report->manifest;
+  TkBackendOptions options = checker->options.backend;
+
+  if (!tk_input_refresh (input, &report->error))
+    return FALSE;
+  report->has_file = TRUE;
+  report->file_size = input->size;
+
+  options.work = 1;
+  for (guint i = 0; i < manifest->segments->len && options.work < input->size; i++)
+    if (states[i] == TK_SEGMENT_WANTED)
+      options.work += g_array_index (manifest->segments, TkSegment, i).size;
+  if (!tk_backend_renew (&checker->backend, &manifest->shape, &options, &report->error))
+    return FALSE;
+
+  tk_compare_segments (manifest, input, checker->backend, states, &report->error);
+  return TRUE;
+}
+
+static gboolean
+is_mismatch (guint8 state)
+{
+  return state == TK_SEGMENT_DIFFERS || state == TK_SEGMENT_MISSING;
+}
+
+static gboolean
+any_mismatch (const TkManifest *manifest, const guint8 *states)
+{
+  for (guint i = 0; i < manifest->segments->len; i++)
+    if (is_mismatch (states[i]))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+is_same_recording (const TkManifest *older, const TkManifest *newer)
+{
+  return g_strcmp0 (older->recording, newer->recording) == 0 && !newer->refusal &&
+      newer->segments->len >= older->segments->len;
+}
+
+/* Keeps what was found for the segments that @newer has not rewritten. Returns whether that
+ * includes a mismatch, which no later line can then explain. */
+static gboolean
+carry_over (const TkManifest *older, const guint8 *found, const TkManifest *newer, guint8 *states)
+{
+  gboolean confirmed = FALSE;
+
+  for (guint i = 0; is_same_recording (older, newer) && i < older->segments->len; i++) {
+    const TkSegment *before = &g_array_index (older->segments, TkSegment, i);
+    const TkSegment *now = &g_array_index (newer->segments, TkSegment, i);
+
+    if (states[i] != TK_SEGMENT_WANTED || now->rewrites != before->rewrites ||
+        now->offset != before->offset || now->size != before->size ||
+        !tk_digest_equal (&now->digest, &before->digest))
+      continue;
+    if (found[i] == TK_SEGMENT_INTACT)
+      states[i] = TK_SEGMENT_INTACT;
+    /* A mismatch is read once more all the same: its rewrite may have been in flight. */
+    confirmed |= is_mismatch (found[i]);
+  }
+  return confirmed;
+}
+
+/* Without a seal the recorder may be running, and may have patched a segment since the manifest was
+ * read. It then has said so in the manifest first. */
+static guint8 *
+compare_until_settled (TkChecker *checker, TkReport *report, TkInput *input)
+{
+  g_autofree guint8 *states = select_segments (&checker->options, report->manifest, &report->error);
+
+  for (int attempt = 1; states && compare (checker, report, input, states); attempt++) {
+    const TkManifest *older = report->manifest;
+
+    if (older->sealed || report->error || !any_mismatch (older, states))
+      return g_steal_pointer (&states);
+
+    g_autoptr (TkManifest) newer = load_manifest (checker, report->manifest_path, NULL);
+    if (!newer || newer->refusal ||
+        (newer->file_size == older->file_size && is_same_recording (older, newer)))
+      return g_steal_pointer (&states);
+
+    g_autofree guint8 *found = g_steal_pointer (&states);
+    states = select_segments (&checker->options, newer, &report->error);
+    const gboolean confirmed = states && carry_over (older, found, newer, states);
+
+    tk_manifest_free (report->manifest);
+    report->manifest = g_steal_pointer (&newer);
+    if (confirmed)
+      return compare (checker, report, input, states) ? g_steal_pointer (&states) : NULL;
+    if (states && attempt == MAX_ATTEMPTS) {
+      g_set_error (&report->error, TK_ERROR, TK_ERROR_READ,
+          "The recording is being rewritten faster than it can be checked; try again later");
+      break;
+    }
+  }
+  return NULL;
+}
+
+TkReport *
+tk_checker_check (TkChecker *checker, const char *path, const char *manifest_path)
+{
+  TkReport *report = tk_report_new (path, manifest_path);
+  g_autoptr (TkInput) input = tk_input_open (path, &report->error);
+  g_autofree guint8 *states = NULL;
+
+  report->partial = checker->options.period || checker->options.indices;
+  report->manifest = input ? load_manifest (checker, manifest_path, &report->error) : NULL;
+  if (!report->manifest)
+    return report;
+
+  if (report->manifest->refusal)
+    g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
+        "This version of TreeKeccak does not know %s; a later one may", report->manifest->refusal);
+  else
+    states = compare_until_settled (checker, report, input);
+
+  tk_report_judge (report, states, checker->options.expected);
+  return report;
+}

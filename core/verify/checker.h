@@ -1,0 +1,26 @@
+/* Checks recordings against their manifests. */
+#pragma once
+
+#include "hash/backend.h"
+#include "verify/report.h"
+
+typedef struct {
+  TkBackendOptions backend;
+  const TkDigest *expected; /* a receipt or a top, or NULL */
+
+  /* A partial check takes the segments that meet both of these. */
+  const TkPeriod *period; /* those that overlap it; or NULL */
+  const guint64 *indices; /* the first and the last, which may be TK_NO_SEGMENT; or NULL */
+} TkCheckOptions;
+
+typedef struct _TkChecker TkChecker;
+
+/* What @options points to must outlive the checker. */
+TkChecker *tk_checker_new (const TkCheckOptions *options);
+
+/* Always gives a report. What went wrong is in it. */
+TkReport *tk_checker_check (TkChecker *checker, const char *path, const char *manifest_path);
+
+void tk_checker_free (TkChecker *checker);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkChecker, tk_checker_free)

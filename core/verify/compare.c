@@ -1,0 +1,114 @@
+#include "verify/compare.h"
+
+#define BATCH_SEGMENTS 8192
+#define CHUNK_SIZE ((gsize) 4 << 20)
+
+typedef struct {
+  const TkManifest *manifest;
+  const TkInput *input;
+  TkBackend *backend;
+  guint8 *states;
+  GError *error; /* the first */
+
+  guint count;
+  guint positions[BATCH_SEGMENTS];
+  TkMessage messages[BATCH_SEGMENTS];
+} Comparison;
+
+static GError **
+first_error (Comparison *comparison)
+{
+  return comparison->error ? NULL : &comparison->error;
+}
+
+static gboolean
+hash_rest (Comparison *comparison, const TkSegment *segment, TkDigest *rest, GError **error)
+{
+  const TkSource whole = tk_input_source (comparison->input, segment->offset, segment->size);
+  g_autoptr (TkPages) chunk = tk_pages_new (CHUNK_SIZE, error);
+  gboolean ok = chunk != NULL;
+
+  for (guint64 done = 0; ok && done < segment->size; done += CHUNK_SIZE) {
+    const TkSource part = tk_source_memory (chunk->data, MIN (CHUNK_SIZE, segment->size - done));
+    const int failure = tk_source_read (&whole, done, part.size, chunk->data);
+
+    tk_ranges_zero (comparison->manifest->in_flight.changed, chunk->data,
+        (TkRange){ segment->offset + done, part.size });
+    ok = failure ? tk_input_fail (comparison->input->path, failure, error)
+                 : tk_backend_append (comparison->backend, &part, 1, NULL, NULL, error);
+  }
+  tk_backend_close (comparison->backend);
+  return tk_backend_collect (comparison->backend, rest, ok ? error : NULL) && ok;
+}
+
+static TkSegmentState
+judge (Comparison *comparison, const TkSegment *segment, const TkMessage *message)
+{
+  const TkRewrite *in_flight = &comparison->manifest->in_flight;
+  TkDigest rest;
+
+  if (message->failure) {
+    tk_input_fail (comparison->input->path, message->failure, first_error (comparison));
+    return TK_SEGMENT_UNREADABLE;
+  }
+  if (tk_digest_equal (&message->digest, &segment->digest))
+    return TK_SEGMENT_INTACT;
+  if (!in_flight->changed || in_flight->index != segment->index)
+    return TK_SEGMENT_DIFFERS;
+  if (!hash_rest (comparison, segment, &rest, first_error (comparison)))
+    return TK_SEGMENT_UNREADABLE;
+  return tk_digest_equal (&rest, &in_flight->rest) ? TK_SEGMENT_REWRITING : TK_SEGMENT_DIFFERS;
+}
+
+static void
+run_batch (Comparison *comparison)
+{
+  const gboolean hashed = tk_backend_hash (
+      comparison->backend, comparison->messages, comparison->count, first_error (comparison));
+
+  for (guint i = 0; i < comparison->count; i++) {
+    const guint position = comparison->positions[i];
+    const TkSegment *segment = &g_array_index (comparison->manifest->segments, TkSegment, position);
+
+    comparison->states[position] =
+        hashed ? judge (comparison, segment, &comparison->messages[i]) : TK_SEGMENT_UNREADABLE;
+  }
+  comparison->count = 0;
+}
+
+void
+tk_compare_segments (const TkManifest *manifest, const TkInput *input, TkBackend *backend,
+    guint8 *states, GError **error)
+{
+  g_autofree Comparison *comparison = g_new0 (Comparison, 1);
+  /* Segments that overlap, in a broken manifest, must not have the file read without end. */
+  guint64 allowance = 2 * input->size;
+
+  comparison->manifest = manifest;
+  comparison->input = input;
+  comparison->backend = backend;
+  comparison->states = states;
+
+  for (guint i = 0; i < manifest->segments->len; i++) {
+    const TkSegment *segment = &g_array_index (manifest->segments, TkSegment, i);
+
+    if (states[i] != TK_SEGMENT_WANTED)
+      continue;
+    if (segment->offset + segment->size > input->size) {
+      states[i] = TK_SEGMENT_MISSING;
+    } else if (segment->size > allowance) {
+      states[i] = TK_SEGMENT_SKIPPED;
+    } else {
+      allowance -= segment->size;
+      comparison->positions[comparison->count] = i;
+      comparison->messages[comparison->count++].source =
+          tk_input_source (input, segment->offset, segment->size);
+      if (comparison->count == BATCH_SEGMENTS)
+        run_batch (comparison);
+    }
+  }
+  run_batch (comparison);
+
+  if (comparison->error)
+    g_propagate_error (error, comparison->error);
+}

@@ -1,0 +1,73 @@
+#include "verify/report.h"
+
+TkReport *
+tk_report_new (const char *path, const char *manifest_path)
+{
+  TkReport *report = g_new0 (TkReport, 1);
+
+  report->path = g_strdup (path);
+  report->manifest_path = g_strdup (manifest_path);
+  report->verdict = TK_VERDICT_UNREADABLE;
+  report->checked = g_array_new (FALSE, FALSE, sizeof (TkSpan));
+  report->damaged = g_array_new (FALSE, FALSE, sizeof (TkSpan));
+  report->not_covered = g_array_new (FALSE, FALSE, sizeof (TkSpan));
+  report->not_vouched = g_array_new (FALSE, FALSE, sizeof (TkSpan));
+  return report;
+}
+
+void
+tk_report_free (TkReport *report)
+{
+  if (!report)
+    return;
+  g_free (report->path);
+  g_free (report->manifest_path);
+  g_clear_error (&report->error);
+  tk_manifest_free (report->manifest);
+  g_array_unref (report->checked);
+  g_array_unref (report->damaged);
+  g_array_unref (report->not_covered);
+  g_array_unref (report->not_vouched);
+  g_free (report);
+}
+
+const char *
+tk_verdict_name (TkVerdict verdict)
+{
+  static const char *const names[] = { "intact", "modified", "unreadable", "incomplete" };
+
+  return names[verdict];
+}
+
+TkVerdict
+tk_verdict_worse (TkVerdict a, TkVerdict b)
+{
+  return a == TK_VERDICT_INTACT || b == TK_VERDICT_INTACT ? MAX (a, b) : MIN (a, b);
+}
+
+void
+tk_spans_add_segment (GArray *spans, TkSpanKind kind, const TkSegment *segment)
+{
+  TkSpan *last = spans->len > 0 ? &g_array_index (spans, TkSpan, spans->len - 1) : NULL;
+
+  if (last && last->kind == kind && last->last_segment + 1 == segment->index &&
+      last->bytes.offset + last->bytes.size == segment->offset) {
+    last->last_segment = segment->index;
+    last->bytes.size += segment->size;
+    tk_period_include (&last->time, segment->time);
+    return;
+  }
+
+  const TkSpan span = { kind, segment->index, segment->index, { segment->offset, segment->size },
+    segment->time };
+  g_array_append_val (spans, span);
+}
+
+void
+tk_spans_add_bytes (GArray *spans, TkSpanKind kind, guint64 start, guint64 end)
+{
+  const TkSpan span = { kind, TK_NO_SEGMENT, TK_NO_SEGMENT, { start, end - start }, TK_NO_PERIOD };
+
+  if (start < end)
+    g_array_append_val (spans, span);
+}

@@ -1,0 +1,80 @@
+/* What the check of one recording found. */
+#pragma once
+
+#include "manifest/manifest.h"
+
+/* The values are the command's exit codes. */
+typedef enum {
+  TK_VERDICT_INTACT = 0,
+  TK_VERDICT_MODIFIED = 1,
+  TK_VERDICT_UNREADABLE = 2,
+  TK_VERDICT_INCOMPLETE = 3,
+} TkVerdict;
+
+typedef enum {
+  TK_SPAN_CHECKED,
+
+  TK_SPAN_DIFFERS,
+  TK_SPAN_MISSING,
+  TK_SPAN_APPENDED, /* after the sealed size */
+
+  TK_SPAN_UNLISTED,   /* in no segment */
+  TK_SPAN_REWRITING,  /* being patched when the manifest ends */
+  TK_SPAN_UNREADABLE, /* an I/O error */
+
+  TK_SPAN_LATER,     /* listed after the expected receipt */
+  TK_SPAN_REWRITTEN, /* rewritten after it */
+} TkSpanKind;
+
+#define TK_NO_SEGMENT G_MAXUINT64
+
+typedef struct {
+  TkSpanKind kind;
+  guint64 first_segment;
+  guint64 last_segment;
+  TkRange bytes;
+  TkPeriod time;
+} TkSpan;
+
+/* What the expected hash vouches for. */
+typedef enum {
+  TK_VOUCHED_NOT_ASKED,
+  TK_VOUCHED_NOTHING,
+  TK_VOUCHED_PART,    /* a receipt, of a line before the seal */
+  TK_VOUCHED_CONTENT, /* the top */
+  TK_VOUCHED_ALL,
+} TkVouched;
+
+typedef struct {
+  char *path;
+  char *manifest_path;
+  TkVerdict verdict;
+  GError *error;        /* what kept the check, or a part of it, from being made */
+  TkManifest *manifest; /* NULL if it could not be read */
+
+  gboolean has_file;
+  guint64 file_size;
+  guint64 checked_segments;
+  guint64 intact_segments;
+
+  gboolean partial;
+  GArray *checked; /* these four are of TkSpan */
+  GArray *damaged;
+  GArray *not_covered;
+  GArray *not_vouched;
+  TkVouched vouched;
+} TkReport;
+
+TkReport *tk_report_new (const char *path, const char *manifest_path);
+void tk_report_free (TkReport *report);
+
+const char *tk_verdict_name (TkVerdict verdict);
+
+/* The order is modified, unreadable, incomplete, intact. */
+TkVerdict tk_verdict_worse (TkVerdict a, TkVerdict b);
+
+/* Widens the last of @spans where it is of this kind and ends just before @segment. */
+void tk_spans_add_segment (GArray *spans, TkSpanKind kind, const TkSegment *segment);
+void tk_spans_add_bytes (GArray *spans, TkSpanKind kind, guint64 start, guint64 end);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkReport, tk_report_free)

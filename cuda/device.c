@@ -1,0 +1,96 @@
+#include "device.h"
+
+#include "gpu.h"
+#include "launch.h"
+
+void
+tk_gpu_set_unusable (GError **error, const char *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_autofree char *reason = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  g_set_error (
+      error, g_quark_from_static_string ("tk_gpu_error"), 0, "No CUDA GPU can be used: %s", reason);
+}
+
+static gboolean
+usable (cudaError_t status, GError **error)
+{
+  if (status != cudaSuccess)
+    tk_gpu_set_unusable (error, "%s", cudaGetErrorString (status));
+  return status == cudaSuccess;
+}
+
+static gboolean
+count_devices (int *count, GError **error)
+{
+  int driver = 0;
+
+  /* The runtime would call an absent driver an outdated one. */
+  if (cudaDriverGetVersion (&driver) == cudaSuccess && driver == 0) {
+    tk_gpu_set_unusable (error, "the NVIDIA driver is not installed");
+    return FALSE;
+  }
+  return usable (cudaGetDeviceCount (count), error);
+}
+
+GStrv
+tk_gpu_list (GError **error)
+{
+  g_autoptr (GStrvBuilder) lines = g_strv_builder_new ();
+  int count;
+
+  if (!count_devices (&count, error))
+    return NULL;
+
+  for (int device = 0; device < count; device++) {
+    struct cudaDeviceProp facts;
+
+    if (!usable (cudaGetDeviceProperties (&facts, device), error))
+      return NULL;
+
+    g_autofree char *line = g_strdup_printf ("%s, %d multiprocessors, %zu MiB, sm_%d%d", facts.name,
+        facts.multiProcessorCount, facts.totalGlobalMem >> 20, facts.major, facts.minor);
+    g_strv_builder_add (lines, line);
+  }
+  return g_strv_builder_end (lines);
+}
+
+char *
+tk_gpu_select (int device, GError **error)
+{
+  struct cudaDeviceProp facts;
+  int count;
+
+  if (!count_devices (&count, error))
+    return NULL;
+  if (device >= count) {
+    tk_gpu_set_unusable (error, "there is no device %d; the last is %d", device, count - 1);
+    return NULL;
+  }
+  if (!usable (cudaSetDevice (device), error) || !usable (tk_gpu_load_kernels (), error) ||
+      !usable (cudaGetDeviceProperties (&facts, device), error))
+    return NULL;
+  return g_strdup (facts.name);
+}
+
+gboolean
+tk_gpu_pin (int device, void *data, gsize size)
+{
+  return cudaSetDevice (device) == cudaSuccess &&
+      cudaHostRegister (data, size, cudaHostRegisterPortable) == cudaSuccess;
+}
+
+void
+tk_gpu_unpin (int device, void *data)
+{
+  cudaError_t status = cudaSetDevice (device);
+
+  if (status == cudaSuccess)
+    status = cudaHostUnregister (data);
+  /* A context that has failed refuses, and will never read the pages again. */
+  if (status != cudaSuccess)
+    g_debug ("Pages stay registered with CUDA: %s", cudaGetErrorString (status));
+}

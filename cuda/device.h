@@ -1,0 +1,10 @@
+/* Finding a device. Private to cuda/. */
+#pragma once
+
+#include <glib.h>
+
+/* Makes @device current if it can run our kernels, and returns its name. */
+char *tk_gpu_select (int device, GError **error);
+
+/* Sets the error for a GPU that cannot be used at all. */
+void tk_gpu_set_unusable (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);

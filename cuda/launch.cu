@@ -1,0 +1,84 @@
+/* Picks the kernels for a sponge, and sizes their grids. */
+#include "tree.cuh"
+
+#include <algorithm>
+
+namespace
+{
+
+/* A warp for each of a multiprocessor's four schedulers. */
+constexpr unsigned LEAF_THREADS = 128;
+constexpr unsigned MAX_NODE_THREADS = 256;
+constexpr unsigned WARP = 32;
+
+uint64_t
+divide_up (uint64_t amount, uint64_t divisor)
+{
+  return (amount + divisor - 1) / divisor;
+}
+
+template <class Sponge>
+cudaError_t
+load ()
+{
+  cudaFuncAttributes attributes;
+  const cudaError_t status = cudaFuncGetAttributes (&attributes, hash_leaves<Sponge>);
+
+  return status != cudaSuccess ? status : cudaFuncGetAttributes (&attributes, hash_nodes<Sponge>);
+}
+
+template <class Sponge>
+cudaError_t
+launch (Work &work, unsigned count, unsigned most_leaves, cudaStream_t stream)
+{
+  void *arguments[] = { &work };
+  const dim3 leaf_grid (divide_up (most_leaves, LEAF_THREADS), count);
+  const unsigned node_threads = std::min<uint64_t> (
+      divide_up (most_leaves, work.tree.degree * WARP) * WARP, MAX_NODE_THREADS);
+
+  const cudaError_t status =
+      cudaLaunchKernel (hash_leaves<Sponge>, leaf_grid, LEAF_THREADS, arguments, 0, stream);
+  if (status != cudaSuccess || !work.pieces[0].last)
+    return status;
+  return cudaLaunchKernel (hash_nodes<Sponge>, count, node_threads, arguments, 0, stream);
+}
+
+} // namespace
+
+cudaError_t
+tk_gpu_load_kernels (void)
+{
+  for (const auto load_sponge : { load<Shake256>, load<Keccak576>, load<TurboShake128> })
+    if (const cudaError_t status = load_sponge (); status != cudaSuccess)
+      return status;
+  return cudaSuccess;
+}
+
+cudaError_t
+tk_gpu_launch_trees (const TkGpuTree *tree, const TkGpuMemory *memory, const TkGpuPiece *pieces,
+    unsigned count, cudaStream_t stream)
+{
+  Work work = { *tree, *memory, {} };
+  uint32_t values = 0, most_leaves = 0;
+
+  for (unsigned i = 0; i < count; i++) {
+    const TkGpuPiece &piece = pieces[i];
+    const uint64_t blocks = divide_up (piece.position + piece.size, tree->block_size);
+    const uint32_t leaves = std::clamp<uint64_t> (blocks, 1, tree->leaves);
+
+    work.pieces[i] = { piece.position, piece.offset, piece.size, values, leaves, piece.last != 0 };
+    values += leaves;
+    most_leaves = std::max (most_leaves, leaves);
+  }
+
+  switch (tree->rate) {
+    case Shake256::rate:
+      return launch<Shake256> (work, count, most_leaves, stream);
+    case Keccak576::rate:
+      return launch<Keccak576> (work, count, most_leaves, stream);
+    case TurboShake128::rate:
+      return launch<TurboShake128> (work, count, most_leaves, stream);
+    default:
+      return cudaErrorInvalidValue;
+  }
+}

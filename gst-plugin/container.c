@@ -1,0 +1,175 @@
+#include "container.h"
+
+#include <string.h>
+
+#define TS_PACKET_SIZE 188
+#define FLV_TAG_OVERHEAD 15
+
+static gboolean
+has_at (const TkWrite *write, gsize offset, const char *bytes)
+{
+  return write->size >= offset + strlen (bytes) &&
+      !memcmp (write->data + offset, bytes, strlen (bytes));
+}
+
+static gboolean
+is_delta (const GstBuffer *buffer)
+{
+  return GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_DELTA_UNIT);
+}
+
+static TkRole
+classify_by_flags (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *write)
+{
+  /* Encoders put the header flag on keyframes too, but those have a duration. */
+  const gboolean is_header = !container->past_header &&
+      GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_HEADER) &&
+      !GST_BUFFER_DURATION_IS_VALID (buffer);
+
+  if (is_header || write->time.start == TK_NO_TIME)
+    return TK_ROLE_OTHER;
+  return is_delta (buffer) ? TK_ROLE_MEDIA : TK_ROLE_ENTRY;
+}
+
+static TkRole
+classify_matroska (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *write)
+{
+  if (has_at (write, 0, "\x1f\x43\xb6\x75"))
+    return is_delta (buffer) ? TK_ROLE_LEAD_IN : TK_ROLE_ENTRY;
+  return classify_by_flags (container, buffer, write) == TK_ROLE_OTHER ? TK_ROLE_OTHER
+                                                                       : TK_ROLE_MEDIA;
+}
+
+/* H.264 and H.265 samples are NAL units, each behind its length. Sound never adds up like that. */
+static gboolean
+is_nal_units (const TkWrite *write)
+{
+  gsize at = 0;
+
+  while (at + 4 < write->size && GST_READ_UINT32_BE (write->data + at) > 0)
+    at += 4 + (gsize) GST_READ_UINT32_BE (write->data + at);
+  return at == write->size;
+}
+
+static TkRole
+classify_mp4_boxes (GstTreeKeccakContainer *container, const TkWrite *write)
+{
+  if (has_at (write, 4, "moof")) {
+    /* Where samples came first, each moof follows its own, and the file ends up unfragmented. */
+    container->fragmented |= !container->past_header;
+    container->fragment_starts = container->fragmented;
+    return container->fragmented ? TK_ROLE_LEAD_IN : TK_ROLE_OTHER;
+  }
+  if (write->size <= 16 && (has_at (write, 4, "mdat") || has_at (write, 12, "mdat"))) {
+    container->in_media_data = TRUE;
+    return TK_ROLE_OTHER;
+  }
+  /* With faststart, the samples come at the end, in pieces and without times. */
+  return container->in_media_data && !container->past_header ? TK_ROLE_MEDIA : TK_ROLE_OTHER;
+}
+
+static TkRole
+classify_mp4 (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *write)
+{
+  if (write->time.start == TK_NO_TIME)
+    return classify_mp4_boxes (container, write);
+
+  const gboolean in_place = !container->fragmented || container->fragment_starts;
+  const gboolean nal_units = is_nal_units (write);
+
+  container->fragment_starts = FALSE;
+  container->has_nal_units |= nal_units && is_delta (buffer);
+  return in_place && !is_delta (buffer) && (nal_units || !container->has_nal_units) ? TK_ROLE_ENTRY
+                                                                                    : TK_ROLE_MEDIA;
+}
+
+/* Whether a packet that starts a unit holds a table, and not a PES packet. */
+static gboolean
+is_ts_table (const guint8 *packet)
+{
+  const gsize payload = packet[3] & 0x20 ? 5 + (gsize) packet[4] : 4;
+
+  return packet[0] == 0x47 && (packet[1] & 0x40) && payload + 3 <= TS_PACKET_SIZE &&
+      GST_READ_UINT24_BE (packet + payload) != 1;
+}
+
+static TkRole
+classify_ts (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *write)
+{
+  /* M2TS has four bytes in front of each packet. */
+  const gboolean one_packet = write->size == TS_PACKET_SIZE || write->size == TS_PACKET_SIZE + 4;
+
+  if (write->time.start == TK_NO_TIME ||
+      (!container->past_header && one_packet &&
+          is_ts_table (write->data + write->size - TS_PACKET_SIZE)))
+    return TK_ROLE_OTHER;
+  return is_delta (buffer) ? TK_ROLE_MEDIA : TK_ROLE_ENTRY;
+}
+
+static TkRole
+classify_flv (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *write)
+{
+  const guint8 *tag = write->data;
+
+  if (write->size <= FLV_TAG_OVERHEAD ||
+      write->size != GST_READ_UINT24_BE (tag + 1) + (gsize) FLV_TAG_OVERHEAD)
+    return TK_ROLE_OTHER;
+
+  const gboolean is_audio = tag[0] == 8, is_video = tag[0] == 9;
+  container->has_video |= is_video;
+  if ((!is_audio && !is_video) || GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_HEADER))
+    return TK_ROLE_OTHER;
+
+  const gint64 milliseconds = (gint64) tag[7] << 24 | GST_READ_UINT24_BE (tag + 4);
+  write->time = (TkPeriod){ 1000 * milliseconds, 1000 * milliseconds };
+  return (is_video ? tag[11] >> 4 == 1 : !container->has_video) ? TK_ROLE_ENTRY : TK_ROLE_MEDIA;
+}
+
+/* Each packet follows a chunk header of its own, such as "00db" for video or "01wb" for sound. */
+static TkRole
+classify_avi (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *write)
+{
+  if (write->time.start == TK_NO_TIME) {
+    if (write->size != 8 || !g_ascii_isdigit (write->data[0]) || !g_ascii_isdigit (write->data[1]))
+      return TK_ROLE_OTHER;
+    container->in_video_chunk = write->data[2] == 'd';
+    container->has_video |= container->in_video_chunk;
+    return TK_ROLE_LEAD_IN;
+  }
+  return !is_delta (buffer) && container->in_video_chunk == container->has_video ? TK_ROLE_ENTRY
+                                                                                 : TK_ROLE_MEDIA;
+}
+
+void
+gst_tree_keccak_container_set_caps (GstTreeKeccakContainer *container, const GstCaps *caps)
+{
+  static const struct {
+    const char *suffix;
+    TkRole (*classify) (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *write);
+  } known[] = {
+    { "/x-matroska", classify_matroska },
+    { "/x-matroska-3d", classify_matroska },
+    { "/webm", classify_matroska },
+    { "/quicktime", classify_mp4 },
+    { "/x-m4a", classify_mp4 },
+    { "/mj2", classify_mp4 },
+    { "/mpegts", classify_ts },
+    { "/x-flv", classify_flv },
+    { "/x-msvideo", classify_avi },
+  };
+  const char *name = gst_structure_get_name (gst_caps_get_structure (caps, 0));
+
+  container->classify = NULL;
+  for (gsize i = 0; i < G_N_ELEMENTS (known); i++)
+    if (g_str_has_suffix (name, known[i].suffix))
+      container->classify = known[i].classify;
+}
+
+void
+gst_tree_keccak_container_classify (
+    GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *write)
+{
+  write->role =
+      (container->classify ? container->classify : classify_by_flags) (container, buffer, write);
+  container->past_header |= write->role == TK_ROLE_MEDIA || write->role == TK_ROLE_ENTRY;
+}

@@ -1,0 +1,424 @@
+/**
+ * SECTION:element-treekeccaksink
+ * @title: treekeccaksink
+ *
+ * Hashes a stream segment by segment, and posts each hash as a message and a tag. With a location
+ * it takes the place of filesink, and writes a manifest beside the file for `treekeccak verify`.
+ *
+ * ## Example launch line
+ * |[
+ * gst-launch-1.0 -e -t videotestsrc is-live=true ! video/x-raw,format=I420 \
+ *     ! x264enc key-int-max=60 ! h264parse ! mp4mux ! treekeccaksink location=consult.mp4
+ * ]|
+ */
+#include "gsttreekeccaksink.h"
+
+#include "container.h"
+#include "messages.h"
+#include "plugin.h"
+#include "progress.h"
+#include "settings.h"
+
+enum {
+  PROP_TOP = GST_TREE_KECCAK_FIRST_OWN_PROPERTY,
+  PROP_RECEIPT,
+  PROP_STATS,
+};
+
+struct _GstTreeKeccakSink {
+  GstBaseSink parent;
+
+  /* Under the object lock. The streaming thread may use the recorder without it. */
+  GstTreeKeccakSettings settings;
+  GstTreeKeccakProgress progress;
+  TkRecorder *recorder; /* from PAUSED up */
+  gboolean seekable;
+
+  /* The streaming thread's. */
+  GstTreeKeccakContainer container;
+  guint64 position;
+  gboolean finished;
+};
+
+G_DEFINE_TYPE (GstTreeKeccakSink, gst_tree_keccak_sink, GST_TYPE_BASE_SINK)
+GST_ELEMENT_REGISTER_DEFINE (
+    treekeccaksink, "treekeccaksink", GST_RANK_NONE, GST_TYPE_TREE_KECCAK_SINK);
+
+static GstStaticPadTemplate sink_template =
+    GST_STATIC_PAD_TEMPLATE ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS_ANY);
+
+static void
+take_event (const TkEvent *event, gpointer data)
+{
+  GstTreeKeccakSink *self = data;
+
+  GST_OBJECT_LOCK (self);
+  gst_tree_keccak_progress_take (&self->progress, event);
+  GST_OBJECT_UNLOCK (self);
+  gst_tree_keccak_post_event (GST_ELEMENT (self), event);
+}
+
+static gboolean
+start_recording (GstTreeKeccakSink *self)
+{
+  g_auto (GstTreeKeccakSettings) settings = { 0 };
+  g_autoptr (GError) error = NULL;
+  TkRecorder *recorder = NULL;
+  TkRecorderOptions options;
+
+  GST_OBJECT_LOCK (self);
+  gst_tree_keccak_settings_copy (&self->settings, &settings);
+  gst_tree_keccak_progress_clear (&self->progress);
+  GST_OBJECT_UNLOCK (self);
+
+  if (gst_tree_keccak_settings_to_options (&settings, &options, &error)) {
+    options.notify = take_event;
+    options.data = self;
+    recorder = tk_recorder_new (&options, &error);
+  }
+  if (!recorder) {
+    gst_tree_keccak_post_start_error (GST_ELEMENT (self), error);
+    return FALSE;
+  }
+
+  const TkBackend *backend = tk_recorder_backend (recorder);
+  self->container = (GstTreeKeccakContainer){ 0 };
+  self->position = 0;
+  self->finished = FALSE;
+
+  GST_OBJECT_LOCK (self);
+  gst_tree_keccak_progress_start (&self->progress, backend);
+  self->recorder = recorder;
+  self->seekable = tk_recorder_is_seekable (recorder);
+  GST_OBJECT_UNLOCK (self);
+
+  gst_tree_keccak_post_backend (GST_ELEMENT (self), backend);
+  return TRUE;
+}
+
+static gboolean
+finish_recording (GstTreeKeccakSink *self, gboolean stopped)
+{
+  if (self->finished)
+    return TRUE;
+  self->finished = TRUE;
+  return tk_recorder_finish (self->recorder, stopped);
+}
+
+static void
+stop_recording (GstTreeKeccakSink *self)
+{
+  if (!self->recorder)
+    return;
+  finish_recording (self, TRUE);
+
+  GST_OBJECT_LOCK (self);
+  g_autoptr (TkRecorder) recorder G_GNUC_UNUSED = g_steal_pointer (&self->recorder);
+  GST_OBJECT_UNLOCK (self);
+}
+
+/* A recording lasts from READY to READY. GstBaseSink's start and stop run at NULL. */
+static GstStateChangeReturn
+gst_tree_keccak_sink_change_state (GstElement *element, GstStateChange transition)
+{
+  GstTreeKeccakSink *self = GST_TREE_KECCAK_SINK (element);
+  const gboolean starts = transition == GST_STATE_CHANGE_READY_TO_PAUSED;
+
+  if (starts && !self->recorder && !start_recording (self))
+    return GST_STATE_CHANGE_FAILURE;
+
+  const GstStateChangeReturn result =
+      GST_ELEMENT_CLASS (gst_tree_keccak_sink_parent_class)->change_state (element, transition);
+
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY ||
+      transition == GST_STATE_CHANGE_READY_TO_NULL ||
+      (starts && result == GST_STATE_CHANGE_FAILURE))
+    stop_recording (self);
+  return result;
+}
+
+/* Muxers stamp a stream in bytes with running time already. */
+static TkPeriod
+buffer_period (GstTreeKeccakSink *self, GstBuffer *buffer)
+{
+  const GstSegment *segment = &GST_BASE_SINK (self)->segment;
+  const GstClockTime duration =
+      GST_BUFFER_DURATION_IS_VALID (buffer) ? GST_BUFFER_DURATION (buffer) : 0;
+  GstClockTime start =
+      GST_BUFFER_PTS_IS_VALID (buffer) ? GST_BUFFER_PTS (buffer) : GST_BUFFER_DTS (buffer);
+
+  if (GST_CLOCK_TIME_IS_VALID (start) && segment->format == GST_FORMAT_TIME &&
+      gst_segment_to_running_time_full (segment, GST_FORMAT_TIME, start, &start) < 0)
+    start = 0;
+  if (start > G_MAXINT64 || duration > G_MAXINT64)
+    return TK_NO_PERIOD;
+  return (TkPeriod){ (gint64) (start / GST_USECOND), (gint64) ((start + duration) / GST_USECOND) };
+}
+
+static GstFlowReturn
+gst_tree_keccak_sink_render (GstBaseSink *sink, GstBuffer *buffer)
+{
+  GstTreeKeccakSink *self = GST_TREE_KECCAK_SINK (sink);
+  GstMapInfo map;
+
+  if (self->finished) {
+    GST_ELEMENT_ERROR (self, STREAM, FAILED, ("Data arrived after the recording was sealed."),
+        ("Go through READY to start another recording"));
+    return GST_FLOW_ERROR;
+  }
+  if (gst_buffer_get_size (buffer) == 0)
+    return GST_FLOW_OK;
+  if (!gst_buffer_map (buffer, &map, GST_MAP_READ)) {
+    GST_ELEMENT_ERROR (self, RESOURCE, READ, ("A buffer's memory cannot be read."), (NULL));
+    return GST_FLOW_ERROR;
+  }
+
+  TkWrite write = {
+    .offset = self->position,
+    .data = map.data,
+    .size = map.size,
+    .time = buffer_period (self, buffer),
+    .sync_after = GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_SYNC_AFTER),
+  };
+  gst_tree_keccak_container_classify (&self->container, buffer, &write);
+  self->position += map.size;
+
+  const gboolean ok = tk_recorder_write (self->recorder, &write);
+  gst_buffer_unmap (buffer, &map);
+  return ok ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
+
+static GstFlowReturn
+gst_tree_keccak_sink_render_list (GstBaseSink *sink, GstBufferList *list)
+{
+  GstFlowReturn result = GST_FLOW_OK;
+
+  for (guint i = 0; i < gst_buffer_list_length (list) && result == GST_FLOW_OK; i++)
+    result = gst_tree_keccak_sink_render (sink, gst_buffer_list_get (list, i));
+  return result;
+}
+
+/* filesink would truncate its file here. */
+static void
+take_flush (GstTreeKeccakSink *self)
+{
+  self->position = 0;
+  if (!self->finished && tk_recorder_has_begun (self->recorder) && finish_recording (self, TRUE))
+    GST_ELEMENT_ERROR (self, STREAM, FAILED,
+        ("The stream was flushed in the middle of the recording, which is kept and sealed as "
+         "stopped."),
+        ("A recording cannot follow a flushing seek"));
+}
+
+static gboolean
+gst_tree_keccak_sink_event (GstBaseSink *sink, GstEvent *event)
+{
+  GstTreeKeccakSink *self = GST_TREE_KECCAK_SINK (sink);
+  const GstSegment *segment;
+
+  switch (GST_EVENT_TYPE (event)) {
+    case GST_EVENT_SEGMENT:
+      gst_event_parse_segment (event, &segment);
+      if (segment->format == GST_FORMAT_BYTES)
+        self->position = segment->start;
+      break;
+    case GST_EVENT_FLUSH_STOP:
+      if (self->recorder)
+        take_flush (self);
+      break;
+    case GST_EVENT_EOS:
+      /* The seal must be on the bus before the EOS, or gst-launch-1.0 never shows it. */
+      if (!finish_recording (self, FALSE)) {
+        gst_event_unref (event);
+        return FALSE;
+      }
+      break;
+    default:
+      break;
+  }
+  return GST_BASE_SINK_CLASS (gst_tree_keccak_sink_parent_class)->event (sink, event);
+}
+
+static gboolean
+is_unreadable (GstCapsFeatures *features)
+{
+  return !gst_caps_features_is_any (features) &&
+      !gst_caps_features_is_equal (features, GST_CAPS_FEATURES_MEMORY_SYSTEM_MEMORY);
+}
+
+/* Any format will do, but not any memory. Caps cannot say that, so upstream's offer is thinned. */
+static GstCaps *
+gst_tree_keccak_sink_get_caps (G_GNUC_UNUSED GstBaseSink *sink, GstCaps *filter)
+{
+  GstCaps *caps = filter ? gst_caps_copy (filter) : gst_caps_new_any ();
+
+  for (guint i = gst_caps_get_size (caps); i-- > 0;)
+    if (is_unreadable (gst_caps_get_features (caps, i)))
+      gst_caps_remove_structure (caps, i);
+  return caps;
+}
+
+static gboolean
+gst_tree_keccak_sink_set_caps (GstBaseSink *sink, GstCaps *caps)
+{
+  gst_tree_keccak_container_set_caps (&GST_TREE_KECCAK_SINK (sink)->container, caps);
+  return TRUE;
+}
+
+/* Without a file there is no answer, so that behind a tee it is filesink's that counts. */
+static gboolean
+answer_seeking (GstTreeKeccakSink *self, GstQuery *query)
+{
+  GstFormat format;
+
+  GST_OBJECT_LOCK (self);
+  const gboolean has_file = self->settings.location != NULL;
+  const gboolean seekable = !self->recorder || self->seekable;
+  GST_OBJECT_UNLOCK (self);
+
+  gst_query_parse_seeking (query, &format, NULL, NULL, NULL);
+  if (has_file)
+    gst_query_set_seeking (query, format,
+        seekable && (format == GST_FORMAT_BYTES || format == GST_FORMAT_DEFAULT), 0, -1);
+  return has_file;
+}
+
+static gboolean
+gst_tree_keccak_sink_query (GstBaseSink *sink, GstQuery *query)
+{
+  GstCaps *caps;
+
+  switch (GST_QUERY_TYPE (query)) {
+    case GST_QUERY_SEEKING:
+      return answer_seeking (GST_TREE_KECCAK_SINK (sink), query);
+    case GST_QUERY_ACCEPT_CAPS: {
+      gst_query_parse_accept_caps (query, &caps);
+      g_autoptr (GstCaps) readable = gst_tree_keccak_sink_get_caps (sink, caps);
+      gst_query_set_accept_caps_result (query, !gst_caps_is_empty (readable));
+      return TRUE;
+    }
+    default:
+      return GST_BASE_SINK_CLASS (gst_tree_keccak_sink_parent_class)->query (sink, query);
+  }
+}
+
+/* A pause unlocks too, and must not cost a buffer. So render() is not made to give up, only to
+ * stop waiting for the writer. */
+static gboolean
+set_hurried (GstBaseSink *sink, gboolean hurried)
+{
+  GstTreeKeccakSink *self = GST_TREE_KECCAK_SINK (sink);
+
+  GST_OBJECT_LOCK (self);
+  if (self->recorder)
+    tk_recorder_set_hurried (self->recorder, hurried);
+  GST_OBJECT_UNLOCK (self);
+  return TRUE;
+}
+
+static gboolean
+gst_tree_keccak_sink_unlock (GstBaseSink *sink)
+{
+  return set_hurried (sink, TRUE);
+}
+
+static gboolean
+gst_tree_keccak_sink_unlock_stop (GstBaseSink *sink)
+{
+  return set_hurried (sink, FALSE);
+}
+
+static void
+gst_tree_keccak_sink_set_property (
+    GObject *object, guint id, const GValue *value, G_GNUC_UNUSED GParamSpec *spec)
+{
+  GstTreeKeccakSink *self = GST_TREE_KECCAK_SINK (object);
+
+  GST_OBJECT_LOCK (self);
+  gst_tree_keccak_settings_set (&self->settings, id, value);
+  GST_OBJECT_UNLOCK (self);
+}
+
+static void
+gst_tree_keccak_sink_get_property (
+    GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
+{
+  GstTreeKeccakSink *self = GST_TREE_KECCAK_SINK (object);
+  GstStructure *stats = id == PROP_STATS ? gst_base_sink_get_stats (GST_BASE_SINK (self)) : NULL;
+
+  GST_OBJECT_LOCK (self);
+  if (id == PROP_TOP || id == PROP_RECEIPT) {
+    const char *hex = id == PROP_TOP ? self->progress.top.text : self->progress.receipt.text;
+
+    g_value_set_string (value, *hex ? hex : NULL);
+  } else if (id == PROP_STATS) {
+    gst_tree_keccak_progress_add_stats (&self->progress, stats);
+    g_value_take_boxed (value, stats);
+  } else {
+    gst_tree_keccak_settings_get (&self->settings, id, value);
+  }
+  GST_OBJECT_UNLOCK (self);
+}
+
+static void
+gst_tree_keccak_sink_finalize (GObject *object)
+{
+  GstTreeKeccakSink *self = GST_TREE_KECCAK_SINK (object);
+
+  gst_tree_keccak_settings_clear (&self->settings);
+  gst_tree_keccak_progress_clear (&self->progress);
+  G_OBJECT_CLASS (gst_tree_keccak_sink_parent_class)->finalize (object);
+}
+
+static void
+gst_tree_keccak_sink_class_init (GstTreeKeccakSinkClass *klass)
+{
+  const GParamFlags read_only = G_PARAM_READABLE | G_PARAM_STATIC_STRINGS;
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+  GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
+  GstBaseSinkClass *sink_class = GST_BASE_SINK_CLASS (klass);
+
+  object_class->set_property = gst_tree_keccak_sink_set_property;
+  object_class->get_property = gst_tree_keccak_sink_get_property;
+  object_class->finalize = gst_tree_keccak_sink_finalize;
+
+  gst_tree_keccak_settings_install (object_class);
+  g_object_class_install_property (object_class, PROP_TOP,
+      g_param_spec_string ("top", "Top hash",
+          "The hash over all segments, in hex (NULL until the recording is sealed)", NULL,
+          read_only));
+  g_object_class_install_property (object_class, PROP_RECEIPT,
+      g_param_spec_string ("receipt", "Receipt",
+          "The hash that pins the manifest so far, in hex (NULL until the first segment)", NULL,
+          read_only));
+  g_object_class_install_property (object_class, PROP_STATS,
+      g_param_spec_boxed ("stats", "Statistics",
+          "Those of any sink, with the back end and the segments, rewrites and bytes so far",
+          GST_TYPE_STRUCTURE, read_only));
+
+  gst_element_class_set_static_metadata (element_class, "TreeKeccak sink", "Sink/File",
+      "Records a stream tamper-evidently, with Keccak tree hashes from the GPU or the CPU",
+      "The TreeKeccak authors");
+  gst_element_class_add_static_pad_template (element_class, &sink_template);
+  element_class->change_state = GST_DEBUG_FUNCPTR (gst_tree_keccak_sink_change_state);
+
+  sink_class->get_caps = GST_DEBUG_FUNCPTR (gst_tree_keccak_sink_get_caps);
+  sink_class->set_caps = GST_DEBUG_FUNCPTR (gst_tree_keccak_sink_set_caps);
+  sink_class->render = GST_DEBUG_FUNCPTR (gst_tree_keccak_sink_render);
+  sink_class->render_list = GST_DEBUG_FUNCPTR (gst_tree_keccak_sink_render_list);
+  sink_class->event = GST_DEBUG_FUNCPTR (gst_tree_keccak_sink_event);
+  sink_class->query = GST_DEBUG_FUNCPTR (gst_tree_keccak_sink_query);
+  sink_class->unlock = GST_DEBUG_FUNCPTR (gst_tree_keccak_sink_unlock);
+  sink_class->unlock_stop = GST_DEBUG_FUNCPTR (gst_tree_keccak_sink_unlock_stop);
+}
+
+static void
+gst_tree_keccak_sink_init (GstTreeKeccakSink *self)
+{
+  GstBaseSink *sink = GST_BASE_SINK (self);
+
+  /* Every buffer counts, none need wait for the clock, and none is held back from its pool. */
+  gst_base_sink_set_sync (sink, FALSE);
+  gst_base_sink_set_drop_out_of_segment (sink, FALSE);
+  gst_base_sink_set_last_sample_enabled (sink, FALSE);
+}

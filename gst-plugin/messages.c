@@ -1,0 +1,127 @@
+#include "messages.h"
+
+#include "plugin.h"
+
+void
+gst_tree_keccak_register_tags (void)
+{
+  /* gst-launch-1.0 -t prints the nick, so that is the name too. */
+  gst_tag_register_static (GST_TAG_TREE_KECCAK_SEGMENT_HASH, GST_TAG_FLAG_META, G_TYPE_STRING,
+      GST_TAG_TREE_KECCAK_SEGMENT_HASH, "The tree hash of the latest segment, in hex", NULL);
+  gst_tag_register_static (GST_TAG_TREE_KECCAK_TOP_HASH, GST_TAG_FLAG_META, G_TYPE_STRING,
+      GST_TAG_TREE_KECCAK_TOP_HASH, "The hash over all segments of the recording, in hex", NULL);
+}
+
+static void
+post_error (GstElement *element, const GError *error, gboolean starting)
+{
+  GQuark domain = GST_RESOURCE_ERROR;
+  int code = GST_RESOURCE_ERROR_FAILED;
+
+  if (g_error_matches (error, TK_ERROR, TK_ERROR_INVALID)) {
+    code = GST_RESOURCE_ERROR_SETTINGS;
+  } else if (g_error_matches (error, TK_ERROR, TK_ERROR_NO_SPACE)) {
+    code = GST_RESOURCE_ERROR_NO_SPACE_LEFT;
+  } else if (g_error_matches (error, TK_ERROR, TK_ERROR_WRITE)) {
+    code = starting ? GST_RESOURCE_ERROR_OPEN_WRITE : GST_RESOURCE_ERROR_WRITE;
+  } else if (g_error_matches (error, TK_ERROR, TK_ERROR_READ)) {
+    code = GST_RESOURCE_ERROR_READ;
+  } else if (g_error_matches (error, TK_ERROR, TK_ERROR_DEVICE)) {
+    domain = GST_LIBRARY_ERROR;
+    code = starting ? GST_LIBRARY_ERROR_INIT : GST_LIBRARY_ERROR_FAILED;
+  }
+
+  /* GST_ELEMENT_ERROR() wants its code at compile time. */
+  gst_element_message_full (element, GST_MESSAGE_ERROR, domain, code,
+      g_strconcat (error->message, ".", NULL),
+      g_strdup (starting ? "Nothing has been written" : "The recording gets no seal"), __FILE__,
+      GST_FUNCTION, __LINE__);
+}
+
+void
+gst_tree_keccak_post_start_error (GstElement *element, const GError *error)
+{
+  post_error (element, error, TRUE);
+}
+
+/* Takes @fields. */
+static void
+post_fields (GstElement *element, GstStructure *fields, const TkDigest *receipt)
+{
+  gst_structure_set (fields, "receipt", G_TYPE_STRING, tk_digest_hex (receipt).text, NULL);
+  GST_DEBUG_OBJECT (element, "%" GST_PTR_FORMAT, fields);
+  gst_element_post_message (element, gst_message_new_element (GST_OBJECT (element), fields));
+}
+
+static void
+post_tag (GstElement *element, const char *tag, const TkDigest *digest)
+{
+  GstTagList *tags = gst_tag_list_new (tag, tk_digest_hex (digest).text, NULL);
+
+  gst_element_post_message (element, gst_message_new_tag (GST_OBJECT (element), tags));
+}
+
+static GstClockTime
+to_clock_time (gint64 microseconds)
+{
+  return microseconds == TK_NO_TIME ? GST_CLOCK_TIME_NONE
+                                    : (GstClockTime) microseconds * GST_USECOND;
+}
+
+static GstStructure *
+describe_segment (const char *name, const TkSegment *segment)
+{
+  /* clang-format off */
+  return gst_structure_new (name,
+      "index", G_TYPE_UINT64, segment->index,
+      "offset", G_TYPE_UINT64, segment->offset,
+      "size", G_TYPE_UINT64, segment->size,
+      "start", G_TYPE_UINT64, to_clock_time (segment->time.start),
+      "end", G_TYPE_UINT64, to_clock_time (segment->time.end),
+      "digest", G_TYPE_STRING, tk_digest_hex (&segment->digest).text, NULL);
+  /* clang-format on */
+}
+
+static GstStructure *
+describe_seal (const TkSeal *seal)
+{
+  /* clang-format off */
+  return gst_structure_new ("treekeccak-seal",
+      "segments", G_TYPE_UINT64, seal->segments,
+      "size", G_TYPE_UINT64, seal->size,
+      "top", G_TYPE_STRING, tk_digest_hex (&seal->top).text, NULL);
+  /* clang-format on */
+}
+
+void
+gst_tree_keccak_post_event (GstElement *element, const TkEvent *event)
+{
+  switch (event->type) {
+    case TK_EVENT_SEGMENT:
+      post_fields (
+          element, describe_segment ("treekeccak-segment", event->segment), event->receipt);
+      post_tag (element, GST_TAG_TREE_KECCAK_SEGMENT_HASH, &event->segment->digest);
+      break;
+    case TK_EVENT_REWRITE:
+      post_fields (
+          element, describe_segment ("treekeccak-rewrite", event->segment), event->receipt);
+      break;
+    case TK_EVENT_SEAL:
+      post_fields (element, describe_seal (event->seal), event->receipt);
+      post_tag (element, GST_TAG_TREE_KECCAK_TOP_HASH, &event->seal->top);
+      break;
+    case TK_EVENT_ERROR:
+      post_error (element, event->error, FALSE);
+      break;
+  }
+}
+
+void
+gst_tree_keccak_post_backend (GstElement *element, const TkBackend *backend)
+{
+  g_autofree char *reason =
+      backend->passed_over ? g_strconcat (". ", backend->passed_over, NULL) : g_strdup ("");
+
+  GST_ELEMENT_INFO (element, LIBRARY, INIT, ("Hashing with the %s back end.", backend->klass->name),
+      ("Hashing with the %s back end (%s)%s", backend->klass->name, backend->description, reason));
+}

@@ -1,0 +1,19 @@
+/* A recorder's events, as messages and tags on the bus. */
+#pragma once
+
+#include "record/recorder.h"
+
+#include <gst/gst.h>
+
+#define GST_TAG_TREE_KECCAK_SEGMENT_HASH "treekeccak-segment-hash"
+#define GST_TAG_TREE_KECCAK_TOP_HASH "treekeccak-top-hash"
+
+void gst_tree_keccak_register_tags (void);
+
+void gst_tree_keccak_post_event (GstElement *element, const TkEvent *event);
+
+/* For an error that keeps @element from starting. */
+void gst_tree_keccak_post_start_error (GstElement *element, const GError *error);
+
+/* An info message on the back end that was chosen, and on why it is not the GPU. */
+void gst_tree_keccak_post_backend (GstElement *element, const TkBackend *backend);

@@ -1,0 +1,20 @@
+#include "plugin.h"
+#include "gsttreekeccaksink.h"
+#include "messages.h"
+
+GST_DEBUG_CATEGORY (gst_tree_keccak_debug);
+
+/* The elements register with a GPU or without: one is looked for when an element starts. */
+static gboolean
+plugin_init (GstPlugin *plugin)
+{
+  GST_DEBUG_CATEGORY_INIT (gst_tree_keccak_debug, "treekeccak", 0, "Tamper-evident recording");
+  gst_tree_keccak_register_tags ();
+  return GST_ELEMENT_REGISTER (treekeccaksink, plugin);
+}
+
+#define PACKAGE "treekeccak"
+
+GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, treekeccak,
+    "Tamper-evident recording with Keccak tree hashes", plugin_init, TK_VERSION, "MIT/X11",
+    "TreeKeccak", "Unknown package origin")

@@ -1,0 +1,23 @@
+/* The read-only properties that say how far a recording has come. */
+#pragma once
+
+#include "record/recorder.h"
+
+#include <gst/gst.h>
+
+/* Guarded by the element's object lock. All zeros is a recording that has not started. */
+typedef struct {
+  const char *backend;
+  char *hardware;
+  guint64 segments;
+  guint64 rewrites;
+  guint64 size;
+  TkHex top; /* empty until the seal */
+  TkHex receipt;
+} GstTreeKeccakProgress;
+
+void gst_tree_keccak_progress_start (GstTreeKeccakProgress *progress, const TkBackend *backend);
+void gst_tree_keccak_progress_take (GstTreeKeccakProgress *progress, const TkEvent *event);
+void gst_tree_keccak_progress_add_stats (
+    const GstTreeKeccakProgress *progress, GstStructure *stats);
+void gst_tree_keccak_progress_clear (GstTreeKeccakProgress *progress);

@@ -1,0 +1,44 @@
+/* The properties that say how to record. They take effect on the way from READY to PAUSED. */
+#pragma once
+
+#include "record/recorder.h"
+
+#include <gst/gst.h>
+
+typedef enum {
+  GST_TREE_KECCAK_COVERS_AUTO,
+  GST_TREE_KECCAK_COVERS_FILE,
+  GST_TREE_KECCAK_COVERS_FRAMES,
+} GstTreeKeccakCovers;
+
+/* An element's own properties start here. */
+#define GST_TREE_KECCAK_FIRST_OWN_PROPERTY 100
+
+/* Guarded by the element's object lock. */
+typedef struct {
+  char *location;
+  char *manifest;
+  char *key;
+  char *tree;
+  GstTreeKeccakCovers covers;
+  TkBackendOptions backend;
+  guint64 segment_duration;
+  guint64 segment_size;
+  gboolean durable;
+} GstTreeKeccakSettings;
+
+/* They are construct properties, so an element's settings start at their defaults. */
+void gst_tree_keccak_settings_install (GObjectClass *klass);
+
+void gst_tree_keccak_settings_set (GstTreeKeccakSettings *settings, guint id, const GValue *value);
+void gst_tree_keccak_settings_get (const GstTreeKeccakSettings *settings, guint id, GValue *value);
+
+/* The copy names its manifest, also where that is left to follow from the location. */
+void gst_tree_keccak_settings_copy (const GstTreeKeccakSettings *from, GstTreeKeccakSettings *to);
+void gst_tree_keccak_settings_clear (GstTreeKeccakSettings *settings);
+
+/* @options borrows the strings of @settings. */
+gboolean gst_tree_keccak_settings_to_options (
+    const GstTreeKeccakSettings *settings, TkRecorderOptions *options, GError **error);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstTreeKeccakSettings, gst_tree_keccak_settings_clear)

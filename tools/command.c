@@ -1,0 +1,125 @@
+#include "command.h"
+
+#include "hash/workers.h"
+#include "text.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+static void
+say (const char *hint, const char *format, va_list arguments)
+{
+  g_autofree char *message = g_strdup_vprintf (format, arguments);
+  g_autofree char *safe = tk_text_escape (message);
+
+  (void) fflush (stdout);
+  (void) fprintf (stderr, "treekeccak: %s%s\n", safe, hint);
+}
+
+int
+tk_complain (const char *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  say ("", format, arguments);
+  va_end (arguments);
+  return TK_EXIT_TROUBLE;
+}
+
+int
+tk_complain_of_usage (const TkCommand *command, const char *format, ...)
+{
+  g_autofree char *hint = g_strdup_printf (
+      "\nTry \"treekeccak %s%s--help\".", command ? command->name : "", command ? " " : "");
+  va_list arguments;
+
+  va_start (arguments, format);
+  say (hint, format, arguments);
+  va_end (arguments);
+  return TK_EXIT_TROUBLE;
+}
+
+static gboolean
+fill_backend (TkBackendOptions *backend, const char *name, int threads, int device, GError **error)
+{
+  *backend = (TkBackendOptions){ .threads = (guint) threads, .device = (guint) device };
+
+  if (threads < 0 || threads > TK_MAX_THREADS)
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "--threads goes from 0 to %d", TK_MAX_THREADS);
+  else if (device < 0)
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "--device counts from 0");
+  else if (!name || g_str_equal (name, "auto"))
+    backend->choice = TK_BACKEND_AUTO;
+  else if (g_str_equal (name, "cuda"))
+    backend->choice = TK_BACKEND_CUDA;
+  else if (g_str_equal (name, "cpu"))
+    backend->choice = TK_BACKEND_CPU;
+  else
+    g_set_error (
+        error, TK_ERROR, TK_ERROR_INVALID, "--backend is auto, cuda or cpu, and not \"%s\"", name);
+  return *error == NULL;
+}
+
+GStrv
+tk_command_parse (const TkCommand *command, char **argv, const GOptionEntry *entries,
+    TkBackendOptions *backend, TkShape *shape)
+{
+  g_autofree char *tree = NULL, *backend_name = NULL;
+  g_auto (GStrv) rest = NULL;
+  int threads = 0, device = 0;
+
+  const GOptionEntry tree_entries[] = {
+    { "tree", 0, 0, G_OPTION_ARG_STRING, &tree,
+        "shake256 (default), keccak576, turboshake128 or SPONGE-hH-dD-bB", "TREE" },
+    G_OPTION_ENTRY_NULL,
+  };
+  const GOptionEntry backend_entries[] = {
+    { "backend", 0, 0, G_OPTION_ARG_STRING, &backend_name, "auto (default), cuda or cpu", "NAME" },
+    { "threads", 0, 0, G_OPTION_ARG_INT, &threads, "CPU threads (default: one for each core)",
+        "N" },
+    { "device", 0, 0, G_OPTION_ARG_INT, &device, "The GPU, as \"treekeccak info\" counts", "N" },
+    G_OPTION_ENTRY_NULL,
+  };
+  const GOptionEntry rest_entries[] = {
+    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &rest, NULL, command->arguments },
+    G_OPTION_ENTRY_NULL,
+  };
+
+  g_autofree char *program = g_strconcat ("treekeccak ", command->name, NULL);
+  g_autoptr (GOptionContext) context = g_option_context_new (NULL);
+  g_auto (GStrv) arguments = g_strdupv (argv);
+  g_autoptr (GError) error = NULL;
+
+  g_set_prgname (program);
+  g_option_context_set_summary (context, command->summary);
+  g_option_context_set_description (context, command->details);
+  g_option_context_add_main_entries (context, entries, NULL);
+  if (shape)
+    g_option_context_add_main_entries (context, tree_entries, NULL);
+  if (backend)
+    g_option_context_add_main_entries (context, backend_entries, NULL);
+  g_option_context_add_main_entries (context, rest_entries, NULL);
+
+  if (!g_option_context_parse_strv (context, &arguments, &error) ||
+      (shape && !tk_shape_parse (shape, tree, &error)) ||
+      (backend && !fill_backend (backend, backend_name, threads, device, &error))) {
+    tk_complain_of_usage (command, "%s", error->message);
+    return NULL;
+  }
+  return rest ? g_steal_pointer (&rest) : g_new0 (char *, 1);
+}
+
+guint64
+tk_measure_work (char *const *paths)
+{
+  guint64 work = 1;
+
+  for (; *paths; paths++) {
+    struct stat status;
+
+    if (stat (*paths, &status) == 0 && S_ISREG (status.st_mode))
+      work += (guint64) status.st_size;
+  }
+  return work;
+}

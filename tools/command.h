@@ -1,0 +1,35 @@
+/* What the commands of treekeccak share. */
+#pragma once
+
+#include "hash/backend.h"
+
+/* For a usage error, and whatever else keeps a command from doing its work. */
+#define TK_EXIT_TROUBLE 2
+
+typedef struct _TkCommand TkCommand;
+
+struct _TkCommand {
+  const char *name;
+  const char *arguments;
+  const char *summary;
+  const char *details; /* ends in examples */
+  int (*run) (const TkCommand *command, char **argv);
+};
+
+extern const TkCommand tk_command_verify;
+extern const TkCommand tk_command_seal;
+extern const TkCommand tk_command_sum;
+extern const TkCommand tk_command_info;
+extern const TkCommand tk_command_bench;
+
+/* Parses @argv by @entries. @backend and @shape add the options that fill them, unless NULL.
+ * Returns the other arguments, or NULL after saying what is wrong. */
+GStrv tk_command_parse (const TkCommand *command, char **argv, const GOptionEntry *entries,
+    TkBackendOptions *backend, TkShape *shape);
+
+/* Both write one line to stderr, safe for a terminal, and return TK_EXIT_TROUBLE. */
+int tk_complain (const char *format, ...) G_GNUC_PRINTF (1, 2);
+int tk_complain_of_usage (const TkCommand *command, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* The size of all of @paths that are files, for TkBackendOptions. Never 0. */
+guint64 tk_measure_work (char *const *paths);

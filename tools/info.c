@@ -1,0 +1,72 @@
+#include "command.h"
+#include "hash/workers.h"
+#include "kernels/kernel.h"
+#include "text.h"
+
+#include <stdio.h>
+
+static void
+print_text (const TkKernel *chosen, char *const *devices, const GError *no_gpu)
+{
+  printf ("treekeccak %s\nback ends  cpu%s\ncpu        %s, %s\nkernels   ", TK_VERSION,
+      devices ? ", cuda" : "", chosen->name, tk_text_amount (tk_workers_cores (), "thread").text);
+  for (const TkKernel *const *kernel = tk_kernel_list (); *kernel; kernel++)
+    printf (" %s (%s)%s", (*kernel)->name, tk_text_amount ((*kernel)->width, "state").text,
+        kernel[1] ? "," : "\n");
+
+  if (!devices)
+    printf ("cuda       %s\n", no_gpu->message);
+  for (int i = 0; devices && devices[i]; i++)
+    printf ("device %-3d %s\n", i, devices[i]);
+}
+
+static void
+print_json (const TkKernel *chosen, char *const *devices, const GError *no_gpu)
+{
+  json_t *kernel_list = json_array (), *device_list = json_array ();
+
+  for (const TkKernel *const *kernel = tk_kernel_list (); *kernel; kernel++)
+    json_array_append_new (kernel_list, json_string ((*kernel)->name));
+  for (int i = 0; devices && devices[i]; i++)
+    json_array_append_new (device_list, tk_text_json (devices[i]));
+
+  tk_text_print_json (json_pack ("{ss s[ss*] s{ss so si} so so}", "version", TK_VERSION, "backends",
+      "cpu", devices ? "cuda" : NULL, "cpu", "kernel", chosen->name, "kernels", kernel_list,
+      "threads", (int) tk_workers_cores (), "devices", device_list, "cuda_error",
+      tk_text_json (no_gpu ? no_gpu->message : NULL)));
+}
+
+static int
+run_info (const TkCommand *command, char **argv)
+{
+  gboolean json = FALSE;
+  const GOptionEntry entries[] = {
+    { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print one line of JSON", NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+  g_auto (GStrv) arguments = tk_command_parse (command, argv, entries, NULL, NULL);
+  g_autoptr (GError) error = NULL;
+
+  if (!arguments)
+    return TK_EXIT_TROUBLE;
+  if (arguments[0])
+    return tk_complain_of_usage (command, "\"%s\" is one argument too many", arguments[0]);
+
+  const TkKernel *chosen = tk_kernel_find (NULL, &error);
+  if (!chosen)
+    return tk_complain ("%s", error->message);
+
+  g_auto (GStrv) devices = tk_backend_list_devices (&error);
+  (json ? print_json : print_text) (chosen, devices, error);
+  return 0;
+}
+
+const TkCommand tk_command_info = {
+  "info",
+  NULL,
+  "Show the back ends, GPUs and CPU kernels of this machine",
+  "Examples:\n"
+  "  treekeccak info\n"
+  "  TREEKECCAK_CPU_KERNEL=portable treekeccak info --json\n",
+  run_info,
+};

@@ -1,0 +1,62 @@
+#include "command.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+
+static const TkCommand *const commands[] = {
+  &tk_command_verify,
+  &tk_command_seal,
+  &tk_command_sum,
+  &tk_command_info,
+};
+
+static void
+print_help (void)
+{
+  printf ("Usage: treekeccak COMMAND [OPTION...]\n\n"
+          "Checks tamper-evident recordings, and says which seconds differ.\n\nCommands:\n");
+  for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
+    printf ("  %-8s%s\n", commands[i]->name, commands[i]->summary);
+  printf ("\nExamples:\n"
+          "  treekeccak verify consult.mp4\n"
+          "  treekeccak seal archive/*.mkv\n"
+          "  treekeccak sum scans/*.dcm >scans.sums\n\n"
+          "\"treekeccak COMMAND --help\" has the options of each.\n");
+}
+
+static int
+dispatch (char **argv)
+{
+  if (!argv[0])
+    return tk_complain_of_usage (NULL, "A command is needed");
+
+  for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
+    if (g_str_equal (argv[0], commands[i]->name))
+      return commands[i]->run (commands[i], argv);
+
+  if (g_str_equal (argv[0], "--help") || g_str_equal (argv[0], "-h") ||
+      g_str_equal (argv[0], "help"))
+    print_help ();
+  else if (g_str_equal (argv[0], "--version"))
+    printf ("treekeccak %s\n", TK_VERSION);
+  else
+    return tk_complain_of_usage (NULL, "There is no command \"%s\"", argv[0]);
+  return 0;
+}
+
+int
+main (int argc, char **argv)
+{
+  /* The character set only: scripts read our numbers and words. */
+  (void) setlocale (LC_CTYPE, "");
+
+  const int status = dispatch (argv + MIN (argc, 1));
+
+  /* A result that was lost on its way must not look like success. */
+  if (fflush (stdout) != 0 || ferror (stdout)) {
+    tk_complain ("Cannot write the results: %s", g_strerror (errno));
+    return status == 1 ? status : TK_EXIT_TROUBLE;
+  }
+  return status;
+}

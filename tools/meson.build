@@ -1,0 +1,16 @@
+command = executable(
+  'treekeccak',
+  'command.c',
+  'file-hasher.c',
+  'info.c',
+  'main.c',
+  'print-json.c',
+  'print-text.c',
+  'seal.c',
+  'sum.c',
+  'sum-list.c',
+  'text.c',
+  'verify.c',
+  dependencies: core_dep,
+  install: true,
+)

@@ -1,0 +1,124 @@
+#include "print-report.h"
+
+#include "text.h"
+
+static json_t *
+pack_number (guint64 number, gboolean known)
+{
+  return known ? json_integer ((json_int_t) number) : json_null ();
+}
+
+static json_t *
+pack_digest (const TkDigest *digest, gboolean known)
+{
+  return known ? json_string (tk_digest_hex (digest).text) : json_null ();
+}
+
+static json_t *
+pack_span (const TkSpan *span)
+{
+  static const char *const kinds[] = {
+    [TK_SPAN_CHECKED] = "checked",
+    [TK_SPAN_DIFFERS] = "differs",
+    [TK_SPAN_MISSING] = "missing",
+    [TK_SPAN_APPENDED] = "appended",
+    [TK_SPAN_UNLISTED] = "unlisted",
+    [TK_SPAN_REWRITING] = "rewriting",
+    [TK_SPAN_UNREADABLE] = "unreadable",
+    [TK_SPAN_LATER] = "later",
+    [TK_SPAN_REWRITTEN] = "rewritten",
+  };
+  const gboolean listed = span->first_segment != TK_NO_SEGMENT;
+  const gboolean timed = span->time.start != TK_NO_TIME;
+  json_t *object = json_object ();
+
+  json_object_set_new (object, "kind", json_string (kinds[span->kind]));
+  json_object_set_new (object, "first_segment", pack_number (span->first_segment, listed));
+  json_object_set_new (object, "last_segment", pack_number (span->last_segment, listed));
+  json_object_set_new (object, "offset", pack_number (span->bytes.offset, TRUE));
+  json_object_set_new (object, "size", pack_number (span->bytes.size, TRUE));
+  json_object_set_new (object, "start_us", pack_number ((guint64) span->time.start, timed));
+  json_object_set_new (object, "end_us", pack_number ((guint64) span->time.end, timed));
+  return object;
+}
+
+static json_t *
+pack_spans (const GArray *spans)
+{
+  json_t *list = json_array ();
+
+  for (guint i = 0; i < spans->len; i++)
+    json_array_append_new (list, pack_span (&g_array_index (spans, TkSpan, i)));
+  return list;
+}
+
+static json_t *
+pack_texts (char *const *texts, guint count)
+{
+  json_t *list = json_array ();
+
+  for (guint i = 0; i < count; i++)
+    json_array_append_new (list, tk_text_json (texts[i]));
+  return list;
+}
+
+static json_t *
+pack_array (const GPtrArray *texts)
+{
+  return texts ? pack_texts ((char **) texts->pdata, texts->len) : json_array ();
+}
+
+static void
+add_manifest (json_t *object, const TkManifest *manifest)
+{
+  const gboolean known = !manifest->refusal;
+  const gboolean sealed = known && manifest->sealed;
+  const char *ending = manifest->seal.stopped ? "stopped" : "eos";
+
+  json_object_set_new (object, "recording", tk_text_json (manifest->recording));
+  json_object_set_new (object, "created", tk_text_json (manifest->created));
+  json_object_set_new (
+      object, "tree", tk_text_json (manifest->shape_guessed ? NULL : manifest->shape.name));
+  json_object_set_new (object, "top", pack_digest (&manifest->seal.top, sealed));
+  json_object_set_new (
+      object, "receipt", pack_digest (&manifest->receipt, known && manifest->has_receipt));
+  json_object_set_new (object, "ending", tk_text_json (sealed ? ending : NULL));
+  json_object_set_new (object, "segments", pack_number (manifest->segments->len, TRUE));
+  json_object_set_new (object, "signers", pack_array (manifest->signers));
+  json_object_set_new (object, "faults", pack_array (manifest->faults.sentences));
+  json_object_set_new (object, "notes", pack_array (manifest->notes.sentences));
+}
+
+void
+tk_report_print_json (const TkReport *report)
+{
+  static const char *const vouched[] = {
+    [TK_VOUCHED_NOT_ASKED] = NULL,
+    [TK_VOUCHED_NOTHING] = "nothing",
+    [TK_VOUCHED_PART] = "part",
+    [TK_VOUCHED_CONTENT] = "content",
+    [TK_VOUCHED_ALL] = "all",
+  };
+  /* Every line has every key, so that a script needs no special case. */
+  g_autoptr (TkManifest) blank = tk_manifest_new ();
+  g_auto (GStrv) left_open = tk_report_left_open (report);
+  const gboolean has_part = report->partial && report->checked->len > 0;
+  json_t *object = json_object ();
+
+  json_object_set_new (object, "path", tk_text_json (report->path));
+  json_object_set_new (object, "manifest", tk_text_json (report->manifest_path));
+  json_object_set_new (object, "verdict", json_string (tk_verdict_name (report->verdict)));
+  json_object_set_new (
+      object, "error", tk_text_json (report->error ? report->error->message : NULL));
+  add_manifest (object, report->manifest ? report->manifest : blank);
+  json_object_set_new (object, "size", pack_number (report->file_size, report->has_file));
+  json_object_set_new (object, "intact_segments", pack_number (report->intact_segments, TRUE));
+  json_object_set_new (object, "checked",
+      has_part ? pack_span (&g_array_index (report->checked, TkSpan, 0)) : json_null ());
+  json_object_set_new (object, "damaged", pack_spans (report->damaged));
+  json_object_set_new (object, "not_covered", pack_spans (report->not_covered));
+  json_object_set_new (object, "not_vouched", pack_spans (report->not_vouched));
+  json_object_set_new (object, "vouched", tk_text_json (vouched[report->vouched]));
+  json_object_set_new (object, "left_open", pack_texts (left_open, g_strv_length (left_open)));
+  tk_text_print_json (object);
+}

@@ -1,0 +1,78 @@
+#include "command.h"
+#include "record/sealer.h"
+#include "text.h"
+
+#include <stdio.h>
+
+static gboolean
+seal_one (TkSealRequest request, const char *path, TkBackend *backend)
+{
+  g_autofree char *manifest = g_strconcat (path, TK_MANIFEST_SUFFIX, NULL);
+  g_autofree char *name = tk_text_escape (path);
+  g_autoptr (GError) error = NULL;
+  TkDigest receipt;
+  TkSeal seal;
+
+  request.path = path;
+  request.manifest = manifest;
+  if (!tk_seal_file (&request, backend, &seal, &receipt, &error)) {
+    tk_complain ("%s", error->message);
+    return FALSE;
+  }
+
+  printf ("%s: SEALED  %s in %s\n  top          %s\n  receipt      %s\n", name,
+      tk_text_amount (seal.size, "byte").text, tk_text_amount (seal.segments, "segment").text,
+      tk_digest_hex (&seal.top).text, tk_digest_hex (&receipt).text);
+  return TRUE;
+}
+
+static int
+run_seal (const TkCommand *command, char **argv)
+{
+  g_autofree char *size = NULL, *key_path = NULL;
+  TkSealRequest request = { .segment_size = TK_DEFAULT_SEGMENT_SIZE };
+  const GOptionEntry entries[] = {
+    { "segment-size", 0, 0, G_OPTION_ARG_STRING, &size,
+        "Bytes in a segment, with K, M or G if you like (default: 32M)", "SIZE" },
+    { "key", 0, 0, G_OPTION_ARG_FILENAME, &key_path, "Sign with this private key", "PEM" },
+    { "force", 0, 0, G_OPTION_ARG_NONE, &request.replace, "Replace a manifest that exists", NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+  TkBackendOptions options;
+  TkShape shape;
+  g_auto (GStrv) paths = tk_command_parse (command, argv, entries, &options, &shape);
+  g_autoptr (GError) error = NULL;
+
+  if (!paths)
+    return TK_EXIT_TROUBLE;
+  if (!paths[0])
+    return tk_complain_of_usage (command, "A file is needed");
+  if (size &&
+      (!tk_text_parse_size (size, &request.segment_size) || request.segment_size < 1 ||
+          request.segment_size > TK_MAX_SEGMENT_SIZE))
+    return tk_complain_of_usage (command, "--segment-size goes from 1 to 1G, and not \"%s\"", size);
+
+  options.work = tk_measure_work (paths);
+  g_autoptr (TkKey) key = key_path ? tk_key_load (key_path, &error) : NULL;
+  g_autoptr (TkBackend) backend = error ? NULL : tk_backend_new (&shape, &options, &error);
+  if (!backend)
+    return tk_complain ("%s", error->message);
+
+  int status = 0;
+  request.key = key;
+  for (char **path = paths; *path; path++)
+    if (!seal_one (request, *path, backend))
+      status = TK_EXIT_TROUBLE;
+  return status;
+}
+
+const TkCommand tk_command_seal = {
+  "seal",
+  "FILE...",
+  "Write a manifest for files that exist",
+  "The manifest of FILE is FILE.tkm. Keep the receipt somewhere else, for verify --expect.\n\n"
+  "Examples:\n"
+  "  treekeccak seal consult.mp4\n"
+  "  treekeccak seal --segment-size 1M archive/*.mkv\n",
+  run_seal,
+};

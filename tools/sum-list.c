@@ -1,0 +1,125 @@
+#include "sum-list.h"
+
+#include "command.h"
+#include "input.h"
+#include "lines.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define HEX_LENGTH ((gsize) 2 * TK_DIGEST_SIZE)
+#define MAX_COMPLAINTS 10
+
+static const char special[] = "\\\n\r";
+static const char letters[] = "\\nr";
+
+void
+tk_sum_list_print (const char *before, const char *path, const char *after)
+{
+  printf ("%s%s", strpbrk (path, special) ? "\\" : "", before);
+  for (; *path; path++) {
+    const char *found = strchr (special, *path);
+
+    if (found)
+      printf ("\\%c", letters[found - special]);
+    else
+      putchar (*path);
+  }
+  puts (after);
+}
+
+static char *
+unescape (const char *text)
+{
+  g_autoptr (GString) path = g_string_new (NULL);
+
+  for (; *text; text++) {
+    const char *found = *text == '\\' && text[1] ? strchr (letters, text[1]) : NULL;
+
+    if (*text == '\\' && !found)
+      return NULL;
+    g_string_append_c (path, found ? special[found - letters] : *text);
+    text += found != NULL;
+  }
+  return g_strdup (path->str);
+}
+
+static gboolean
+take_line (TkSumList *list, const char *text)
+{
+  const gboolean escaped = *text == '\\';
+  const char *hex = text + escaped;
+  g_autofree char *digits = g_strndup (hex, HEX_LENGTH);
+  TkDigest digest;
+
+  if (!tk_digest_from_typed (&digest, digits) || !strchr (" \t", hex[HEX_LENGTH]) ||
+      !hex[HEX_LENGTH])
+    return FALSE;
+
+  /* The second separator is a space, or the star of a list that was made on Windows. */
+  const char *name = hex + HEX_LENGTH + 1;
+  name += *name == ' ' || *name == '*';
+
+  char *path = !*name ? NULL : escaped ? unescape (name) : g_strdup (name);
+  if (path) {
+    g_ptr_array_insert (list->paths, (int) list->digests->len, path);
+    g_array_append_val (list->digests, digest);
+  }
+  return path != NULL;
+}
+
+TkSumList *
+tk_sum_list_new (void)
+{
+  TkSumList *list = g_new0 (TkSumList, 1);
+
+  list->paths = g_ptr_array_new_with_free_func (g_free);
+  list->digests = g_array_new (FALSE, FALSE, sizeof (TkDigest));
+  g_ptr_array_add (list->paths, NULL);
+  return list;
+}
+
+gboolean
+tk_sum_list_read (TkSumList *list, const char *path, GError **error)
+{
+  const int fd = g_str_equal (path, "-") ? dup (STDIN_FILENO) : open (path, O_RDONLY | O_CLOEXEC);
+
+  if (fd < 0)
+    return tk_input_fail (path, errno, error);
+
+  const guint before = list->digests->len;
+  g_autoptr (TkLines) lines = tk_lines_new (fd);
+  g_autoptr (GError) failure = NULL;
+  TkLine line;
+
+  while (tk_lines_next (lines, &line, &failure)) {
+    const char *text = line.text + strspn (line.text, " \t\r");
+    const gboolean has_nul = strlen (line.text) != line.size;
+
+    if (!has_nul && (!*text || *text == '#' || take_line (list, text)))
+      continue;
+    if (++list->malformed <= MAX_COMPLAINTS)
+      tk_complain ("Line %" PRIu64 " of \"%s\" is not a digest and a name", line.number, path);
+  }
+  close (fd);
+
+  if (!failure && list->digests->len > before)
+    return TRUE;
+  g_set_error (error, TK_ERROR, TK_ERROR_READ, "Cannot use the list \"%s\": %s", path,
+      failure ? failure->message : "It has no digests");
+  return FALSE;
+}
+
+void
+tk_sum_list_free (TkSumList *list)
+{
+  if (!list)
+    return;
+  g_ptr_array_unref (list->paths);
+  g_array_unref (list->digests);
+  g_free (list);
+}

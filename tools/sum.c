@@ -1,0 +1,117 @@
+#include "command.h"
+#include "file-hasher.h"
+#include "sum-list.h"
+#include "text.h"
+
+#define EXIT_MISMATCH 1
+
+typedef struct {
+  const TkSumList *list; /* when checking */
+  guint done;
+  guint failed;
+} Tally;
+
+static void
+print_sum (const char *path, const TkDigest *digest, const GError *error, gpointer data)
+{
+  Tally *tally = data;
+
+  if (digest) {
+    g_autofree char *before = g_strconcat (tk_digest_hex (digest).text, "  ", NULL);
+
+    tk_sum_list_print (before, path, "");
+  } else {
+    tk_complain ("%s", error->message);
+    tally->failed++;
+  }
+}
+
+static void
+print_check (const char *path, const TkDigest *digest, const GError *error, gpointer data)
+{
+  Tally *tally = data;
+  const TkDigest *listed = &g_array_index (tally->list->digests, TkDigest, tally->done++);
+  const gboolean ok = digest && tk_digest_equal (digest, listed);
+
+  if (error)
+    tk_complain ("%s", error->message);
+  tk_sum_list_print ("", path, ok ? ": OK" : error ? ": FAILED open or read" : ": FAILED");
+  tally->failed += !ok;
+}
+
+static gboolean
+hash_files (char *const *paths, const TkShape *shape, TkBackendOptions options, Tally *tally)
+{
+  g_autoptr (GError) error = NULL;
+
+  options.work = tk_measure_work (paths);
+  g_autoptr (TkBackend) backend = tk_backend_new (shape, &options, &error);
+  if (!backend) {
+    tk_complain ("%s", error->message);
+    return FALSE;
+  }
+
+  TkFileHasher *hasher = tk_file_hasher_new (backend, tally->list ? print_check : print_sum, tally);
+  for (; *paths; paths++)
+    tk_file_hasher_add (hasher, *paths);
+  tk_file_hasher_finish (hasher);
+  return TRUE;
+}
+
+static int
+check_lists (char *const *lists, const TkShape *shape, const TkBackendOptions *options)
+{
+  g_autoptr (TkSumList) list = tk_sum_list_new ();
+  Tally tally = { .list = list };
+  int status = 0;
+
+  for (; *lists; lists++) {
+    g_autoptr (GError) error = NULL;
+
+    if (!tk_sum_list_read (list, *lists, &error))
+      status = tk_complain ("%s", error->message);
+  }
+  if (!hash_files ((char **) list->paths->pdata, shape, *options, &tally))
+    return TK_EXIT_TROUBLE;
+
+  if (tally.failed > 0)
+    tk_complain ("%s of %s failed, with the tree %s", tk_text_count (tally.failed).text,
+        tk_text_amount (tally.done, "file").text, shape->name);
+  return tally.failed > 0 || list->malformed > 0 ? EXIT_MISMATCH : status;
+}
+
+static int
+run_sum (const TkCommand *command, char **argv)
+{
+  gboolean check = FALSE;
+  const GOptionEntry entries[] = {
+    { "check", 'c', 0, G_OPTION_ARG_NONE, &check, "Read lists of digests, and check them", NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+  TkBackendOptions options;
+  TkShape shape;
+  g_auto (GStrv) arguments = tk_command_parse (command, argv, entries, &options, &shape);
+  char *standard_input[] = { "-", NULL };
+  Tally tally = { 0 };
+
+  if (!arguments)
+    return TK_EXIT_TROUBLE;
+
+  char *const *paths = arguments[0] ? arguments : standard_input;
+  if (check)
+    return check_lists (paths, &shape, &options);
+  return hash_files (paths, &shape, options, &tally) && tally.failed == 0 ? 0 : TK_EXIT_TROUBLE;
+}
+
+const TkCommand tk_command_sum = {
+  "sum",
+  "[FILE...]",
+  "Print or check the tree hash of whole files",
+  "Without a FILE, or for -, it reads the standard input.\n\n"
+  "Exit status: 0, or 1 where a check failed, or 2 where a FILE could not be read.\n\n"
+  "Examples:\n"
+  "  treekeccak sum scans/*.dcm >scans.sums\n"
+  "  treekeccak sum --check scans.sums\n"
+  "  tar -c scans | treekeccak sum --tree turboshake128\n",
+  run_sum,
+};
