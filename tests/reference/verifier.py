@@ -1,0 +1,242 @@
+"""A model verifier: the verdict on a file's bytes, given its manifest's bytes."""
+
+import base64
+import codecs
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from .manifest import BLANKS, SIGNATURE_PREFIX, receipt_of, top_of, zeroed
+from .signatures import VERIFIERS
+from .tree import Tree
+
+WORST_FIRST = ("modified", "unreadable", "incomplete", "intact")
+MAX_LINE = 1 << 20
+MAX_NESTING = 16
+MAX_SEGMENT = 1 << 30
+
+
+def _is_integer(value: Any) -> bool:
+    return type(value) is int and 0 <= value < 2**53
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str)
+
+
+def _is_hash(value: Any) -> bool:
+    return _is_text(value) and re.fullmatch("[0-9a-f]{64}", value) is not None
+
+
+def _is_ranges(value: Any) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(pair, list) and len(pair) == 2 and all(map(_is_integer, pair)) for pair in value
+    )
+
+
+FIELDS: dict[str, dict[str, Any]] = {
+    "header": {"version": _is_integer}
+    | dict.fromkeys(("tree", "covers", "recording", "created"), _is_text),
+    "segment": dict.fromkeys(("index", "offset", "size"), _is_integer) | {"digest": _is_hash},
+    "rewrite": {"index": _is_integer, "digest": _is_hash, "changed": _is_ranges, "rest": _is_hash},
+    "seal": {
+        "segments": _is_integer,
+        "size": _is_integer,
+        "top": _is_hash,
+        "ending": lambda value: value in ("eos", "stopped"),
+    },
+    "signature": dict.fromkeys(("algorithm", "key", "value"), _is_text),
+}
+
+
+@dataclass
+class Line:
+    fields: dict[str, Any]
+    receipt: str
+    has_duplicates: bool
+
+
+@dataclass
+class Result:
+    verdict: str
+    damaged: list[int] = field(default_factory=list)
+    """The segments that differ or are missing."""
+
+
+def _nesting(value: Any) -> int:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return 1 + max(map(_nesting, value), default=0) if isinstance(value, list) else 0
+
+
+def _parse(text: str) -> Line | None:
+    duplicates = []
+
+    def to_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        duplicates.append(len(dict(pairs)) != len(pairs))
+        return dict(pairs)
+
+    try:
+        size, fields = len(text.encode()), json.loads(text, object_pairs_hook=to_object)
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(fields, dict) or size > MAX_LINE or _nesting(fields) > MAX_NESTING:
+        return None
+    return Line(fields, receipt_of(text), any(duplicates))
+
+
+def read_lines(manifest: bytes) -> list[Line]:
+    """The lines that parse. Whether the others were torn or damaged shows in the chain."""
+    if manifest.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = manifest.decode("utf-16", "replace")
+    else:
+        text = manifest.decode("utf-8-sig", "surrogateescape")
+    return [line for part in text.split("\n") if (line := _parse(part.strip(BLANKS)))]
+
+
+def _chained(lines: list[Line]) -> int:
+    """How many lines come before the first break in the chain."""
+    for number in range(1, len(lines)):
+        if lines[number].fields.get("prev") != lines[number - 1].receipt:
+            return number
+    return len(lines)
+
+
+def _is_well_formed(line: Line) -> bool:
+    fields = line.fields
+    if line.has_duplicates or not _is_text(fields.get("type")):
+        return False
+    times = [fields[name] for name in ("start_us", "end_us") if name in fields]
+    if fields["type"] == "segment" and (len(times) == 1 or not all(map(_is_integer, times))):
+        return False
+    return all(check(fields.get(name)) for name, check in FIELDS.get(fields["type"], {}).items())
+
+
+def _is_wrong_signature(fields: dict[str, Any]) -> bool:
+    if fields["algorithm"] not in VERIFIERS:
+        return False
+    try:
+        key, value = (base64.b64decode(fields[name], validate=True) for name in ("key", "value"))
+        message = SIGNATURE_PREFIX + bytes.fromhex(fields.get("prev", ""))
+    except (ValueError, TypeError):
+        return True
+    return not VERIFIERS[fields["algorithm"]](key, value, message)
+
+
+class Listing:
+    """What the lines after a header say about the file."""
+
+    def __init__(self, lines: list[Line]) -> None:
+        self.segments: list[dict[str, Any]] = []
+        self.seal: dict[str, Any] | None = None
+        self.in_flight: dict[str, Any] | None = None
+        self.size = 0
+        obeyed = [_is_well_formed(line) and self._apply(line.fields) for line in lines]
+        self.obeys_rules = all(obeyed)
+
+    def _apply(self, fields: dict[str, Any]) -> bool:
+        kind = fields["type"]
+        if kind == "signature":
+            return not _is_wrong_signature(fields)
+        if kind not in FIELDS:
+            return True
+        if kind == "header" or self.seal:
+            return False
+        return {"segment": self._segment, "rewrite": self._rewrite, "seal": self._seal}[kind](
+            fields
+        )
+
+    def _segment(self, fields: dict[str, Any]) -> bool:
+        tiles = (fields["index"], fields["offset"]) == (len(self.segments), self.size)
+        self.segments.append(dict(fields))
+        self.size = fields["offset"] + fields["size"]
+        self.in_flight = None
+        return tiles and 1 <= fields["size"] <= MAX_SEGMENT
+
+    def _rewrite(self, fields: dict[str, Any]) -> bool:
+        if fields["index"] >= len(self.segments):
+            return False
+        segment = self.segments[fields["index"]]
+        start, end = segment["offset"], segment["offset"] + segment["size"]
+        if not all(start <= at and at + size <= end for at, size in fields["changed"]):
+            return False
+        segment["digest"] = fields["digest"]
+        self.in_flight = fields
+        return True
+
+    def _seal(self, fields: dict[str, Any]) -> bool:
+        self.seal, self.in_flight = fields, None
+        top = top_of((segment["size"], segment["digest"]) for segment in self.segments)
+        said = (fields["segments"], fields["size"], fields["top"])
+        return said == (len(self.segments), self.size, top)
+
+    def _matches(self, tree: Tree, segment: dict[str, Any], content: bytes) -> bool:
+        offset, rewrite = segment["offset"], self.in_flight
+        found = content[offset : offset + segment["size"]]
+        if len(found) < segment["size"]:
+            return False
+        if tree.digest(found) == segment["digest"]:
+            return True
+        if rewrite is None or rewrite["index"] != segment["index"]:
+            return False
+        return bool(tree.digest(zeroed(found, offset, rewrite["changed"])) == rewrite["rest"])
+
+    def judge(self, tree: Tree, content: bytes) -> Result:
+        damaged = [s["index"] for s in self.segments if not self._matches(tree, s, content)]
+        if damaged or not self.obeys_rules or (self.seal and len(content) != self.size):
+            return Result("modified", damaged)
+        return Result("intact" if self.seal else "incomplete")
+
+
+def _is_refused(lines: list[Line]) -> bool:
+    header = lines[0].fields
+    if header.get("format") != "treekeccak":
+        return True
+    if _is_integer(header.get("version")) and header["version"] != 1:
+        return True
+    if _is_text(header.get("covers")) and header["covers"] != "file":
+        return True
+    unknown = [line.fields for line in lines if str(line.fields.get("type")) not in FIELDS]
+    return any(fields.get("critical") is True for fields in unknown)
+
+
+def _vouched_verdict(lines: list[Line], tree: Tree, content: bytes, expect: str) -> str:
+    """The verdict on what `expect` vouches for, in a manifest whose chain is whole."""
+    whole = Listing(lines[1:])
+    if whole.seal and whole.seal["top"] == expect:
+        return whole.judge(tree, content).verdict
+    receipts = [line.receipt for line in lines]
+    if expect not in receipts:
+        return "modified"
+    count = receipts.index(expect) + 1
+    result = Listing(lines[1:count]).judge(tree, content)
+    later = [line.fields for line in lines[count:]]
+    rewritten = {fields["index"] for fields in later if fields["type"] == "rewrite"}
+    if result.damaged and rewritten.issuperset(result.damaged):
+        return "incomplete"
+    return result.verdict
+
+
+def verify(content: bytes, manifest: bytes, expect: str | None = None) -> Result:
+    lines = read_lines(manifest)
+    header = lines[0].fields if lines else {}
+    if header.get("type") != "header":
+        return Result("unreadable")
+    chain_is_whole = _chained(lines) == len(lines)
+    refusal = Result("unreadable" if chain_is_whole else "modified")
+    if _is_refused(lines):
+        return refusal
+    if not _is_well_formed(lines[0]):
+        return Result("modified")
+    try:
+        tree = Tree.parse(header["tree"])
+    except ValueError:
+        return refusal
+    result = Listing(lines[1:]).judge(tree, content)
+    if not chain_is_whole:
+        result.verdict = "modified"
+    if expect is not None and result.verdict != "modified":
+        vouched = _vouched_verdict(lines, tree, content, expect)
+        result.verdict = min(result.verdict, vouched, key=WORST_FIRST.index)
+    return result
