@@ -15,8 +15,8 @@ tk_gpu_set_unusable (GError **error, const char *format, ...)
       error, g_quark_from_static_string ("tk_gpu_error"), 0, "No CUDA GPU can be used: %s", reason);
 }
 
-static gboolean
-usable (cudaError_t status, GError **error)
+gboolean
+tk_gpu_usable (cudaError_t status, GError **error)
 {
   if (status != cudaSuccess)
     tk_gpu_set_unusable (error, "%s", cudaGetErrorString (status));
@@ -33,7 +33,7 @@ count_devices (int *count, GError **error)
     tk_gpu_set_unusable (error, "the NVIDIA driver is not installed");
     return FALSE;
   }
-  return usable (cudaGetDeviceCount (count), error);
+  return tk_gpu_usable (cudaGetDeviceCount (count), error);
 }
 
 GStrv
@@ -48,7 +48,7 @@ tk_gpu_list (GError **error)
   for (int device = 0; device < count; device++) {
     struct cudaDeviceProp facts;
 
-    if (!usable (cudaGetDeviceProperties (&facts, device), error))
+    if (!tk_gpu_usable (cudaGetDeviceProperties (&facts, device), error))
       return NULL;
 
     g_autofree char *line = g_strdup_printf ("%s, %d multiprocessors, %zu MiB, sm_%d%d", facts.name,
@@ -70,8 +70,9 @@ tk_gpu_select (int device, GError **error)
     tk_gpu_set_unusable (error, "there is no device %d; the last is %d", device, count - 1);
     return NULL;
   }
-  if (!usable (cudaSetDevice (device), error) || !usable (tk_gpu_load_kernels (), error) ||
-      !usable (cudaGetDeviceProperties (&facts, device), error))
+  if (!tk_gpu_usable (cudaSetDevice (device), error) ||
+      !tk_gpu_usable (tk_gpu_load_kernels (), error) ||
+      !tk_gpu_usable (cudaGetDeviceProperties (&facts, device), error))
     return NULL;
   return g_strdup (facts.name);
 }

@@ -47,8 +47,8 @@ logic (Word a, Word b, Word c)
 {
   Word result;
 
-  asm("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(result.x) : "r"(a.x), "r"(b.x), "r"(c.x), "n"(Table));
-  asm("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(result.y) : "r"(a.y), "r"(b.y), "r"(c.y), "n"(Table));
+  asm ("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(result.x) : "r"(a.x), "r"(b.x), "r"(c.x), "n"(Table));
+  asm ("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(result.y) : "r"(a.y), "r"(b.y), "r"(c.y), "n"(Table));
   return result;
 }
 
@@ -101,4 +101,17 @@ permute (Word (&state)[25])
 #pragma unroll 2
   for (int round = 24 - Sponge::rounds; round < 24; round++)
     keccak_round (state, round_constants[round]);
+}
+
+/* The ceiling for any hashing kernel. The store, which next to no thread makes, keeps the compiler
+ * from dropping the work. */
+static __global__ void
+permute_only (unsigned count, Word *word)
+{
+  Word state[25] = { { threadIdx.x, blockIdx.x } };
+
+  for (unsigned i = 0; i < count; i++)
+    permute<Shake256> (state);
+  if (state[0].x == 0 && state[0].y == 0)
+    *word = state[1];
 }

@@ -82,3 +82,11 @@ tk_gpu_launch_trees (const TkGpuTree *tree, const TkGpuMemory *memory, const TkG
       return cudaErrorInvalidValue;
   }
 }
+
+cudaError_t
+tk_gpu_launch_permutations (unsigned threads, unsigned count, void *word)
+{
+  void *arguments[] = { &count, &word };
+
+  return cudaLaunchKernel (permute_only, threads / LEAF_THREADS, LEAF_THREADS, arguments, 0, 0);
+}

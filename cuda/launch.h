@@ -24,6 +24,9 @@ cudaError_t tk_gpu_load_kernels (void);
 cudaError_t tk_gpu_launch_trees (const TkGpuTree *tree, const TkGpuMemory *memory,
     const TkGpuPiece *pieces, unsigned count, cudaStream_t stream);
 
+/* For probe.c. @threads is a multiple of 128, and @word is a word of device memory. */
+cudaError_t tk_gpu_launch_permutations (unsigned threads, unsigned count, void *word);
+
 #ifdef __cplusplus
 }
 #endif

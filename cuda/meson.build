@@ -1,4 +1,5 @@
 cuda_dep = dependency('', required: false)
+probe_dep = declare_dependency(include_directories: '.', sources: 'no-probe.c')
 
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', version: '>= 12', required: get_option('cuda'))
 if not nvcc.found()
@@ -65,8 +66,10 @@ cuda_dep = declare_dependency(
     'tkcuda',
     'device.c',
     'gpu.c',
+    'probe.c',
     kernels,
     dependencies: [glib_dep, cuda_runtime_dep],
     gnu_symbol_visibility: 'hidden',
   ),
 )
+probe_dep = cuda_dep

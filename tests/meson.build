@@ -1,0 +1,49 @@
+test_env = environment(
+  {
+    'G_TEST_SRCDIR': meson.current_source_dir(),
+    'G_DEBUG': 'fatal-warnings',
+    'GST_PLUGIN_PATH': meson.project_build_root() / 'gst-plugin',
+    'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+    'TREEKECCAK_BUILD': meson.project_build_root(),
+    'CK_DEFAULT_TIMEOUT': '120',
+  },
+)
+
+core_tests = {
+  'api': [libtreekeccak_dep],
+  'backends': [core_dep, probe_dep],
+  'shape': [core_dep],
+}
+foreach name, deps : core_tests
+  program = executable('test-' + name, 'core' / 'test-' + name + '.c', dependencies: deps)
+  test(name, program, env: test_env, protocol: 'tap', suite: 'core', timeout: 600)
+endforeach
+
+check_dep = dependency('gstreamer-check-1.0', version: gst_version, required: get_option('tests'))
+if check_dep.found()
+  foreach name : ['sink', 'states']
+    program = executable(
+      'test-' + name,
+      'element' / 'test-' + name + '.c',
+      'element/rig.c',
+      dependencies: [core_dep, gst_deps, check_dep],
+    )
+    test(name, program, env: test_env, depends: plugin, suite: 'element', timeout: 600)
+  endforeach
+endif
+
+# The first python3 on the path may be a private one without pytest.
+pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
+if pytest.found()
+  foreach name : ['reference', 'command', 'pipelines']
+    test(
+      name,
+      pytest,
+      args: ['-q', '-p', 'no:cacheprovider', meson.current_source_dir() / name],
+      env: test_env,
+      depends: [plugin, command],
+      suite: 'python',
+      timeout: 900,
+    )
+  endforeach
+endif

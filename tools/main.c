@@ -9,6 +9,7 @@ static const TkCommand *const commands[] = {
   &tk_command_seal,
   &tk_command_sum,
   &tk_command_info,
+  &tk_command_bench,
 };
 
 static void

@@ -1,9 +1,11 @@
 command = executable(
   'treekeccak',
+  'bench.c',
   'command.c',
   'file-hasher.c',
   'info.c',
   'main.c',
+  'measure.c',
   'print-json.c',
   'print-text.c',
   'seal.c',
@@ -11,6 +13,6 @@ command = executable(
   'sum-list.c',
   'text.c',
   'verify.c',
-  dependencies: core_dep,
+  dependencies: [core_dep, probe_dep],
   install: true,
 )

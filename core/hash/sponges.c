@@ -79,7 +79,7 @@ void
 tk_sponges_hash (
     const TkKernel *kernel, const TkSponge *sponge, const TkSpongeInputs *inputs, guint8 *values)
 {
-  _Alignas(64) guint64 states[TK_STATE_WORDS * TK_MAX_WIDTH];
+  _Alignas (64) guint64 states[TK_STATE_WORDS * TK_MAX_WIDTH];
 
   memset (states, 0, tk_kernel_states_size (kernel));
   tk_sponges_finish (kernel, sponge, states, inputs, values);

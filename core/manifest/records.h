@@ -11,7 +11,7 @@
 #define TK_MAX_SEGMENT_SIZE ((guint64) 1 << 30)
 #define TK_MAX_INTEGER (((gint64) 1 << 53) - 1)
 
-#define TK_NO_TIME ((gint64) -1)
+#define TK_NO_TIME ((gint64) - 1)
 
 typedef struct {
   guint64 offset;

@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Runs every test that uses the GPU, from a build that may have been made elsewhere and packed. It
+# needs GStreamer's programs and pytest, but no compiler and no Meson. A missing GPU is a failure.
+#
+#   tests/gpu.sh BUILD_FOLDER [tests|sanitizer]     both, unless one is named
+set -euo pipefail
+TREEKECCAK_BUILD=$(realpath "${1:?usage: tests/gpu.sh BUILD_FOLDER [tests|sanitizer]}")
+cd "$(dirname "$0")/.."
+
+export TREEKECCAK_BUILD TREEKECCAK_REQUIRE_GPU=1 G_TEST_SRCDIR=$PWD/tests CK_DEFAULT_TIMEOUT=120
+export GST_PLUGIN_PATH=$TREEKECCAK_BUILD/gst-plugin
+programs=$TREEKECCAK_BUILD/tests
+failed=()
+
+step() {
+  echo "== $*"
+  "$@" || failed+=("$*")
+}
+
+"$TREEKECCAK_BUILD/tools/treekeccak" info
+
+if [[ ${2:-tests} == tests ]]; then
+  # The element tests fork, which CUDA does not survive. So the plugin scan, which may start CUDA,
+  # has to be over before them.
+  gst-inspect-1.0 treekeccaksink >/dev/null
+  step "$programs/test-backends" -p /cuda
+  step "$programs/test-api"
+  for source in tests/element/test-*.c; do
+    step "$programs/$(basename "$source" .c)"
+  done
+  step python3 -m pytest -q -p no:cacheprovider -k cuda tests
+fi
+
+if [[ ${2:-sanitizer} == sanitizer ]]; then
+  for tool in memcheck racecheck; do
+    step compute-sanitizer --tool "$tool" --error-exitcode 1 \
+      "$programs/test-backends" -p /cuda -s /cuda/past-4-gib
+  done
+fi
+
+if ((${#failed[@]} > 0)); then
+  printf 'FAILED: %s\n' "${failed[@]}"
+  exit 1
+fi
+echo "All GPU steps passed."

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs every test.
+#
+#   tests/run.sh [BUILD_FOLDER [MESON_OPTION...]]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/setup.sh
+
+folder=${1:-build}
+install_packages python3-pytest ffmpeg gstreamer1.0-libav openssl
+build "$folder" -Dtests=enabled "${@:2}"
+meson test -C "$folder" --print-errorlogs

@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# Installing and building, for the scripts that source this file. They run from the project's root.
+
+BUILD_PACKAGES=(gcc g++ meson ninja-build pkg-config libglib2.0-dev libssl-dev libjansson-dev
+  libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev gstreamer1.0-tools
+  gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
+  gstreamer1.0-plugins-ugly)
+
+# install_packages [PACKAGE...]: those that are missing, with those for building.
+install_packages() {
+  local package missing=() as_root=()
+
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu, so nothing is installed. The equals of these are needed:"
+    echo "  ${BUILD_PACKAGES[*]} $*"
+    return
+  fi
+  for package in "${BUILD_PACKAGES[@]}" "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get -qq update
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# build FOLDER [MESON_OPTION...]
+build() {
+  local folder=$1 again=()
+  shift
+
+  [[ ! -f $folder/build.ninja ]] || again=(--reconfigure)
+  mkdir -p "$folder"
+  if ! meson setup "${again[@]}" "$folder" "$@" >"$folder/setup.log"; then
+    cat "$folder/setup.log"
+    return 1
+  fi
+  if grep -q 'CUDA back end *: YES' "$folder/setup.log"; then
+    echo "Building in $folder, with CUDA."
+  else
+    echo "Building in $folder without CUDA, which needs nvcc 12 or later. The CPU will do the hashing."
+  fi
+  ninja --quiet -C "$folder"
+}
