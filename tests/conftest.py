@@ -1,0 +1,60 @@
+"""Fixtures of the black-box tests.
+
+TREEKECCAK_BUILD           the build folder (default: build/ in the repository)
+TREEKECCAK_PRELOAD         LD_PRELOAD for the GStreamer tools, where the plugin is sanitized
+TREEKECCAK_REQUIRE_GPU=1   the cuda tests fail without a GPU, instead of skipping
+TREEKECCAK_PUBLIC_VECTORS  a folder of the published Keccak vectors, to test the model with
+"""
+
+import base64
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support", "launching")
+
+import support  # noqa: E402 (its asserts are only rewritten after the line above)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_gstreamer(tmp_path_factory):
+    os.environ["GST_PLUGIN_PATH"] = str(support.BUILD / "gst-plugin")
+    os.environ["GST_REGISTRY"] = str(tmp_path_factory.mktemp("registry") / "registry.bin")
+    os.environ["LC_ALL"] = "C.UTF-8"
+    for name in ("GST_PLUGIN_PATH_1_0", "GST_REGISTRY_1_0", "LANGUAGE"):
+        os.environ.pop(name, None)
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def backend(request):
+    if request.param == "cuda":
+        support.require_gpu()
+    return request.param
+
+
+@dataclass
+class Key:
+    algorithm: str
+    path: Path
+    public: str
+
+
+@pytest.fixture(params=["ed25519", "ecdsa-p256-sha256"])
+def key(request, tmp_path_factory):
+    """A fresh private key in PEM, made by OpenSSL."""
+    kind = (
+        ["ED25519"] if request.param == "ed25519" else ["EC", "-pkeyopt", "ec_paramgen_curve:P-256"]
+    )
+    support.need_program("openssl")
+    folder = tmp_path_factory.mktemp("key")
+    private, public = folder / "key.pem", folder / "key.der"
+    support.run(["openssl", "genpkey", "-algorithm", *kind, "-out", private])
+    support.run(["openssl", "pkey", "-in", private, "-pubout", "-outform", "DER", "-out", public])
+    return Key(request.param, private, base64.b64encode(public.read_bytes()).decode())

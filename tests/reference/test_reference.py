@@ -1,0 +1,95 @@
+"""The model against published vectors and the format's own, before it judges anything else."""
+
+import hashlib
+import os
+import re
+import struct
+from pathlib import Path
+
+import pytest
+from support import ILLEGAL_TREES, VECTORS, noise, pattern, tree_vectors
+
+from . import keccak
+from .manifest import Builder
+from .tree import Tree
+from .verifier import Result, verify
+
+PATTERN_SIZE = 2_500_000
+MIB = 1 << 20
+# Keccak-p in Python manages under 1 MB a second.
+LONGEST_SLOW_MESSAGE = 50_000
+
+
+def public_vectors(name):
+    folder = os.environ.get("TREEKECCAK_PUBLIC_VECTORS")
+    if not folder or not Path(folder, name).is_file():
+        pytest.skip(f"TREEKECCAK_PUBLIC_VECTORS does not name a folder with {name}")
+    return Path(folder, name).read_text()
+
+
+def own_shake256(message, size):
+    return keccak.sponge(message, size, rate=136, rounds=24, first_pad=0x1F)
+
+
+@pytest.mark.parametrize("length", [0, 1, 134, 135, 136, 137, 272, 1000])
+def test_own_sponge_equals_hashlib(length):
+    assert own_shake256(noise(length), 300) == hashlib.shake_256(noise(length)).digest(300)
+
+
+def test_permutation_against_the_keccak_team():
+    text = public_vectors("KeccakF-1600-IntermediateValues.txt")
+    pairs = re.findall(
+        r"Input of permutation:\n(.*?)\n.*?after permutation:\n(.*?)\n", text, re.DOTALL
+    )
+    assert len(pairs) == 2
+    for before, after in pairs:
+        lanes = keccak.permute(list(struct.unpack("<25Q", bytes.fromhex(before))))
+        assert struct.pack("<25Q", *lanes) == bytes.fromhex(after)
+
+
+def test_own_sponge_against_nist():
+    text = public_vectors("SHAKE256ShortMsg.rsp")
+    cases = re.findall(r"Len = (\d+)\s+Msg = (\w+)\s+Output = (\w+)", text)
+    assert len(cases) == 273
+    for bits, message, output in cases:
+        assert own_shake256(bytes.fromhex(message)[: int(bits) // 8], 32).hex() == output
+
+
+@pytest.mark.parametrize("power", range(5))
+def test_turboshake_against_rfc_9861(power):
+    text = public_vectors("turboshake.txt")
+    heading = re.escape(f"TurboSHAKE128(M=ptn(17**{power} bytes), D=`1F`, 32):")
+    output = re.search(heading + r"\s+`([^`]+)`", text)[1]
+    assert keccak.turboshake128(pattern(17**power), 32) == bytes.fromhex(output)
+
+
+@pytest.mark.parametrize("name", tree_vectors())
+def test_tree_vectors(name):
+    tree = Tree.parse(name)
+    expected = {
+        length: digest
+        for length, digest in tree_vectors()[name].items()
+        if tree.sponge == "shake256" or length <= LONGEST_SLOW_MESSAGE
+    }
+    assert {length: tree.digest(pattern(length)) for length in expected} == expected
+
+
+@pytest.mark.parametrize("name", ILLEGAL_TREES)
+def test_illegal_tree(name):
+    with pytest.raises(ValueError, match=name):
+        Tree.parse(name)
+
+
+def test_builder_reproduces_the_vector():
+    builder, content = Builder(), pattern(PATTERN_SIZE)
+    for offset in range(0, PATTERN_SIZE, MIB):
+        builder.segment(content[offset : offset + MIB])
+    builder.seal()
+    assert builder.text == (VECTORS / "pattern.tkm").read_text()
+
+
+@pytest.mark.parametrize("name", ["pattern.tkm", "pattern-signed.tkm"])
+def test_verifier_on_the_vectors(name):
+    manifest, content = (VECTORS / name).read_bytes(), pattern(PATTERN_SIZE)
+    assert verify(content, manifest) == Result("intact")
+    assert verify(content[:-1] + b"\xff", manifest) == Result("modified", [2])

@@ -1,0 +1,200 @@
+"""Runs the built command and the GStreamer tools, and makes recordings to run them on."""
+
+import functools
+import json
+import os
+import random
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from reference import verifier
+from reference.manifest import Builder
+
+TESTS = Path(__file__).resolve().parent
+VECTORS = TESTS / "vectors"
+BUILD = Path(os.environ.get("TREEKECCAK_BUILD") or TESTS.parent / "build").resolve()
+COMMAND = BUILD / "tools" / "treekeccak"
+REQUIRE_GPU = os.environ.get("TREEKECCAK_REQUIRE_GPU") == "1"
+NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1"}
+TIMEOUT = 120
+EXIT_STATUS = {"intact": 0, "modified": 1, "unreadable": 2, "incomplete": 3}
+SANITIZER_REPORTS = ("ERROR: AddressSanitizer", "ERROR: LeakSanitizer", "runtime error:")
+
+SEGMENT_SIZE = 1000
+SEGMENT_US = 2_000_000
+
+ILLEGAL_TREES = [
+    "sha256",
+    "sha256-h6-d4-b4352",
+    "shake256-h0-d4-b4352",
+    "shake256-h6-d3-b4352",
+    "shake256-h1-d1-b4352",
+    "shake256-h1-d32-b4352",
+    "shake256-h19-d2-b136",
+    "shake256-h5-d16-b136",
+    "shake256-h64-d2-b136",
+    "shake256-h4294967302-d4-b4352",
+    "shake256-h6-d4-b0",
+    "shake256-h6-d4-b4096",
+    "shake256-h6-d4-b65552",
+    "shake256-h6-d4",
+    "shake256-h6-d4-b4352x",
+]
+
+
+def run(argv, *, env=None, stdin=b""):
+    """Runs a program to its end. A crash or a sanitizer's report fails the test, whatever else."""
+    done = subprocess.run(
+        [str(word) for word in argv],
+        input=stdin,
+        capture_output=True,
+        env=os.environ | (env or {}),
+        timeout=TIMEOUT,
+        check=False,
+    )
+    done.stdout = done.stdout.decode(errors="surrogateescape")
+    done.stderr = done.stderr.decode(errors="replace")
+    assert_clean(done.returncode, done.stderr)
+    return done
+
+
+def assert_clean(status, stderr):
+    assert status >= 0, f"killed by signal {-status}: {stderr}"
+    for report in (*SANITIZER_REPORTS, "-CRITICAL **"):
+        assert report not in stderr, stderr
+
+
+def treekeccak(*arguments, **options):
+    return run([COMMAND, *arguments], **options)
+
+
+@functools.cache
+def info():
+    return json.loads(treekeccak("info", "--json").stdout)
+
+
+def require_gpu():
+    if not info()["devices"]:
+        give_up = pytest.fail if REQUIRE_GPU else pytest.skip
+        give_up(f"no GPU: {info()['cuda_error']}")
+
+
+def need_program(name):
+    """A GPU host has few tools. Anywhere else a missing one is a failure."""
+    if REQUIRE_GPU and not shutil.which(name):
+        pytest.skip(f"this host lacks {name}")
+
+
+def gstreamer_env():
+    """A sanitized plugin needs its runtime loaded first, and GStreamer's own leaks are not ours."""
+    preload = os.environ.get("TREEKECCAK_PRELOAD")
+    return {"LD_PRELOAD": preload, "ASAN_OPTIONS": "detect_leaks=0"} if preload else {}
+
+
+def verify(*arguments, **options):
+    """The JSON report on one recording, having checked that the exit status goes with it."""
+    done = treekeccak("verify", "--json", *arguments, **options)
+    assert done.stdout.count("\n") == 1, done
+    report = json.loads(done.stdout)
+    assert done.returncode == EXIT_STATUS[report["verdict"]], done
+    return report
+
+
+def manifest_of(path):
+    return Path(f"{path}.tkm")
+
+
+def judge(path, verdict, *arguments, expect=None):
+    """The command's report, having checked that it and the model both reach `verdict`."""
+    model = verifier.verify(path.read_bytes(), manifest_of(path).read_bytes(), expect)
+    assert model.verdict == verdict, "the model disagrees with the test"
+    report = verify(path, *arguments, *(["--expect", expect] if expect else []))
+    assert report["verdict"] == verdict, report
+    return report
+
+
+def read_manifest(path, kind=None):
+    """The lines of a manifest as dictionaries, each with its receipt added."""
+    lines = verifier.read_lines(Path(path).read_bytes())
+    found = [line.fields | {"receipt": line.receipt} for line in lines]
+    return [fields for fields in found if kind in (None, fields["type"])]
+
+
+def pattern(size):
+    """The message of the test vectors."""
+    return (bytes(range(251)) * (size // 251 + 1))[:size]
+
+
+def tree_vectors():
+    """Maps each tree in tree.tsv to its {length: digest}."""
+    vectors = {}
+    for line in (VECTORS / "tree.tsv").read_text().splitlines():
+        if not line.startswith("#"):
+            tree, length, digest = line.split("\t")
+            vectors.setdefault(tree, {})[int(length)] = digest
+    return vectors
+
+
+def noise(size, seed=0):
+    return random.Random(seed).randbytes(size)
+
+
+def flip(path, *offsets):
+    """Inverts one bit of the file at each offset."""
+    content = bytearray(path.read_bytes())
+    for offset in offsets:
+        content[offset] ^= 0x10
+    path.write_bytes(content)
+
+
+def unsealed(count=5, **header):
+    """A Builder with `count` segments of SEGMENT_SIZE bytes and SEGMENT_US microseconds."""
+    builder = Builder(**header)
+    extend(builder, count)
+    return builder
+
+
+def extend(builder, count):
+    for index in range(len(builder.segments), len(builder.segments) + count):
+        times = {"start_us": index * SEGMENT_US, "end_us": (index + 1) * SEGMENT_US}
+        builder.segment(noise(SEGMENT_SIZE, index), **times)
+
+
+def sealed(count=5, **header):
+    builder = unsealed(count, **header)
+    builder.seal()
+    return builder
+
+
+def save(builder, name="consult.mkv"):
+    """Writes a Builder's file and manifest, and returns the file's path."""
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(builder.content)
+    manifest_of(path).write_bytes(builder.text.encode())
+    return path
+
+
+def span(kind, first, last=None):
+    """The report's span over segments `first` to `last` of a recording made by unsealed()."""
+    end = (first if last is None else last) + 1
+    return {
+        "kind": kind,
+        "first_segment": first,
+        "last_segment": end - 1,
+        "offset": first * SEGMENT_SIZE,
+        "size": (end - first) * SEGMENT_SIZE,
+        "start_us": first * SEGMENT_US,
+        "end_us": end * SEGMENT_US,
+    }
+
+
+def byte_ranges(spans):
+    return [(each["kind"], each["offset"], each["size"]) for each in spans]
+
+
+def snapshot(folder="."):
+    """Every file below `folder` with its content, to show that a failure changed nothing."""
+    return {str(path): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
