@@ -1,0 +1,153 @@
+"""Help, `info`, and bad input: a sentence that names the cause, and no file touched."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support import (
+    COMMAND,
+    ILLEGAL_TREES,
+    NO_GPU,
+    VECTORS,
+    info,
+    need_program,
+    run,
+    save,
+    sealed,
+    snapshot,
+    treekeccak,
+)
+
+COMMANDS = ["verify", "seal", "sum", "info"]
+FILE = "consult.mkv"
+
+
+def assert_refused(arguments, cause, env=None):
+    save(sealed(), FILE)
+    before = snapshot()
+    done = treekeccak(*arguments, env=env)
+    assert done.returncode == 2, done
+    assert cause in done.stderr
+    assert done.stdout.splitlines()[:1] in ([], [f"{FILE}: UNREADABLE"])
+    assert snapshot() == before
+
+
+@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)], ids=str)
+def test_help_has_examples(command):
+    done = treekeccak(*command, "--help")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert " ".join(["treekeccak", *command]) in done.stdout.partition("Examples:")[2]
+
+
+def test_help_lists_every_command():
+    words = treekeccak("--help").stdout.split()
+    assert [name for name in COMMANDS if name in words] == COMMANDS
+
+
+@pytest.mark.parametrize("arguments", [[], ["verify"], ["seal"]], ids=str)
+def test_missing_arguments(arguments):
+    done = treekeccak(*arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "treekeccak" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        ("frobnicate", "frobnicate"),
+        *((f"{name} --frobnicate FILE", "--frobnicate") for name in COMMANDS),
+        ("sum --backend quantum FILE", "quantum"),
+        ("sum --threads many FILE", "many"),
+        ("sum --threads -1 FILE", "threads"),
+        ("verify --expect 1234 FILE", "--expect"),
+        (f"verify --expect {'z' * 64} FILE", "--expect"),
+        *((f"verify --from {time} FILE", time) for time in ("soon", "-1", "1:2:3:4", "1:", "nan")),
+        ("verify --to 1:75 FILE", "1:75"),
+        ("verify --from 4 --to 2 FILE", "--from"),
+        *((f"verify --segments {part} FILE", part) for part in ("x", "3-1", "1-2-3", "1.5")),
+        *(
+            (f"seal --force --segment-size {size} FILE", size)
+            for size in ("0", "-5", "2G", "1073741825", "5X", "18014398509481985K")
+        ),
+        ("seal --force --key absent.pem FILE", "absent.pem"),
+        ("seal --force --key FILE FILE", FILE),
+    ],
+)
+def test_bad_argument(call, cause):
+    assert_refused(call.replace("FILE", FILE).split(), cause)
+
+
+@pytest.mark.parametrize("command", [["sum"], ["seal", "--force"]], ids=lambda words: words[0])
+@pytest.mark.parametrize("tree", ILLEGAL_TREES)
+def test_illegal_tree(command, tree):
+    assert_refused([*command, "--tree", tree, FILE], tree)
+
+
+@pytest.mark.parametrize("command", ["sum", "seal --force", "verify"])
+def test_gpu_demanded_where_there_is_none(command):
+    assert_refused([*command.split(), "--backend", "cuda", FILE], "CUDA", NO_GPU)
+
+
+def test_auto_needs_no_gpu():
+    assert treekeccak("verify", "--backend", "auto", save(sealed()), env=NO_GPU).returncode == 0
+
+
+def test_a_public_key_cannot_sign():
+    assert_refused(["seal", "--force", "--key", VECTORS / "pattern.pub", FILE], "pattern.pub")
+
+
+@pytest.mark.parametrize(
+    "kind",
+    ["ED448", "EC -pkeyopt ec_paramgen_curve:P-384", "ED25519 -aes256 -pass pass:secret"],
+    ids=["ed448", "p-384", "encrypted"],
+)
+def test_unusable_key(kind):
+    need_program("openssl")
+    assert run(["openssl", "genpkey", "-algorithm", *kind.split(), "-out", "k.pem"]).returncode == 0
+    assert_refused(["seal", "--force", "--key", "k.pem", FILE], "k.pem")
+
+
+def test_manifest_that_cannot_be_written():
+    Path("clip").write_text("clip")
+    Path("clip.tkm").mkdir()
+    assert_refused(["seal", "--force", "clip"], "clip.tkm")
+
+
+def test_a_folder_cannot_be_sealed():
+    Path("folder").mkdir()
+    assert_refused(["seal", "folder"], "folder")
+
+
+@pytest.mark.parametrize("command", ["sum", "verify"])
+def test_output_that_cannot_be_written_is_an_error(command):
+    done = run(["sh", "-c", '"$@" > /dev/full', "sh", COMMAND, command, save(sealed())])
+    assert done.returncode == 2
+
+
+def test_info_without_a_gpu():
+    report = json.loads(treekeccak("info", "--json", env=NO_GPU).stdout)
+    assert (report["devices"], "cpu" in report["backends"]) == ([], True)
+    text = treekeccak("info", env=NO_GPU).stdout
+    for fact in (report["version"], report["cpu"]["kernel"], report["cuda_error"]):
+        assert fact in text
+
+
+def test_info_on_a_working_backend(backend):
+    assert backend in info()["backends"]
+    assert (info()["cuda_error"] is None) == bool(info()["devices"])
+
+
+def test_info_offers_the_kernels_that_this_cpu_runs():
+    flags = Path("/proc/cpuinfo").read_text().split()
+    vector = [name for name, flag in (("avx2", "avx2"), ("avx512", "avx512f")) if flag in flags]
+    assert sorted(info()["cpu"]["kernels"]) == sorted(["portable", *vector])
+
+
+def test_each_kernel_can_be_forced():
+    for kernel in info()["cpu"]["kernels"]:
+        done = treekeccak("info", "--json", env={"TREEKECCAK_CPU_KERNEL": kernel})
+        assert json.loads(done.stdout)["cpu"]["kernel"] == kernel
+
+
+def test_unknown_kernel():
+    assert_refused(["sum", "--backend", "cpu", FILE], "sse9", {"TREEKECCAK_CPU_KERNEL": "sse9"})
