@@ -17,6 +17,7 @@ struct _TkLines {
   guint64 number;
   guint64 consumed;
   gboolean ended;
+  gboolean in_long_line;
   GString *text;
 
   gsize start, end;
@@ -132,8 +133,9 @@ take_utf16 (TkLines *lines)
   return character == '\n';
 }
 
-gboolean
-tk_lines_next (TkLines *lines, TkLine *line, GError **error)
+/* Reads up to the end of the line, or until it is past the limit. */
+static gboolean
+take_line (TkLines *lines, gboolean *found, GError **error)
 {
   GString *text = g_string_truncate (lines->text, 0);
   gboolean complete = FALSE;
@@ -147,16 +149,27 @@ tk_lines_next (TkLines *lines, TkLine *line, GError **error)
       break;
     complete = lines->encoding == ENCODING_UTF8 ? take_utf8 (lines) : take_utf16 (lines);
   }
-  if (!complete && text->len == 0)
+  lines->in_long_line = !complete && text->len > TK_MAX_LINE_SIZE + 1;
+  *found = complete || text->len > 0;
+  return TRUE;
+}
+
+gboolean
+tk_lines_next (TkLines *lines, TkLine *line, GError **error)
+{
+  GString *text = lines->text;
+  gboolean found;
+
+  while (lines->in_long_line)
+    if (!take_line (lines, &found, error))
+      return FALSE;
+  if (!take_line (lines, &found, error) || !found)
     return FALSE;
 
   if (text->len > 0 && text->str[text->len - 1] == '\r')
     g_string_truncate (text, text->len - 1);
-  *line = (TkLine){ ++lines->number, text->str, text->len };
-  if (line->size > TK_MAX_LINE_SIZE)
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
-        "Line %" G_GUINT64_FORMAT " is longer than the limit of 1 MiB", line->number);
-  return line->size <= TK_MAX_LINE_SIZE;
+  *line = (TkLine){ ++lines->number, text->str, text->len, text->len > TK_MAX_LINE_SIZE };
+  return TRUE;
 }
 
 static gboolean

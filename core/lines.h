@@ -10,6 +10,7 @@ typedef struct {
   guint64 number;   /* from 1 */
   const char *text; /* without its line end; valid until the next line is read */
   gsize size;
+  gboolean too_long; /* past TK_MAX_LINE_SIZE; @text is only its start */
 } TkLine;
 
 typedef struct _TkLines TkLines;
@@ -17,7 +18,7 @@ typedef struct _TkLines TkLines;
 /* @fd stays the caller's. */
 TkLines *tk_lines_new (int fd);
 
-/* Returns FALSE at the end, or with an error. A line past the limit is TK_ERROR_INVALID. */
+/* Returns FALSE at the end, or with an error. */
 gboolean tk_lines_next (TkLines *lines, TkLine *line, GError **error);
 
 /* The bytes read from the file so far. */

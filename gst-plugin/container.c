@@ -40,14 +40,25 @@ classify_matroska (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite
                                                                        : TK_ROLE_MEDIA;
 }
 
+/* GStreamer's own macros read through misaligned pointers. */
+static guint32
+read_big_endian (const guint8 *bytes, gsize count)
+{
+  guint32 value = 0;
+
+  for (gsize i = 0; i < count; i++)
+    value = value << 8 | bytes[i];
+  return value;
+}
+
 /* H.264 and H.265 samples are NAL units, each behind its length. Sound never adds up like that. */
 static gboolean
 is_nal_units (const TkWrite *write)
 {
   gsize at = 0;
 
-  while (at + 4 < write->size && GST_READ_UINT32_BE (write->data + at) > 0)
-    at += 4 + (gsize) GST_READ_UINT32_BE (write->data + at);
+  while (at + 4 < write->size && read_big_endian (write->data + at, 4) > 0)
+    at += 4 + (gsize) read_big_endian (write->data + at, 4);
   return at == write->size;
 }
 
@@ -90,7 +101,7 @@ is_ts_table (const guint8 *packet)
   const gsize payload = packet[3] & 0x20 ? 5 + (gsize) packet[4] : 4;
 
   return packet[0] == 0x47 && (packet[1] & 0x40) && payload + 3 <= TS_PACKET_SIZE &&
-      GST_READ_UINT24_BE (packet + payload) != 1;
+      read_big_endian (packet + payload, 3) != 1;
 }
 
 static TkRole
@@ -112,7 +123,7 @@ classify_flv (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *wri
   const guint8 *tag = write->data;
 
   if (write->size <= FLV_TAG_OVERHEAD ||
-      write->size != GST_READ_UINT24_BE (tag + 1) + (gsize) FLV_TAG_OVERHEAD)
+      write->size != read_big_endian (tag + 1, 3) + (gsize) FLV_TAG_OVERHEAD)
     return TK_ROLE_OTHER;
 
   const gboolean is_audio = tag[0] == 8, is_video = tag[0] == 9;
@@ -120,7 +131,7 @@ classify_flv (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *wri
   if ((!is_audio && !is_video) || GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_HEADER))
     return TK_ROLE_OTHER;
 
-  const gint64 milliseconds = (gint64) tag[7] << 24 | GST_READ_UINT24_BE (tag + 4);
+  const gint64 milliseconds = (gint64) tag[7] << 24 | read_big_endian (tag + 4, 3);
   write->time = (TkPeriod){ 1000 * milliseconds, 1000 * milliseconds };
   return (is_video ? tag[11] >> 4 == 1 : !container->has_video) ? TK_ROLE_ENTRY : TK_ROLE_MEDIA;
 }

@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 if [[ -z ${TREEKECCAK_BUILD:-} ]]; then
   source tools/setup.sh
-  install_packages
+  install_packages "${BUILD_PACKAGES[@]}"
   build build
   TREEKECCAK_BUILD=$PWD/build
 fi

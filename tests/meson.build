@@ -9,6 +9,14 @@ test_env = environment(
   },
 )
 
+# The plugin of a sanitized build is loaded by programs that are not.
+if get_option('b_sanitize').contains('address')
+  runtime = cc.get_id() == 'clang' ? 'libclang_rt.asan-@0@.so'.format(host_machine.cpu_family()) : 'libasan.so'
+  test_env.set('TREEKECCAK_PRELOAD', run_command(cc, '-print-file-name=' + runtime, check: true).stdout().strip())
+  test_env.set('G_SLICE', 'always-malloc')
+  test_env.set('GST_REGISTRY_FORK', 'no')
+endif
+
 core_tests = {
   'api': [libtreekeccak_dep],
   'backends': [core_dep, probe_dep],

@@ -7,6 +7,6 @@ cd "$(dirname "$0")/.."
 source tools/setup.sh
 
 folder=${1:-build}
-install_packages python3-pytest ffmpeg gstreamer1.0-libav openssl
+install_packages "${BUILD_PACKAGES[@]}" python3-pytest ffmpeg gstreamer1.0-libav openssl
 build "$folder" -Dtests=enabled "${@:2}"
 meson test -C "$folder" --print-errorlogs

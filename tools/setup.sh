@@ -1,21 +1,22 @@
 # shellcheck shell=bash
 # Installing and building, for the scripts that source this file. They run from the project's root.
 
+# shellcheck disable=SC2034 # for those scripts
 BUILD_PACKAGES=(gcc g++ meson ninja-build pkg-config libglib2.0-dev libssl-dev libjansson-dev
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev gstreamer1.0-tools
   gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
   gstreamer1.0-plugins-ugly)
 
-# install_packages [PACKAGE...]: those that are missing, with those for building.
+# install_packages PACKAGE...: those that are missing.
 install_packages() {
   local package missing=() as_root=()
 
   if ! command -v apt-get >/dev/null; then
     echo "This is not Debian or Ubuntu, so nothing is installed. The equals of these are needed:"
-    echo "  ${BUILD_PACKAGES[*]} $*"
+    echo "  $*"
     return
   fi
-  for package in "${BUILD_PACKAGES[@]}" "$@"; do
+  for package in "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
       missing+=("$package")
   done

@@ -97,6 +97,10 @@ tk_sum_list_read (TkSumList *list, const char *path, GError **error)
   TkLine line;
 
   while (tk_lines_next (lines, &line, &failure)) {
+    if (line.too_long) {
+      g_set_error (&failure, TK_ERROR, TK_ERROR_INVALID, "It has a line of over 1 MiB");
+      break;
+    }
     const char *text = line.text + strspn (line.text, " \t\r");
     const gboolean has_nul = strlen (line.text) != line.size;
 

@@ -69,7 +69,7 @@ cpu_hash (TkBackend *backend, TkMessage *messages, gsize count, GError **error)
    * would keep the others idle at the end. Those are hashed by all threads together. */
   for (gsize i = 0; i < count; i++)
     total += messages[i].source.size;
-  Batch batch = { cpu, messages, MAX (total / backend->threads / 4, SHARE_SIZE) };
+  Batch batch = { cpu, messages, MAX (total / MAX (backend->threads, 1) / 4, SHARE_SIZE) };
 
   tk_workers_run (backend->threads, count, hash_solo, &batch);
   for (gsize i = 0; i < count; i++)

@@ -25,7 +25,7 @@
 /* Enough to keep the link busy, and few enough that upstream's pools do not starve. */
 #define MAX_LOANS 4
 
-typedef struct _CudaBackend CudaBackend;
+typedef struct CudaBackend CudaBackend;
 
 typedef struct {
   CudaBackend *cuda;
@@ -56,7 +56,7 @@ typedef struct {
   TkMessage *messages[TK_GPU_MAX_PIECES]; /* NULL for an appended message */
 } Launch;
 
-struct _CudaBackend {
+struct CudaBackend {
   TkBackend base;
   TkGpu *gpu;
   guint device;

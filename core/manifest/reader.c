@@ -65,7 +65,9 @@ parse (Reader *reader, const TkLine *line)
     return object;
 
   const gboolean duplicate = json_error_code (&problem) == json_error_duplicate_key;
-  object = json_loadb (line->text, line->size, flags | JSON_DECODE_INT_AS_REAL, NULL);
+  object = json_loadb (line->text, line->size, flags, NULL);
+  if (!object)
+    object = json_loadb (line->text, line->size, flags | JSON_DECODE_INT_AS_REAL, NULL);
   if (object)
     tk_remarks_add (&reader->manifest->faults, "line %" PRIu64 " has %s", line->number,
         duplicate ? "a duplicate key" : "an integer that is too large");
@@ -140,29 +142,28 @@ take_line (Reader *reader, const TkLine *line, GError **error)
 static gboolean
 take_lines (Reader *reader, TkLines *lines, GError **error)
 {
-  g_autoptr (GError) failure = NULL;
+  GError *failure = NULL;
   TkLine line;
 
-  while ((reader->recognised || reader->lines < MAX_FOREIGN_LINES) &&
+  while (!failure && (reader->recognised || reader->lines < MAX_FOREIGN_LINES) &&
       tk_lines_next (lines, &line, &failure)) {
     tk_line_trim (&line);
-    if (line.size == 0)
+    if (line.size == 0 && !line.too_long)
       continue;
 
     reader->lines++;
-    if (nests_too_deep (&line)) {
-      g_set_error (&failure, TK_ERROR, TK_ERROR_INVALID,
-          "Line %" PRIu64 " nests deeper than the limit of %d", line.number, MAX_NESTING);
-      break;
-    }
-    if (!take_line (reader, &line, &failure))
+    if (line.too_long || nests_too_deep (&line))
+      tk_remarks_add (&reader->manifest->faults, "line %" PRIu64 " is past the limit of %s",
+          line.number, line.too_long ? "1 MiB" : G_STRINGIFY (MAX_NESTING) " levels of nesting");
+    else
+      take_line (reader, &line, &failure);
+    if (line.too_long && !reader->recognised)
       break;
   }
 
-  if (!failure)
-    return TRUE;
-  g_propagate_error (error, g_steal_pointer (&failure));
-  return FALSE;
+  if (failure)
+    g_propagate_error (error, failure);
+  return !failure;
 }
 
 static const char *

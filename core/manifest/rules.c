@@ -87,6 +87,14 @@ take_header (TkRules *rules, TkFields *fields)
   }
   rules->has_header = TRUE;
 
+  const char *format = tk_fields_string (fields, "format");
+  if (!*format) {
+    tk_fields_reject (fields, "format");
+  } else if (!g_str_equal (format, TK_FORMAT_NAME)) {
+    refuse (rules, "the format", format);
+    return;
+  }
+
   const guint64 version = tk_fields_integer (fields, "version");
   if (!fields->bad && version != TK_FORMAT_VERSION) {
     manifest->refusal = g_strdup_printf ("version %" PRIu64 " of the format", version);
@@ -101,8 +109,6 @@ take_header (TkRules *rules, TkFields *fields)
     return;
   }
 
-  if (!g_str_equal (tk_fields_string (fields, "format"), TK_FORMAT_NAME))
-    tk_fields_reject (fields, "format");
   take_tree (rules, fields);
   manifest->recording = g_strdup (tk_fields_uuid (fields, "recording"));
   manifest->created = g_strdup (tk_fields_date (fields, "created"));

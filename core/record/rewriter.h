@@ -18,7 +18,7 @@ void tk_rewriter_free (TkRewriter *rewriter);
 void tk_rewriter_keep (TkRewriter *rewriter, TkJob *job);
 
 /* Fails for a patch that it will not be able to follow. */
-gboolean tk_rewriter_gather (TkRewriter *rewriter, const TkJob *patch, GError **error);
+gboolean tk_rewriter_gather (TkRewriter *rewriter, const TkJob *job, GError **error);
 
 /* The monotonic time by which the gathered patches are due, or G_MAXINT64 if there are none. */
 gint64 tk_rewriter_deadline (const TkRewriter *rewriter);

@@ -219,7 +219,8 @@ tk_checker_check (TkChecker *checker, const char *path, const char *manifest_pat
 
   if (report->manifest->refusal)
     g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
-        "This version of TreeKeccak does not know %s; a later one may", report->manifest->refusal);
+        "Cannot use the manifest \"%s\": This version of TreeKeccak does not know %s",
+        manifest_path, report->manifest->refusal);
   else
     states = compare_until_settled (checker, report, input);
 

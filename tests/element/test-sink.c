@@ -11,7 +11,7 @@ push (Rig *rig, gsize size)
 }
 
 static void
-push_frame (Rig *rig, guint tenths, gboolean keyframe)
+push_frame (Rig *rig, GstClockTime tenths, gboolean keyframe)
 {
   GstBuffer *buffer = rig_buffer (100);
 
