@@ -1,23 +1,35 @@
 #include "kernels/kernel.h"
 
+#include <pthread.h>
+#include <sys/auxv.h>
+
+static const TkKernel *list[4];
+
+static void
+fill_list (void)
+{
+  gsize count = 0;
+
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports ("avx512f"))
+    list[count++] = &tk_kernel_avx512;
+  if (__builtin_cpu_supports ("avx2"))
+    list[count++] = &tk_kernel_avx2;
+#elif defined(__AARCH64EL__)
+  if (getauxval (AT_HWCAP) & HWCAP_SHA3)
+    list[count++] = &tk_kernel_neon_sha3;
+  list[count++] = &tk_kernel_neon;
+#endif
+  list[count] = &tk_kernel_portable;
+}
+
+/* This calls nothing in GLib, so that the kernels can be tested on a target that has only libc. */
 const TkKernel *const *
 tk_kernel_list (void)
 {
-  static const TkKernel *list[4];
-  static gsize filled;
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-  if (g_once_init_enter (&filled)) {
-    gsize count = 0;
-
-#if defined(__x86_64__)
-    if (__builtin_cpu_supports ("avx512f"))
-      list[count++] = &tk_kernel_avx512;
-    if (__builtin_cpu_supports ("avx2"))
-      list[count++] = &tk_kernel_avx2;
-#endif
-    list[count++] = &tk_kernel_portable;
-    g_once_init_leave (&filled, count);
-  }
+  pthread_once (&once, fill_list);
   return list;
 }
 

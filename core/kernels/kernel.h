@@ -21,6 +21,8 @@ typedef struct {
 extern const TkKernel tk_kernel_portable;
 extern const TkKernel tk_kernel_avx2;
 extern const TkKernel tk_kernel_avx512;
+extern const TkKernel tk_kernel_neon;
+extern const TkKernel tk_kernel_neon_sha3;
 
 /* The kernels that this CPU runs, fastest first, ending in NULL. */
 const TkKernel *const *tk_kernel_list (void);
