@@ -59,26 +59,53 @@ take_lock (int fd)
   return fstat (fd, &status) != 0 || status.st_nlink > 0;
 }
 
-TkOutput *
-tk_output_claim (const char *path, gboolean durable, GError **error)
+static gboolean
+open_output (TkOutput *output, GError **error)
 {
-  g_autoptr (TkOutput) output = g_new0 (TkOutput, 1);
   gboolean created;
   struct stat status;
 
-  output->path = g_strdup (path);
-  output->fd = open_or_create (path, &created);
+  output->fd = open_or_create (output->path, &created);
   if (output->fd < 0 || fstat (output->fd, &status) != 0 ||
-      (S_ISREG (status.st_mode) && status.st_nlink > 0 && !take_lock (output->fd))) {
-    fail (error, "write to", path);
-    return NULL;
-  }
+      (S_ISREG (status.st_mode) && status.st_nlink > 0 && !take_lock (output->fd)))
+    return fail (error, "write to", output->path);
 
   output->regular = S_ISREG (status.st_mode);
-  output->durable = durable && output->regular;
+  output->durable = output->durable && output->regular;
   output->seekable = lseek (output->fd, 0, SEEK_CUR) >= 0;
   output->unused = created;
-  return g_steal_pointer (&output);
+  return TRUE;
+}
+
+static gboolean
+could_create (const char *path)
+{
+  g_autofree char *directory = g_path_get_dirname (path);
+  struct stat status;
+
+  return lstat (path, &status) != 0 && errno == ENOENT && access (directory, W_OK | X_OK) == 0;
+}
+
+TkOutput *
+tk_output_claim (const char *path, TkOutputFlags flags, GError **error)
+{
+  g_autoptr (TkOutput) output = g_new0 (TkOutput, 1);
+
+  output->path = g_strdup (path);
+  output->fd = -1;
+  output->durable = (flags & TK_OUTPUT_DURABLE) != 0;
+  output->regular = output->seekable = TRUE;
+
+  const gboolean later = (flags & TK_OUTPUT_CREATE_LATE) && could_create (path);
+  return later || open_output (output, error) ? g_steal_pointer (&output) : NULL;
+}
+
+gboolean
+tk_output_has_content (const TkOutput *output)
+{
+  struct stat status;
+
+  return output->regular && fstat (output->fd, &status) == 0 && status.st_size > 0;
 }
 
 gboolean
@@ -100,7 +127,9 @@ tk_sync_directory_of (const char *path, GError **error)
 gboolean
 tk_output_begin (TkOutput *output, GError **error)
 {
-  if (output->regular && !output->unused) {
+  if (output->fd < 0 && !open_output (output, error))
+    return FALSE;
+  if (tk_output_has_content (output)) {
     if (ftruncate (output->fd, 0) != 0)
       return fail (error, "truncate", output->path);
     output->dirty = TRUE;
@@ -166,15 +195,34 @@ tk_output_fd (const TkOutput *output)
   return output->fd;
 }
 
+/* Someone may have moved another file there, or filled this one. */
+static gboolean
+is_still_ours (const TkOutput *output)
+{
+  struct stat ours, there;
+
+  return fstat (output->fd, &ours) == 0 && lstat (output->path, &there) == 0 &&
+      ours.st_dev == there.st_dev && ours.st_ino == there.st_ino && ours.st_size == 0;
+}
+
 void
 tk_output_free (TkOutput *output)
 {
   if (!output)
     return;
-  if (output->unused)
+  if (output->unused && is_still_ours (output))
     unlink (output->path);
   if (output->fd >= 0)
     close (output->fd);
   g_free (output->path);
   g_free (output);
+}
+
+gboolean
+tk_same_file (const char *a, const char *b)
+{
+  struct stat first, second;
+
+  return a && b && stat (a, &first) == 0 && stat (b, &second) == 0 && S_ISREG (first.st_mode) &&
+      first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }

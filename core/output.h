@@ -5,9 +5,16 @@
 
 typedef struct _TkOutput TkOutput;
 
-/* Opens and locks @path, which may be a pipe or a device, and leaves its content as it is. Without
- * @durable, the syncs below do nothing. A failure sets errno too. */
-TkOutput *tk_output_claim (const char *path, gboolean durable, GError **error);
+typedef enum {
+  TK_OUTPUT_DURABLE = 1 << 0,     /* without it, the syncs below do nothing */
+  TK_OUTPUT_CREATE_LATE = 1 << 1, /* a file that is not there appears at tk_output_begin() */
+} TkOutputFlags;
+
+/* Opens and locks @path, which may be a pipe or a device, and leaves its content as it is. A
+ * failure sets errno too. */
+TkOutput *tk_output_claim (const char *path, TkOutputFlags flags, GError **error);
+
+gboolean tk_output_has_content (const TkOutput *output);
 
 /* Empties the file, and makes that and its directory entry durable. */
 gboolean tk_output_begin (TkOutput *output, GError **error);
@@ -25,8 +32,11 @@ const char *tk_output_path (const TkOutput *output);
 /* Open for reading too, where the file is a regular one. */
 int tk_output_fd (const TkOutput *output);
 
-/* Removes a file that tk_output_claim() created and that was never begun. */
+/* Removes a file that tk_output_claim() created, if it is still empty and was never begun. */
 void tk_output_free (TkOutput *output);
+
+/* Whether both paths lead to one regular file. Either may be NULL. */
+gboolean tk_same_file (const char *a, const char *b);
 
 /* Makes the directory entry of @path durable. */
 gboolean tk_sync_directory_of (const char *path, GError **error);

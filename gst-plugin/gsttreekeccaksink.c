@@ -15,6 +15,7 @@
 
 #include "container.h"
 #include "messages.h"
+#include "output.h"
 #include "plugin.h"
 #include "progress.h"
 #include "settings.h"
@@ -58,6 +59,16 @@ take_event (const TkEvent *event, gpointer data)
   gst_tree_keccak_post_event (GST_ELEMENT (self), event);
 }
 
+static void
+warn_of_stale_manifest (GstTreeKeccakSink *self, const GstTreeKeccakSettings *settings)
+{
+  g_autofree char *usual = g_strconcat (settings->location, TK_MANIFEST_SUFFIX, NULL);
+
+  if (usual && g_file_test (usual, G_FILE_TEST_EXISTS) && !tk_same_file (usual, settings->manifest))
+    GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS,
+        ("\"%s\" is an old manifest, which the new recording will not match.", usual), (NULL));
+}
+
 static gboolean
 start_recording (GstTreeKeccakSink *self)
 {
@@ -93,6 +104,7 @@ start_recording (GstTreeKeccakSink *self)
   GST_OBJECT_UNLOCK (self);
 
   gst_tree_keccak_post_backend (GST_ELEMENT (self), backend);
+  warn_of_stale_manifest (self, &settings);
   return TRUE;
 }
 
@@ -144,8 +156,11 @@ buffer_period (GstTreeKeccakSink *self, GstBuffer *buffer)
   const GstSegment *segment = &GST_BASE_SINK (self)->segment;
   const GstClockTime duration =
       GST_BUFFER_DURATION_IS_VALID (buffer) ? GST_BUFFER_DURATION (buffer) : 0;
-  GstClockTime start =
-      GST_BUFFER_PTS_IS_VALID (buffer) ? GST_BUFFER_PTS (buffer) : GST_BUFFER_DTS (buffer);
+  GstClockTime start = GST_BUFFER_PTS (buffer);
+
+  /* Not in bytes, where a source gives its first buffer a DTS of 0 that means nothing. */
+  if (!GST_CLOCK_TIME_IS_VALID (start) && segment->format == GST_FORMAT_TIME)
+    start = GST_BUFFER_DTS (buffer);
 
   if (GST_CLOCK_TIME_IS_VALID (start) && segment->format == GST_FORMAT_TIME &&
       gst_segment_to_running_time_full (segment, GST_FORMAT_TIME, start, &start) < 0)

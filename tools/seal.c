@@ -13,6 +13,11 @@ seal_one (TkSealRequest request, const char *path, TkBackend *backend)
   TkDigest receipt;
   TkSeal seal;
 
+  if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX)) {
+    tk_complain ("\"%s\" is named like a manifest, and was skipped", path);
+    return TRUE;
+  }
+
   request.path = path;
   request.manifest = manifest;
   if (!tk_seal_file (&request, backend, &seal, &receipt, &error)) {

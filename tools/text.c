@@ -47,8 +47,7 @@ tk_text_time (gint64 microseconds)
 gboolean
 tk_text_parse_time (const char *text, gint64 *microseconds)
 {
-  if (!g_regex_match_simple (
-          "^\\d{1,8}(:[0-5]?\\d){0,2}(\\.\\d+)?\\z", text, G_REGEX_RAW, G_REGEX_MATCH_DEFAULT))
+  if (!g_regex_match_simple ("^\\d{1,8}(:[0-5]?\\d){0,2}(\\.\\d+)?\\z", text, G_REGEX_RAW, 0))
     return FALSE;
 
   g_auto (GStrv) parts = g_strsplit (text, ":", -1);

@@ -84,6 +84,17 @@ find_files (Run *run, const char *folder, GPtrArray *files)
   }
 }
 
+/* Deleting a manifest must not get a recording past the check, and a note beside the recordings
+ * must not fail it. */
+static gboolean
+is_named_like_media (const char *path)
+{
+  return g_regex_match_simple (
+      "\\.(3gp|aac|asf|avi|flac|flv|h26[45]|m2ts|m4[avs]|mk[av]|mov|mp[34g]|mpeg|mts|mxf|og[agv]|"
+      "opus|ts|wav|webm|wmv|y4m|yuv)\\z",
+      path, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
 static void
 verify_folder (Run *run, const char *folder)
 {
@@ -100,7 +111,12 @@ verify_folder (Run *run, const char *folder)
     if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX)) {
       verify_manifest (run, path);
       any = TRUE;
-    } else if (!g_file_test (manifest, G_FILE_TEST_EXISTS)) {
+    } else if (g_file_test (manifest, G_FILE_TEST_EXISTS)) {
+      continue;
+    } else if (is_named_like_media (path)) {
+      verify_pair (run, path, manifest);
+      any = TRUE;
+    } else {
       tk_complain ("\"%s\" has no manifest, and was not checked", path);
     }
   }
@@ -116,8 +132,7 @@ verify_path (Run *run, const char *path)
 
   if (g_file_test (path, G_FILE_TEST_IS_DIR))
     verify_folder (run, path);
-  else if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX) &&
-      !g_file_test (manifest, G_FILE_TEST_EXISTS))
+  else if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX))
     verify_manifest (run, path);
   else
     verify_pair (run, path, manifest);

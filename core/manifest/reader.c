@@ -52,25 +52,36 @@ nests_too_deep (const TkLine *line)
   return depth > MAX_NESTING;
 }
 
-/* A line that is sound JSON but for a duplicate key or a huge integer was not torn by a crash, and
- * must not be skipped as if it had been. */
+/* For what is sound JSON and yet not for us, which no crash leaves behind. */
+static const char *
+name_fault (const json_error_t *problem)
+{
+  if (json_error_code (problem) == json_error_duplicate_key)
+    return "a duplicate key";
+  if (json_error_code (problem) == json_error_numeric_overflow)
+    return "a number that is too large";
+  if (json_error_code (problem) == json_error_null_byte_in_key ||
+      g_str_has_prefix (problem->text, "invalid Unicode"))
+    return "an illegal character";
+  return NULL;
+}
+
+/* A line with such a fault is still used where it can be, so that its segment is checked. */
 static json_t *
 parse (Reader *reader, const TkLine *line)
 {
   const size_t flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
   json_error_t problem;
   json_t *object = json_loadb (line->text, line->size, flags | JSON_REJECT_DUPLICATES, &problem);
+  const char *fault = object ? NULL : name_fault (&problem);
 
-  if (object)
+  if (!fault)
     return object;
 
-  const gboolean duplicate = json_error_code (&problem) == json_error_duplicate_key;
-  object = json_loadb (line->text, line->size, flags, NULL);
-  if (!object)
-    object = json_loadb (line->text, line->size, flags | JSON_DECODE_INT_AS_REAL, NULL);
-  if (object)
-    tk_remarks_add (&reader->manifest->faults, "line %" PRIu64 " has %s", line->number,
-        duplicate ? "a duplicate key" : "an integer that is too large");
+  /* A torn line and the one written after it may have run together. */
+  object = json_loadb (line->text, line->size, flags, &problem);
+  if (object || name_fault (&problem))
+    tk_remarks_add (&reader->manifest->faults, "line %" PRIu64 " has %s", line->number, fault);
   return object;
 }
 

@@ -3,8 +3,6 @@
 #include "record/segmenter.h"
 #include "record/writer.h"
 
-#include <sys/stat.h>
-
 struct _TkRecorder {
   TkWriterParts parts;
   TkWriter *writer;
@@ -13,19 +11,11 @@ struct _TkRecorder {
 };
 
 static gboolean
-same_file (const char *a, const char *b)
-{
-  struct stat first, second;
-
-  return a && b && stat (a, &first) == 0 && stat (b, &second) == 0 && S_ISREG (first.st_mode) &&
-      first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-static gboolean
 claim (TkOutput **output, const char *path, const char *other, const TkRecorderOptions *options,
-    GError **error)
+    TkOutputFlags flags, GError **error)
 {
-  if (same_file (path, other) || same_file (path, options->key)) {
+  flags |= options->durable ? TK_OUTPUT_DURABLE : 0;
+  if (tk_same_file (path, other) || tk_same_file (path, options->key)) {
     g_autofree char *name = g_filename_display_name (path);
 
     g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
@@ -33,7 +23,7 @@ claim (TkOutput **output, const char *path, const char *other, const TkRecorderO
         name);
     return FALSE;
   }
-  return !path || (*output = tk_output_claim (path, options->durable, error)) != NULL;
+  return !path || (*output = tk_output_claim (path, flags, error)) != NULL;
 }
 
 static gboolean
@@ -47,9 +37,14 @@ open_parts (TkWriterParts *parts, const TkRecorderOptions *options, GError **err
     return FALSE;
 
   parts->backend = tk_backend_new (&shape, &options->backend, error);
-  return parts->backend &&
-      claim (&parts->file, options->location, options->manifest, options, error) &&
-      claim (&parts->manifest, options->manifest, options->location, options, error);
+  if (!parts->backend ||
+      !claim (&parts->manifest, options->manifest, options->location, options, 0, error))
+    return FALSE;
+
+  /* An empty file beside an old manifest would look like tampering. */
+  const gboolean has_old_manifest = parts->manifest && tk_output_has_content (parts->manifest);
+  return claim (&parts->file, options->location, options->manifest, options,
+      has_old_manifest ? TK_OUTPUT_CREATE_LATE : 0, error);
 }
 
 TkRecorder *
@@ -106,7 +101,16 @@ tk_recorder_set_hurried (TkRecorder *recorder, gboolean hurried)
 gboolean
 tk_recorder_finish (TkRecorder *recorder, gboolean stopped)
 {
-  if (recorder->begun || !stopped) {
+  const TkOutput *file = recorder->parts.file;
+
+  /* Sources send an EOS after an error, too. */
+  if (!recorder->begun && !stopped && file && tk_output_has_content (file)) {
+    g_autofree char *name = g_filename_display_name (tk_output_path (file));
+    g_autoptr (GError) error = g_error_new (TK_ERROR, TK_ERROR_WRITE,
+        "The stream ended before its first byte, so \"%s\" is left as it was", name);
+
+    tk_writer_fail (recorder->writer, error);
+  } else if (recorder->begun || !stopped) {
     TkJob *seal = tk_job_new (TK_JOB_SEAL);
 
     seal->stopped = stopped;

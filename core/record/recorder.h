@@ -62,7 +62,7 @@ typedef struct {
 typedef struct _TkRecorder TkRecorder;
 
 /* Checks the options, opens the back end and claims the files. Their content stays as it is until
- * the first byte or the end of the stream arrives. */
+ * the first byte arrives. */
 TkRecorder *tk_recorder_new (const TkRecorderOptions *options, GError **error);
 
 /* Writes at any offset, as into a file. It waits only while the recorder's thread is far behind.
@@ -72,8 +72,9 @@ gboolean tk_recorder_write (TkRecorder *recorder, const TkWrite *write);
 /* While this is set, tk_recorder_write() takes its bytes without waiting. For any thread. */
 void tk_recorder_set_hurried (TkRecorder *recorder, gboolean hurried);
 
-/* Seals the recording, and waits for its last event. If it is @stopped before the first byte,
- * there is no recording. Returns FALSE if there has been an error. Call it once. */
+/* Seals the recording, and waits for its last event. Before the first byte, there is no recording
+ * if it is @stopped or would replace another. Returns FALSE if there has been an error. Call it
+ * once. */
 gboolean tk_recorder_finish (TkRecorder *recorder, gboolean stopped);
 
 void tk_recorder_free (TkRecorder *recorder);

@@ -80,43 +80,53 @@ move_into_place (const char *from, const char *to, gboolean replace)
   return link (from, to) == 0 ? unlink (from) : -1;
 }
 
-gboolean
-tk_seal_file (const TkSealRequest *request, TkBackend *backend, TkSeal *seal, TkDigest *receipt,
-    GError **error)
+static gboolean
+write_draft (const TkSealRequest *request, TkBackend *backend, TkInput *input, TkOutput *draft,
+    TkSeal *seal, TkDigest *receipt, GError **error)
 {
-  g_autoptr (TkInput) input = tk_input_open (request->path, error);
+  g_autoptr (TkLedger) ledger = tk_ledger_new (draft, request->key);
   struct stat before;
 
-  if (!input)
-    return FALSE;
-  if (flock (input->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    return fail (error, "seal", input->path, "A recorder is writing it");
-  if (!request->replace && lstat (request->manifest, &before) == 0)
-    return fail_to_write (error, request->manifest, EEXIST);
   if (fstat (input->fd, &before) != 0)
     return tk_input_fail (input->path, errno, error);
-  if (!tk_input_refresh (input, error))
-    return FALSE;
 
-  g_autofree char *directory = g_path_get_dirname (request->manifest);
-  g_autofree char *draft = g_strdup_printf ("%s/.treekeccak-%08x", directory, g_random_int ());
-  /* As it is never begun, the draft is removed again on the way out. */
-  g_autoptr (TkOutput) output = tk_output_claim (draft, FALSE, NULL);
-  if (!output)
-    return fail_to_write (error, request->manifest, errno);
-
-  g_autoptr (TkLedger) ledger = tk_ledger_new (output, request->key);
   *seal = (TkSeal){ .stopped = FALSE };
-  if (!tk_ledger_add_header (ledger, &backend->shape, error) ||
+  if (!tk_input_refresh (input, error) || !tk_ledger_add_header (ledger, &backend->shape, error) ||
       !list_segments (ledger, backend, input, request->segment_size, error) ||
       !tk_ledger_add_seal (ledger, seal, error))
     return FALSE;
   if (!is_unchanged (input, &before))
     return fail (error, "seal", input->path, "It changed while it was being read");
 
-  if (fsync (tk_output_fd (output)) != 0 ||
-      move_into_place (draft, request->manifest, request->replace) != 0)
-    return fail_to_write (error, request->manifest, errno);
   *receipt = *tk_ledger_receipt (ledger);
-  return tk_sync_directory_of (request->manifest, error);
+  return fsync (tk_output_fd (draft)) == 0 || fail_to_write (error, request->manifest, errno);
+}
+
+gboolean
+tk_seal_file (const TkSealRequest *request, TkBackend *backend, TkSeal *seal, TkDigest *receipt,
+    GError **error)
+{
+  g_autoptr (TkInput) input = tk_input_open (request->path, error);
+  struct stat existing;
+
+  if (!input)
+    return FALSE;
+  if (flock (input->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    return fail (error, "seal", input->path, "A recorder is writing it");
+  if (!request->replace && lstat (request->manifest, &existing) == 0)
+    return fail_to_write (error, request->manifest, EEXIST);
+
+  g_autofree char *directory = g_path_get_dirname (request->manifest);
+  g_autofree char *path = g_strdup_printf ("%s/.treekeccak-%08x", directory, g_random_int ());
+  g_autoptr (TkOutput) draft = tk_output_claim (path, 0, NULL);
+  if (!draft)
+    return fail_to_write (error, request->manifest, errno);
+
+  if (write_draft (request, backend, input, draft, seal, receipt, error)) {
+    if (move_into_place (path, request->manifest, request->replace) == 0)
+      return tk_sync_directory_of (request->manifest, error);
+    fail_to_write (error, request->manifest, errno);
+  }
+  unlink (path);
+  return FALSE;
 }

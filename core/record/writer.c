@@ -45,15 +45,16 @@ sync_file (const TkWriter *writer, GError **error)
   return !writer->parts->file || tk_output_sync (writer->parts->file, error);
 }
 
-/* An old manifest goes first, so that it is never seen beside a file that it does not describe. */
+/* An old manifest goes first, so that it is never seen beside a file that it does not describe.
+ * An old file goes last, so that it survives a manifest that cannot be written. */
 static gboolean
 begin (TkWriter *writer, GError **error)
 {
   const TkWriterParts *parts = writer->parts;
 
   writer->file_works = (!parts->manifest || tk_output_begin (parts->manifest, error)) &&
-      (!parts->file || tk_output_begin (parts->file, error)) &&
-      tk_ledger_add_header (writer->ledger, &parts->backend->shape, error);
+      tk_ledger_add_header (writer->ledger, &parts->backend->shape, error) &&
+      (!parts->file || tk_output_begin (parts->file, error));
   return writer->file_works;
 }
 

@@ -47,8 +47,12 @@ GST_START_TEST (test_hash_is_posted_while_the_stream_stalls)
 {
   g_autoptr (Rig) rig = rig_new ("segment-size=1000", TRUE);
 
+  GstBuffer *opening = rig_buffer (1999);
+
+  /* As from filesrc. */
+  GST_BUFFER_DTS (opening) = 0;
   rig_start (rig, NULL);
-  push (rig, 1999);
+  rig_push (rig, opening);
   push (rig, 1);
   expect_segment (rig, 0, 1000, GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE);
   expect_segment (rig, 1000, 1000, GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE);

@@ -108,11 +108,66 @@ GST_START_TEST (test_empty_stream_is_sealed)
 {
   g_autoptr (Rig) rig = rig_new ("", TRUE);
 
-  write_old_files (rig);
   rig_start (rig, NULL);
   g_autoptr (GstStructure) seal = rig_finish (rig);
   fail_unless_equals_uint64 (rig_field (seal, "segments"), 0);
   fail_unless_equals_string (rig_verdict (rig), "intact");
+}
+GST_END_TEST
+
+GST_START_TEST (test_empty_stream_replaces_nothing)
+{
+  g_autoptr (Rig) rig = rig_new ("", TRUE);
+
+  write_old_files (rig);
+  rig_start (rig, NULL);
+  fail_if (gst_harness_push_event (rig->harness, gst_event_new_eos ()));
+
+  g_autoptr (GError) error = rig_wait_for_error (rig);
+  assert_contains (error->message, "left as it was");
+  assert_old_files (rig);
+}
+GST_END_TEST
+
+GST_START_TEST (test_no_empty_file_appears_beside_an_old_manifest)
+{
+  g_autoptr (Rig) rig = rig_new ("", TRUE);
+
+  write_old_files (rig);
+  g_unlink (rig->path);
+  rig_start (rig, NULL);
+  fail_if (g_file_test (rig->path, G_FILE_TEST_EXISTS));
+
+  rig_push (rig, rig_buffer (10));
+  gst_structure_free (rig_finish (rig));
+  fail_unless_equals_string (rig_verdict (rig), "intact");
+}
+GST_END_TEST
+
+GST_START_TEST (test_files_moved_in_after_the_start_are_kept)
+{
+  g_autoptr (Rig) rig = rig_new ("", TRUE);
+
+  rig_start (rig, NULL);
+  write_old_files (rig);
+  gst_element_set_state (rig->sink, GST_STATE_READY);
+  assert_old_files (rig);
+}
+GST_END_TEST
+
+GST_START_TEST (test_full_manifest_spares_the_old_file)
+{
+  g_autoptr (Rig) rig = rig_new ("manifest=/dev/full", TRUE);
+
+  write_old_files (rig);
+  rig_start (rig, NULL);
+  g_autoptr (GstMessage) stale = gst_bus_pop_filtered (rig->bus, GST_MESSAGE_WARNING);
+  fail_unless (stale != NULL);
+
+  rig_push (rig, rig_buffer (10));
+  g_error_free (rig_wait_for_error (rig));
+  gst_element_set_state (rig->sink, GST_STATE_READY);
+  assert_old_files (rig);
 }
 GST_END_TEST
 
@@ -212,6 +267,10 @@ states_suite (void)
   tcase_add_test (cases, test_pauses_lose_nothing);
   tcase_add_test (cases, test_flush_keeps_the_recording);
   tcase_add_test (cases, test_empty_stream_is_sealed);
+  tcase_add_test (cases, test_empty_stream_replaces_nothing);
+  tcase_add_test (cases, test_no_empty_file_appears_beside_an_old_manifest);
+  tcase_add_test (cases, test_files_moved_in_after_the_start_are_kept);
+  tcase_add_test (cases, test_full_manifest_spares_the_old_file);
   tcase_add_test (cases, test_start_without_data_leaves_no_trace);
   tcase_add_loop_test (cases, test_bad_start_leaves_files_alone, 0, G_N_ELEMENTS (bad_starts));
   tcase_add_test (cases, test_manifest_is_not_the_recording);
