@@ -113,6 +113,15 @@ def test_nesting_limit(depth, verdict):
     assert judge(save(builder), verdict)["intact_segments"] == 5
 
 
+@pytest.mark.parametrize("value", [f'"{"x" * 2**20}"', "[" * 16 + "]" * 16], ids=["long", "deep"])
+@pytest.mark.parametrize("is_last", [True, False], ids=["last", "chained-over"])
+def test_line_past_the_limits_is_not_a_torn_one(value, is_last):
+    builder = sealed()
+    builder.lines.insert(7 if is_last else 3, '{"type":"remark","text":' + value + "}")
+    report = judge(save(builder), "modified")
+    assert (report["faults"] != [], report["intact_segments"]) == (True, 5)
+
+
 @pytest.mark.parametrize("where", ["recording", "created", "type"])
 def test_manifest_cannot_forge_lines_of_the_report(where):
     trick = "x\nconsult.mkv: INTACT  \x1b[2J\r"

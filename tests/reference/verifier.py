@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from .frames import MAX_FORMAT, MAX_TRACKS, digest_of, frames_top_of
 from .manifest import BLANKS, SIGNATURE_PREFIX, receipt_of, top_of, zeroed
 from .signatures import VERIFIERS
 from .tree import Tree
@@ -48,6 +49,11 @@ FIELDS: dict[str, dict[str, Any]] = {
     },
     "signature": dict.fromkeys(("algorithm", "key", "value"), _is_text),
 }
+FRAMES_FIELDS: dict[str, Any] = {
+    "track": lambda value: _is_integer(value) and value < MAX_TRACKS,
+    "format": lambda value: _is_text(value) and re.fullmatch(f"[ -~]{{0,{MAX_FORMAT}}}", value),
+    "frames": lambda value: _is_integer(value) and value > 0,
+}
 
 
 @dataclass
@@ -70,6 +76,17 @@ def _nesting(value: Any) -> int:
     return 1 + max(map(_nesting, value), default=0) if isinstance(value, list) else 0
 
 
+def _is_past_limits(text: str) -> bool:
+    if len(text.encode(errors="replace")) > MAX_LINE:
+        return True
+    try:
+        return _nesting(json.loads(text)) > MAX_NESTING
+    except RecursionError:
+        return True
+    except ValueError:
+        return False
+
+
 def _parse(text: str) -> Line | None:
     duplicates = []
 
@@ -78,21 +95,24 @@ def _parse(text: str) -> Line | None:
         return dict(pairs)
 
     try:
-        size, fields = len(text.encode()), json.loads(text, object_pairs_hook=to_object)
-    except (ValueError, RecursionError):
+        receipt, fields = receipt_of(text), json.loads(text, object_pairs_hook=to_object)
+    except ValueError:
         return None
-    if not isinstance(fields, dict) or size > MAX_LINE or _nesting(fields) > MAX_NESTING:
-        return None
-    return Line(fields, receipt_of(text), any(duplicates))
+    return Line(fields, receipt, any(duplicates)) if isinstance(fields, dict) else None
 
 
-def read_lines(manifest: bytes) -> list[Line]:
-    """The lines that parse. Whether the others were torn or damaged shows in the chain."""
+def _split(manifest: bytes) -> list[str]:
     if manifest.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = manifest.decode("utf-16", "replace")
     else:
         text = manifest.decode("utf-8-sig", "surrogateescape")
-    return [line for part in text.split("\n") if (line := _parse(part.strip(BLANKS)))]
+    return [part.strip(BLANKS) for part in text.split("\n")]
+
+
+def read_lines(manifest: bytes) -> list[Line]:
+    """The lines that have a receipt. Whether the others were torn or damaged shows in the chain."""
+    within_limits = (text for text in _split(manifest) if not _is_past_limits(text))
+    return [line for text in within_limits if (line := _parse(text))]
 
 
 def _chained(lines: list[Line]) -> int:
@@ -167,16 +187,21 @@ class Listing:
 
     def _seal(self, fields: dict[str, Any]) -> bool:
         self.seal, self.in_flight = fields, None
-        top = top_of((segment["size"], segment["digest"]) for segment in self.segments)
         said = (fields["segments"], fields["size"], fields["top"])
-        return said == (len(self.segments), self.size, top)
+        return said == (len(self.segments), self.size, self._top())
+
+    def _top(self) -> str:
+        return top_of((segment["size"], segment["digest"]) for segment in self.segments)
+
+    def _digest(self, tree: Tree, segment: dict[str, Any], found: bytes) -> str:
+        return tree.digest(found)
 
     def _matches(self, tree: Tree, segment: dict[str, Any], content: bytes) -> bool:
         offset, rewrite = segment["offset"], self.in_flight
         found = content[offset : offset + segment["size"]]
         if len(found) < segment["size"]:
             return False
-        if tree.digest(found) == segment["digest"]:
+        if self._digest(tree, segment, found) == segment["digest"]:
             return True
         if rewrite is None or rewrite["index"] != segment["index"]:
             return False
@@ -189,13 +214,56 @@ class Listing:
         return Result("intact" if self.seal else "incomplete")
 
 
+class FramesListing(Listing):
+    """The same for frames, where the content is the stream of the only track."""
+
+    def __init__(self, lines: list[Line]) -> None:
+        self.track_sizes: dict[int, int] = {}
+        super().__init__(lines)
+
+    def _segment(self, fields: dict[str, Any]) -> bool:
+        if not all(check(fields.get(name)) for name, check in FRAMES_FIELDS.items()):
+            return False
+        expected = (len(self.segments), self.track_sizes.get(fields["track"], 0))
+        self.segments.append(fields)
+        self.track_sizes[fields["track"]] = fields["offset"] + fields["size"]
+        self.size = sum(self.track_sizes.values())
+        tiles = (fields["index"], fields["offset"]) == expected
+        return tiles and 1 <= fields["size"] <= MAX_SEGMENT
+
+    def _rewrite(self, fields: dict[str, Any]) -> bool:
+        return False
+
+    def _top(self) -> str:
+        return frames_top_of(
+            (each["track"], each["size"], each["digest"]) for each in self.segments
+        )
+
+    def _digest(self, tree: Tree, segment: dict[str, Any], found: bytes) -> str:
+        return digest_of(tree, found, segment["format"])
+
+    def judge(self, tree: Tree, content: bytes) -> Result:
+        result = super().judge(tree, content)
+        nothing_matches = 0 < len(result.damaged) == len(self.segments)
+        if len(self.track_sizes) > 1 or (nothing_matches and len(content) != self.size):
+            return Result("unreadable" if self.obeys_rules else "modified")
+        return result
+
+
+LISTINGS = {"file": Listing, "frames": FramesListing}
+
+
+def _listing(lines: list[Line]) -> Listing:
+    return LISTINGS[lines[0].fields["covers"]](lines[1:])
+
+
 def _is_refused(lines: list[Line]) -> bool:
     header = lines[0].fields
     if header.get("format") != "treekeccak":
         return True
     if _is_integer(header.get("version")) and header["version"] != 1:
         return True
-    if _is_text(header.get("covers")) and header["covers"] != "file":
+    if _is_text(header.get("covers")) and header["covers"] not in LISTINGS:
         return True
     unknown = [line.fields for line in lines if str(line.fields.get("type")) not in FIELDS]
     return any(fields.get("critical") is True for fields in unknown)
@@ -203,14 +271,14 @@ def _is_refused(lines: list[Line]) -> bool:
 
 def _vouched_verdict(lines: list[Line], tree: Tree, content: bytes, expect: str) -> str:
     """The verdict on what `expect` vouches for, in a manifest whose chain is whole."""
-    whole = Listing(lines[1:])
+    whole = _listing(lines)
     if whole.seal and whole.seal["top"] == expect:
         return whole.judge(tree, content).verdict
     receipts = [line.receipt for line in lines]
     if expect not in receipts:
         return "modified"
     count = receipts.index(expect) + 1
-    result = Listing(lines[1:count]).judge(tree, content)
+    result = _listing(lines[:count]).judge(tree, content)
     later = [line.fields for line in lines[count:]]
     rewritten = {fields["index"] for fields in later if fields["type"] == "rewrite"}
     if result.damaged and rewritten.issuperset(result.damaged):
@@ -233,8 +301,8 @@ def verify(content: bytes, manifest: bytes, expect: str | None = None) -> Result
         tree = Tree.parse(header["tree"])
     except ValueError:
         return refusal
-    result = Listing(lines[1:]).judge(tree, content)
-    if not chain_is_whole:
+    result = _listing(lines).judge(tree, content)
+    if not chain_is_whole or any(map(_is_past_limits, _split(manifest))):
         result.verdict = "modified"
     if expect is not None and result.verdict != "modified":
         vouched = _vouched_verdict(lines, tree, content, expect)
