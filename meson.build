@@ -32,7 +32,9 @@ glib_dep = dependency('glib-2.0', version: '>= 2.70')
 gst_version = '>= 1.20'
 gst_deps = [
   dependency('gstreamer-1.0', version: gst_version),
+  dependency('gstreamer-audio-1.0', version: gst_version),
   dependency('gstreamer-base-1.0', version: gst_version),
+  dependency('gstreamer-video-1.0', version: gst_version),
 ]
 
 subdir('cuda')

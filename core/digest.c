@@ -22,12 +22,18 @@ tk_digest_hex (const TkDigest *digest)
   return hex;
 }
 
+/* A table, since a branch on digit or letter is a guess that fails half the time. */
 static int
 lower_hex_value (char digit)
 {
-  if (digit >= '0' && digit <= '9')
-    return digit - '0';
-  return digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
+  /* clang-format off */
+  static const guint8 one_more[256] = {
+    ['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+    ['a'] = 11, 12, 13, 14, 15, 16,
+  };
+  /* clang-format on */
+
+  return one_more[(guchar) digit] - 1;
 }
 
 gboolean

@@ -10,6 +10,8 @@ core_deps = [
 kernel_args = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'
   kernel_args += {'avx2': ['-mavx2'], 'avx512': ['-mavx512f']}
+elif host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
+  kernel_args += {'neon': [], 'neon-sha3': ['-march=armv8.2-a+sha3']}
 endif
 
 kernel_libraries = []
@@ -30,6 +32,7 @@ core_library = static_library(
   'error.c',
   'input.c',
   'lines.c',
+  'mapping.c',
   'output.c',
   'hash/backend.c',
   'hash/backend-cpu.c',
@@ -44,10 +47,13 @@ core_library = static_library(
   'manifest/fields.c',
   'manifest/ledger.c',
   'manifest/manifest.c',
+  'manifest/parser.c',
   'manifest/reader.c',
   'manifest/records.c',
   'manifest/rules.c',
   'manifest/signature.c',
+  'manifest/tracks.c',
+  'record/framer.c',
   'record/queue.c',
   'record/recorder.c',
   'record/rewriter.c',

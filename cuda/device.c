@@ -77,6 +77,25 @@ tk_gpu_select (int device, GError **error)
   return g_strdup (facts.name);
 }
 
+gpointer
+tk_gpu_context (int device)
+{
+  g_autofree char *name = tk_gpu_select (device, NULL);
+  int (*get_current) (void **context) = NULL;
+  void *context = NULL;
+
+  /* Looked up, since linking the driver would keep the plugin from loading without one. */
+#if CUDART_VERSION >= 12050
+  const cudaError_t status = cudaGetDriverEntryPointByVersion (
+      "cuCtxGetCurrent", (void **) &get_current, 12000, cudaEnableDefault, NULL);
+#else
+  const cudaError_t status =
+      cudaGetDriverEntryPoint ("cuCtxGetCurrent", (void **) &get_current, cudaEnableDefault, NULL);
+#endif
+  return name && status == cudaSuccess && get_current && get_current (&context) == 0 ? context
+                                                                                     : NULL;
+}
+
 gboolean
 tk_gpu_pin (int device, void *data, gsize size)
 {

@@ -23,6 +23,9 @@ typedef void (*TkGpuHashed) (gpointer data, const guint8 *digests);
 /* One line for each device. Fails where there is none. */
 GStrv tk_gpu_list (GError **error);
 
+/* The primary CUcontext of @device, or NULL. */
+gpointer tk_gpu_context (int device);
+
 /* Lets any device read these pages by DMA. They stay usable where it fails. */
 gboolean tk_gpu_pin (int device, void *data, gsize size);
 void tk_gpu_unpin (int device, void *data);

@@ -59,15 +59,23 @@ tk_gpu_launch_trees (const TkGpuTree *tree, const TkGpuMemory *memory, const TkG
     unsigned count, cudaStream_t stream)
 {
   Work work = { *tree, *memory, {} };
-  uint32_t values = 0, most_leaves = 0;
+  Word *values = (Word *) memory->values;
+  uint32_t most_leaves = 0;
 
   for (unsigned i = 0; i < count; i++) {
     const TkGpuPiece &piece = pieces[i];
     const uint64_t blocks = divide_up (piece.position + piece.size, tree->block_size);
     const uint32_t leaves = std::clamp<uint64_t> (blocks, 1, tree->leaves);
 
-    work.pieces[i] = { piece.position, piece.offset, piece.size, values, leaves, piece.last != 0 };
-    values += leaves;
+    uint8_t *room = (uint8_t *) memory->data + piece.offset;
+
+    if (piece.resident) {
+      work.pieces[i] = { 0, (const uint8_t *) piece.resident, (Word *) room, piece.size, leaves,
+        true };
+    } else {
+      work.pieces[i] = { piece.position, room, values, piece.size, leaves, piece.last != 0 };
+      values += leaves * VALUE_STRIDE;
+    }
     most_leaves = std::max (most_leaves, leaves);
   }
 

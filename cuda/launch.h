@@ -11,7 +11,7 @@ extern "C" {
 
 /* What a launch reads and writes. The device can reach all of it. */
 typedef struct {
-  const void *data;
+  void *data;
   void *values;  /* room for the value of each leaf that has data */
   void *digests; /* 32 bytes for each piece */
   void *states;  /* 25 words for each leaf of the tree */

@@ -7,7 +7,7 @@
 #define TK_GPU_SLOT_SIZE (((uint32_t) 32 << 20) + 65536)
 
 /* The table of pieces travels in a kernel's arguments, which may take 4 KiB. */
-#define TK_GPU_MAX_PIECES 128
+#define TK_GPU_MAX_PIECES 120
 
 /* Kernels load whole 64-bit words. */
 #define TK_GPU_ALIGN(offset) (((offset) + 7) & ~(uint32_t) 7)
@@ -30,4 +30,8 @@ typedef struct {
   uint32_t offset;   /* of the piece in the slot; aligned */
   uint32_t size;
   uint32_t last; /* whether the message ends here */
+
+  /* A whole message that is on the device already, and aligned, is hashed where it is. Its room in
+   * the slot then holds its chaining values. */
+  const void *resident;
 } TkGpuPiece;

@@ -10,9 +10,9 @@ constexpr uint32_t VALUE_STRIDE = TK_GPU_VALUE_SIZE / 8;
 
 struct Piece {
   uint64_t position;
-  uint32_t offset;
+  const uint8_t *data;
+  Word *values;
   uint32_t size;
-  uint32_t first_value;
   uint32_t leaves : 31; /* those that have data so far; 1 for an empty message */
   uint32_t last : 1;
 };
@@ -108,9 +108,8 @@ hash_leaves (const __grid_constant__ Work work)
   const uint64_t blocks_before = piece.position / tree.block_size;
   const uint64_t first_block = (leaf - blocks_before) & (tree.leaves - 1);
   const uint32_t start = (uint32_t) min (first_block * tree.block_size, (uint64_t) piece.size);
-  LeafReader<Sponge> reader = { (const uint8_t *) work.memory.data + piece.offset, piece.size,
-    tree.block_size, (uint64_t) (tree.leaves - 1) * tree.block_size, start,
-    start + tree.block_size };
+  LeafReader<Sponge> reader = { piece.data, piece.size, tree.block_size,
+    (uint64_t) (tree.leaves - 1) * tree.block_size, start, start + tree.block_size };
 
   Word *saved = (Word *) work.memory.states + leaf;
   Word state[25], block[Sponge::rate_words];
@@ -143,8 +142,7 @@ hash_leaves (const __grid_constant__ Work work)
     add_block<Sponge> (state, block);
     permute<Sponge> (state);
   }
-  store_value<Sponge> (
-      (Word *) work.memory.values + (piece.first_value + leaf) * VALUE_STRIDE, state);
+  store_value<Sponge> (piece.values + leaf * VALUE_STRIDE, state);
 }
 
 /* Hashes the children of one node, then @trailer, which ends in the suffix and the first pad byte.
@@ -190,7 +188,7 @@ hash_nodes (const __grid_constant__ Work work)
   if (!piece.last)
     return;
 
-  Word *values = (Word *) work.memory.values + piece.first_value * VALUE_STRIDE;
+  Word *values = piece.values;
   uint32_t count = piece.leaves, spacing = 1;
 
   for (uint32_t level = 1; level <= tree.height; level++) {

@@ -4,6 +4,7 @@
  *
  * Hashes a stream segment by segment, and posts each hash as a message and a tag. With a location
  * it takes the place of filesink, and writes a manifest beside the file for `treekeccak verify`.
+ * Without one, raw video and sound are hashed as frames, in system, pinned or CUDA memory.
  *
  * ## Example launch line
  * |[
@@ -13,7 +14,8 @@
  */
 #include "gsttreekeccaksink.h"
 
-#include "container.h"
+#include "cuda-memory.h"
+#include "feed.h"
 #include "messages.h"
 #include "output.h"
 #include "plugin.h"
@@ -36,8 +38,7 @@ struct _GstTreeKeccakSink {
   gboolean seekable;
 
   /* The streaming thread's. */
-  GstTreeKeccakContainer container;
-  guint64 position;
+  GstTreeKeccakFeed feed;
   gboolean finished;
 };
 
@@ -93,8 +94,7 @@ start_recording (GstTreeKeccakSink *self)
   }
 
   const TkBackend *backend = tk_recorder_backend (recorder);
-  self->container = (GstTreeKeccakContainer){ 0 };
-  self->position = 0;
+  gst_tree_keccak_feed_start (&self->feed, recorder, &settings);
   self->finished = FALSE;
 
   GST_OBJECT_LOCK (self);
@@ -149,58 +149,23 @@ gst_tree_keccak_sink_change_state (GstElement *element, GstStateChange transitio
   return result;
 }
 
-/* Muxers stamp a stream in bytes with running time already. */
-static TkPeriod
-buffer_period (GstTreeKeccakSink *self, GstBuffer *buffer)
-{
-  const GstSegment *segment = &GST_BASE_SINK (self)->segment;
-  const GstClockTime duration =
-      GST_BUFFER_DURATION_IS_VALID (buffer) ? GST_BUFFER_DURATION (buffer) : 0;
-  GstClockTime start = GST_BUFFER_PTS (buffer);
-
-  /* Not in bytes, where a source gives its first buffer a DTS of 0 that means nothing. */
-  if (!GST_CLOCK_TIME_IS_VALID (start) && segment->format == GST_FORMAT_TIME)
-    start = GST_BUFFER_DTS (buffer);
-
-  if (GST_CLOCK_TIME_IS_VALID (start) && segment->format == GST_FORMAT_TIME &&
-      gst_segment_to_running_time_full (segment, GST_FORMAT_TIME, start, &start) < 0)
-    start = 0;
-  if (start > G_MAXINT64 || duration > G_MAXINT64)
-    return TK_NO_PERIOD;
-  return (TkPeriod){ (gint64) (start / GST_USECOND), (gint64) ((start + duration) / GST_USECOND) };
-}
-
 static GstFlowReturn
 gst_tree_keccak_sink_render (GstBaseSink *sink, GstBuffer *buffer)
 {
   GstTreeKeccakSink *self = GST_TREE_KECCAK_SINK (sink);
-  GstMapInfo map;
+  g_autoptr (GError) error = NULL;
 
   if (self->finished) {
     GST_ELEMENT_ERROR (self, STREAM, FAILED, ("Data arrived after the recording was sealed."),
         ("Go through READY to start another recording"));
     return GST_FLOW_ERROR;
   }
-  if (gst_buffer_get_size (buffer) == 0)
+  if (gst_tree_keccak_feed_write (&self->feed, buffer, &sink->segment, &error))
     return GST_FLOW_OK;
-  if (!gst_buffer_map (buffer, &map, GST_MAP_READ)) {
-    GST_ELEMENT_ERROR (self, RESOURCE, READ, ("A buffer's memory cannot be read."), (NULL));
-    return GST_FLOW_ERROR;
-  }
 
-  TkWrite write = {
-    .offset = self->position,
-    .data = map.data,
-    .size = map.size,
-    .time = buffer_period (self, buffer),
-    .sync_after = GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_SYNC_AFTER),
-  };
-  gst_tree_keccak_container_classify (&self->container, buffer, &write);
-  self->position += map.size;
-
-  const gboolean ok = tk_recorder_write (self->recorder, &write);
-  gst_buffer_unmap (buffer, &map);
-  return ok ? GST_FLOW_OK : GST_FLOW_ERROR;
+  if (error)
+    gst_tree_keccak_post_stream_error (GST_ELEMENT (self), error);
+  return GST_FLOW_ERROR;
 }
 
 static GstFlowReturn
@@ -217,7 +182,7 @@ gst_tree_keccak_sink_render_list (GstBaseSink *sink, GstBufferList *list)
 static void
 take_flush (GstTreeKeccakSink *self)
 {
-  self->position = 0;
+  self->feed.position = 0;
   if (!self->finished && tk_recorder_has_begun (self->recorder) && finish_recording (self, TRUE))
     GST_ELEMENT_ERROR (self, STREAM, FAILED,
         ("The stream was flushed in the middle of the recording, which is kept and sealed as "
@@ -235,7 +200,7 @@ gst_tree_keccak_sink_event (GstBaseSink *sink, GstEvent *event)
     case GST_EVENT_SEGMENT:
       gst_event_parse_segment (event, &segment);
       if (segment->format == GST_FORMAT_BYTES)
-        self->position = segment->start;
+        self->feed.position = segment->start;
       break;
     case GST_EVENT_FLUSH_STOP:
       if (self->recorder)
@@ -254,30 +219,40 @@ gst_tree_keccak_sink_event (GstBaseSink *sink, GstEvent *event)
   return GST_BASE_SINK_CLASS (gst_tree_keccak_sink_parent_class)->event (sink, event);
 }
 
-static gboolean
-is_unreadable (GstCapsFeatures *features)
-{
-  return !gst_caps_features_is_any (features) &&
-      !gst_caps_features_is_equal (features, GST_CAPS_FEATURES_MEMORY_SYSTEM_MEMORY);
-}
-
-/* Any format will do, but not any memory. Caps cannot say that, so upstream's offer is thinned. */
 static GstCaps *
 gst_tree_keccak_sink_get_caps (G_GNUC_UNUSED GstBaseSink *sink, GstCaps *filter)
 {
-  GstCaps *caps = filter ? gst_caps_copy (filter) : gst_caps_new_any ();
-
-  for (guint i = gst_caps_get_size (caps); i-- > 0;)
-    if (is_unreadable (gst_caps_get_features (caps, i)))
-      gst_caps_remove_structure (caps, i);
-  return caps;
+  return gst_tree_keccak_feed_readable_caps (filter);
 }
 
 static gboolean
 gst_tree_keccak_sink_set_caps (GstBaseSink *sink, GstCaps *caps)
 {
-  gst_tree_keccak_container_set_caps (&GST_TREE_KECCAK_SINK (sink)->container, caps);
-  return TRUE;
+  g_autoptr (GError) error = NULL;
+
+  if (!gst_tree_keccak_feed_set_caps (&GST_TREE_KECCAK_SINK (sink)->feed, caps, &error))
+    gst_tree_keccak_post_stream_error (GST_ELEMENT (sink), error);
+  return !error;
+}
+
+static gboolean
+gst_tree_keccak_sink_propose_allocation (GstBaseSink *sink, GstQuery *query)
+{
+  gst_tree_keccak_feed_propose_allocation (&GST_TREE_KECCAK_SINK (sink)->feed, query);
+  return gst_query_get_n_allocation_metas (query) > 0;
+}
+
+/* Decoders ask before we have started, so this goes by the settings. */
+static gboolean
+answer_context (GstTreeKeccakSink *self, GstQuery *query)
+{
+  GST_OBJECT_LOCK (self);
+  const TkBackendOptions backend = self->settings.backend;
+  const gboolean has_file = self->settings.location != NULL;
+  GST_OBJECT_UNLOCK (self);
+
+  return backend.choice != TK_BACKEND_CPU && !has_file &&
+      gst_tree_keccak_cuda_answer_context (query, backend.device);
 }
 
 /* Without a file there is no answer, so that behind a tee it is filesink's that counts. */
@@ -306,9 +281,11 @@ gst_tree_keccak_sink_query (GstBaseSink *sink, GstQuery *query)
   switch (GST_QUERY_TYPE (query)) {
     case GST_QUERY_SEEKING:
       return answer_seeking (GST_TREE_KECCAK_SINK (sink), query);
+    case GST_QUERY_CONTEXT:
+      return answer_context (GST_TREE_KECCAK_SINK (sink), query);
     case GST_QUERY_ACCEPT_CAPS: {
       gst_query_parse_accept_caps (query, &caps);
-      g_autoptr (GstCaps) readable = gst_tree_keccak_sink_get_caps (sink, caps);
+      g_autoptr (GstCaps) readable = gst_tree_keccak_feed_readable_caps (caps);
       gst_query_set_accept_caps_result (query, !gst_caps_is_empty (readable));
       return TRUE;
     }
@@ -419,6 +396,7 @@ gst_tree_keccak_sink_class_init (GstTreeKeccakSinkClass *klass)
 
   sink_class->get_caps = GST_DEBUG_FUNCPTR (gst_tree_keccak_sink_get_caps);
   sink_class->set_caps = GST_DEBUG_FUNCPTR (gst_tree_keccak_sink_set_caps);
+  sink_class->propose_allocation = GST_DEBUG_FUNCPTR (gst_tree_keccak_sink_propose_allocation);
   sink_class->render = GST_DEBUG_FUNCPTR (gst_tree_keccak_sink_render);
   sink_class->render_list = GST_DEBUG_FUNCPTR (gst_tree_keccak_sink_render_list);
   sink_class->event = GST_DEBUG_FUNCPTR (gst_tree_keccak_sink_event);

@@ -12,6 +12,15 @@ gst_tree_keccak_register_tags (void)
       GST_TAG_TREE_KECCAK_TOP_HASH, "The hash over all segments of the recording, in hex", NULL);
 }
 
+/* GST_ELEMENT_ERROR() wants its code at compile time. */
+static void
+post_sentence (
+    GstElement *element, GQuark domain, int code, const char *sentence, const char *detail)
+{
+  gst_element_message_full (element, GST_MESSAGE_ERROR, domain, code,
+      g_strconcat (sentence, ".", NULL), g_strdup (detail), __FILE__, GST_FUNCTION, __LINE__);
+}
+
 static void
 post_error (GstElement *element, const GError *error, gboolean starting)
 {
@@ -31,11 +40,14 @@ post_error (GstElement *element, const GError *error, gboolean starting)
     code = starting ? GST_LIBRARY_ERROR_INIT : GST_LIBRARY_ERROR_FAILED;
   }
 
-  /* GST_ELEMENT_ERROR() wants its code at compile time. */
-  gst_element_message_full (element, GST_MESSAGE_ERROR, domain, code,
-      g_strconcat (error->message, ".", NULL),
-      g_strdup (starting ? "Nothing has been written" : "The recording gets no seal"), __FILE__,
-      GST_FUNCTION, __LINE__);
+  post_sentence (element, domain, code, error->message,
+      starting ? "Nothing has been written" : "The recording gets no seal");
+}
+
+void
+gst_tree_keccak_post_stream_error (GstElement *element, const GError *error)
+{
+  post_sentence (element, error->domain, error->code, error->message, NULL);
 }
 
 void
@@ -72,7 +84,7 @@ static GstStructure *
 describe_segment (const char *name, const TkSegment *segment)
 {
   /* clang-format off */
-  return gst_structure_new (name,
+  GstStructure *fields = gst_structure_new (name,
       "index", G_TYPE_UINT64, segment->index,
       "offset", G_TYPE_UINT64, segment->offset,
       "size", G_TYPE_UINT64, segment->size,
@@ -80,6 +92,11 @@ describe_segment (const char *name, const TkSegment *segment)
       "end", G_TYPE_UINT64, to_clock_time (segment->time.end),
       "digest", G_TYPE_STRING, tk_digest_hex (&segment->digest).text, NULL);
   /* clang-format on */
+
+  if (segment->format)
+    gst_structure_set (fields, "format", G_TYPE_STRING, segment->format, "frames", G_TYPE_UINT64,
+        segment->frames, NULL);
+  return fields;
 }
 
 static GstStructure *

@@ -15,5 +15,8 @@ void gst_tree_keccak_post_event (GstElement *element, const TkEvent *event);
 /* For an error that keeps @element from starting. */
 void gst_tree_keccak_post_start_error (GstElement *element, const GError *error);
 
+/* For an error in one of GStreamer's own domains. */
+void gst_tree_keccak_post_stream_error (GstElement *element, const GError *error);
+
 /* An info message on the back end that was chosen, and on why it is not the GPU. */
 void gst_tree_keccak_post_backend (GstElement *element, const TkBackend *backend);

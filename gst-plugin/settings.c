@@ -236,6 +236,12 @@ gst_tree_keccak_settings_to_options (
 {
   const guint64 duration = settings->segment_duration;
 
+  if (settings->location && settings->covers == GST_TREE_KECCAK_COVERS_FRAMES) {
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "With covers=frames no file is written; leave out \"location\" and set \"manifest\", and "
+        "use a tee to record too");
+    return FALSE;
+  }
   if (settings->location && !settings->manifest) {
     g_autofree char *name = g_filename_display_name (settings->location);
 

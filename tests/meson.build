@@ -20,6 +20,8 @@ endif
 core_tests = {
   'api': [libtreekeccak_dep],
   'backends': [core_dep, probe_dep],
+  'kernels': [core_dep],
+  'mapping': [core_dep],
   'shape': [core_dep],
 }
 foreach name, deps : core_tests
@@ -29,7 +31,7 @@ endforeach
 
 check_dep = dependency('gstreamer-check-1.0', version: gst_version, required: get_option('tests'))
 if check_dep.found()
-  foreach name : ['sink', 'states']
+  foreach name : ['frames', 'sink', 'states']
     program = executable(
       'test-' + name,
       'element' / 'test-' + name + '.c',

@@ -189,7 +189,7 @@ bench_cuda (Bench *bench, TkBackend *backend, Hashing large, Hashing small)
   measure (
       bench, "cuda-ordinary", "32 MiB segments in ordinary memory", backend, time_hashing, &large);
 
-  backend->klass->pin (backend, bench->data);
+  backend->klass->pin (bench->data, backend->device);
   small.count = SMALL_MESSAGES;
   large.count *= 4;
   measure (bench, "cuda-link", "Bare copy from pinned memory", backend, time_link, bench);

@@ -1,6 +1,7 @@
 #include "file-hasher.h"
 
 #include "input.h"
+#include "mapping.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -47,7 +48,7 @@ hash_batch (TkFileHasher *hasher)
 
   for (guint i = 0; i < count; i++)
     messages[i].source = tk_input_source (inputs[i], 0, inputs[i]->size);
-  tk_backend_hash (hasher->backend, messages, count, &backend_error);
+  tk_hash_files (hasher->backend, messages, count, &backend_error);
 
   for (guint i = 0; i < count; i++) {
     g_autoptr (GError) error = backend_error ? g_error_copy (backend_error) : NULL;

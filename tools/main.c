@@ -1,4 +1,5 @@
 #include "command.h"
+#include "mapping.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -51,6 +52,7 @@ main (int argc, char **argv)
 {
   /* The character set only: scripts read our numbers and words. */
   (void) setlocale (LC_CTYPE, "");
+  tk_mapping_allow ();
 
   const int status = dispatch (argv + MIN (argc, 1));
 

@@ -14,21 +14,9 @@ compare_figures (const void *a, const void *b)
   return (left > right) - (left < right);
 }
 
-gboolean
-tk_measure (const TkMeasurement *measurement, TkTrial trial, gpointer data, guint runs,
-    gboolean json, GError **error)
+void
+tk_measure_print (const TkMeasurement *measurement, double *figures, guint runs, gboolean json)
 {
-  g_autofree double *all = g_new (double, runs + 1);
-  double *figures = all + 1;
-  GError *failure = NULL;
-
-  for (guint run = 0; run <= runs && !failure; run++)
-    all[run] = trial (data, &failure);
-  if (failure) {
-    g_propagate_prefixed_error (error, failure, "%s: ", measurement->work);
-    return FALSE;
-  }
-
   qsort (figures, runs, sizeof *figures, compare_figures);
   if (json)
     tk_text_print_json (json_pack ("{ss ss ss sf sf sf si so}", "id", measurement->id, "work",
@@ -40,6 +28,23 @@ tk_measure (const TkMeasurement *measurement, TkTrial trial, gpointer data, guin
         figures[runs - 1], measurement->work, measurement->hardware ? "; " : "",
         measurement->hardware ? measurement->hardware : "");
   (void) fflush (stdout);
+}
+
+gboolean
+tk_measure (const TkMeasurement *measurement, TkTrial trial, gpointer data, guint runs,
+    gboolean json, GError **error)
+{
+  g_autofree double *all = g_new (double, runs + 1);
+  GError *failure = NULL;
+
+  for (guint run = 0; run <= runs && !failure; run++)
+    all[run] = trial (data, &failure);
+  if (failure) {
+    g_propagate_prefixed_error (error, failure, "%s: ", measurement->work);
+    return FALSE;
+  }
+
+  tk_measure_print (measurement, all + 1, runs, json);
   return TRUE;
 }
 

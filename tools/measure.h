@@ -13,8 +13,11 @@ typedef struct {
   const char *hardware;
 } TkMeasurement;
 
-/* Runs @trial once to warm up and @runs times more, and prints the median and the range: as a row
- * of a table, or as a line of JSON. */
+/* Prints the median and the range of @figures, as a row of a table or as a line of JSON. */
+void tk_measure_print (
+    const TkMeasurement *measurement, double *figures, guint runs, gboolean json);
+
+/* Runs @trial once to warm up and @runs times more, and prints what those gave. */
 gboolean tk_measure (const TkMeasurement *measurement, TkTrial trial, gpointer data, guint runs,
     gboolean json, GError **error);
 

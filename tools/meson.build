@@ -16,3 +16,15 @@ command = executable(
   dependencies: [core_dep, probe_dep],
   install: true,
 )
+
+executable(
+  'element-bench',
+  'bench/element.c',
+  'bench/stream.c',
+  'measure.c',
+  'text.c',
+  dependencies: [core_dep, gst_deps],
+)
+if host_machine.cpu_family() == 'x86_64'
+  shared_module('hide-avx512', 'bench/hide-avx512.c', name_prefix: '')
+endif

@@ -79,6 +79,8 @@ add_manifest (json_t *object, const TkManifest *manifest)
   json_object_set_new (object, "created", tk_text_json (manifest->created));
   json_object_set_new (
       object, "tree", tk_text_json (manifest->shape_guessed ? NULL : manifest->shape.name));
+  json_object_set_new (object, "covers",
+      tk_text_json (manifest->recording ? tk_covers_name (manifest->covers) : NULL));
   json_object_set_new (object, "top", pack_digest (&manifest->seal.top, sealed));
   json_object_set_new (
       object, "receipt", pack_digest (&manifest->receipt, known && manifest->has_receipt));

@@ -59,7 +59,6 @@ typedef struct {
 struct CudaBackend {
   TkBackend base;
   TkGpu *gpu;
-  guint device;
 
   Launch *launch;
   TkGpuPiece *piece; /* the last one of the launch, while its message is open */
@@ -94,6 +93,12 @@ tk_backend_list_devices (GError **error)
   return devices;
 }
 
+gpointer
+tk_backend_cuda_context (guint device)
+{
+  return tk_gpu_context ((int) MIN (device, G_MAXINT));
+}
+
 static void
 unpin (TkPages *pages)
 {
@@ -101,9 +106,9 @@ unpin (TkPages *pages)
 }
 
 static void
-cuda_pin (TkBackend *backend, TkPages *pages)
+cuda_pin (TkPages *pages, int device)
 {
-  pages->device = (int) ((CudaBackend *) backend)->device;
+  pages->device = device;
   if (tk_gpu_pin (pages->device, pages->data, pages->size))
     pages->unpin = unpin;
 }
@@ -261,6 +266,14 @@ launch_slot (CudaBackend *cuda)
   cuda->piece = NULL;
 }
 
+static gsize
+values_size (const CudaBackend *cuda, guint64 message_size)
+{
+  const TkShape *shape = &cuda->base.shape;
+
+  return MIN (message_size / shape->block_size + 1, shape->leaves) * TK_GPU_VALUE_SIZE;
+}
+
 /* Starts a piece of @message at @position. Only a piece that is sure to hold all of its message,
  * @size bytes, shares a slot with earlier ones. */
 static void
@@ -271,7 +284,8 @@ open_piece (CudaBackend *cuda, TkMessage *message, guint64 position, guint64 siz
   if (cuda->launch) {
     const TkGpuPiece *before = &cuda->launch->pieces[cuda->launch->count - 1];
 
-    offset = TK_GPU_ALIGN (before->offset + before->size);
+    offset = TK_GPU_ALIGN (
+        before->offset + (before->resident ? values_size (cuda, before->size) : before->size));
     if (cuda->launch->count == TK_GPU_MAX_PIECES || size > TK_GPU_SLOT_SIZE - offset)
       launch_slot (cuda);
   }
@@ -322,6 +336,13 @@ feed (CudaBackend *cuda, const TkSource *source, int *failure)
 }
 
 static gboolean
+can_stay (const TkSource *source)
+{
+  return source->kind == TK_SOURCE_DEVICE && source->row_size == 0 && source->size <= G_MAXINT32 &&
+      ((guintptr) source->data | source->size) % 8 == 0;
+}
+
+static gboolean
 cuda_hash (TkBackend *backend, TkMessage *messages, gsize count, G_GNUC_UNUSED GError **error)
 {
   CudaBackend *cuda = (CudaBackend *) backend;
@@ -332,8 +353,17 @@ cuda_hash (TkBackend *backend, TkMessage *messages, gsize count, G_GNUC_UNUSED G
   size_staging (cuda, work);
 
   for (gsize i = 0; i < count; i++) {
-    open_piece (cuda, &messages[i], 0, messages[i].source.size);
-    feed (cuda, &messages[i].source, &messages[i].failure);
+    const TkSource *source = &messages[i].source;
+
+    if (can_stay (source)) {
+      open_piece (cuda, &messages[i], 0, values_size (cuda, source->size));
+      start_copy (cuda);
+      cuda->piece->resident = source->data;
+      cuda->piece->size = (guint32) source->size;
+    } else {
+      open_piece (cuda, &messages[i], 0, source->size);
+      feed (cuda, source, &messages[i].failure);
+    }
     cuda->piece->last = TRUE;
   }
   launch_slot (cuda);
@@ -477,7 +507,7 @@ tk_backend_cuda_new (const TkShape *shape, const TkBackendOptions *options, GErr
   tk_backend_init (&cuda->base, &cuda_class, shape, options);
   cuda->base.description = g_strdup (tk_gpu_name (gpu));
   cuda->gpu = gpu;
-  cuda->device = options->device;
+  cuda->base.device = (int) options->device;
   cuda->reads = g_array_new (FALSE, FALSE, sizeof (Read));
   cuda->idle_staging = g_async_queue_new ();
   for (gsize i = 0; i < STAGING_COUNT; i++) {

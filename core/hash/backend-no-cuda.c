@@ -16,3 +16,9 @@ tk_backend_cuda_new (G_GNUC_UNUSED const TkShape *shape,
   g_strfreev (tk_backend_list_devices (error));
   return NULL;
 }
+
+gpointer
+tk_backend_cuda_context (G_GNUC_UNUSED guint device)
+{
+  return NULL;
+}

@@ -13,8 +13,8 @@ typedef struct {
   TkDigest digest;
 } Result;
 
-static guint
-count_threads (const TkBackendOptions *options)
+guint
+tk_backend_count_threads (const TkBackendOptions *options)
 {
   return options->threads ? MIN (options->threads, TK_MAX_THREADS) : tk_workers_cores ();
 }
@@ -28,7 +28,7 @@ gpu_would_pay (const TkShape *shape, const TkBackendOptions *options)
     return TRUE;
 
   const double gigabytes = (double) options->work / 1e9;
-  const double cores = MIN (count_threads (options), tk_workers_cores ());
+  const double cores = MIN (tk_backend_count_threads (options), tk_workers_cores ());
   const double ease = shape->sponge->id == TK_SPONGE_TURBOSHAKE128 ? 2.4 : 1;
 
   return CUDA_START_SECONDS + gigabytes / MIN (cores * STAGING_GB_PER_THREAD, LINK_GB) <
@@ -72,8 +72,8 @@ tk_backend_renew (
   TkBackend *old = *backend;
 
   if (old && g_str_equal (old->shape.name, shape->name) && check (old, NULL)) {
-    const gboolean could_have_gpu = options->choice == TK_BACKEND_AUTO && !old->passed_over &&
-        g_str_equal (old->klass->name, "cpu");
+    const gboolean could_have_gpu =
+        options->choice == TK_BACKEND_AUTO && !old->passed_over && old->device < 0;
 
     if (!could_have_gpu || !gpu_would_pay (shape, options))
       return TRUE;
@@ -89,7 +89,8 @@ tk_backend_init (TkBackend *backend, const TkBackendClass *klass, const TkShape 
 {
   backend->klass = klass;
   backend->shape = *shape;
-  backend->threads = count_threads (options);
+  backend->device = -1;
+  backend->threads = tk_backend_count_threads (options);
   backend->results = g_async_queue_new_full (g_free);
 }
 
@@ -111,7 +112,7 @@ tk_backend_new_pages (TkBackend *backend, gsize size, GError **error)
   TkPages *pages = tk_pages_new (size, error);
 
   if (pages && backend->klass->pin)
-    backend->klass->pin (backend, pages);
+    backend->klass->pin (pages, backend->device);
   return pages;
 }
 

@@ -29,9 +29,12 @@ typedef struct {
 
 typedef struct _TkBackend TkBackend;
 
+/* Needs no back end, so that a buffer pool can outlive one. The pages are usable if it fails. */
+typedef void (*TkPinFunction) (TkPages *pages, int device);
+
 typedef struct {
   const char *name;
-  void (*pin) (TkBackend *backend, TkPages *pages); /* optional */
+  TkPinFunction pin; /* optional */
   gboolean (*hash) (TkBackend *backend, TkMessage *messages, gsize count, GError **error);
   /* Without @release, the sources have been read on return. Returns as tk_source_read() does. */
   int (*append) (TkBackend *backend, const TkSource *sources, guint count, GDestroyNotify release,
@@ -46,10 +49,13 @@ struct _TkBackend {
   const TkBackendClass *klass;
   TkShape shape;
   guint threads;
+  int device;        /* whose memory it reads, or -1 */
   char *description; /* the hardware at work, for people */
   char *passed_over; /* why TK_BACKEND_AUTO could not have the GPU, or NULL */
   GAsyncQueue *results;
 };
+
+guint tk_backend_count_threads (const TkBackendOptions *options);
 
 TkBackend *tk_backend_new (const TkShape *shape, const TkBackendOptions *options, GError **error);
 
@@ -83,6 +89,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkBackend, tk_backend_free)
 
 /* One line for each GPU, or NULL and the reason why there is none. */
 GStrv tk_backend_list_devices (GError **error);
+
+/* The CUcontext that all back ends on @device share, or NULL. */
+gpointer tk_backend_cuda_context (guint device);
 
 /* For the back ends themselves. */
 void tk_backend_init (TkBackend *backend, const TkBackendClass *klass, const TkShape *shape,

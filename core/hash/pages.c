@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#define MIN_HUGE_SIZE ((gsize) 3 << 20)
+
 TkPages *
 tk_pages_new (gsize size, GError **error)
 {
@@ -14,6 +16,10 @@ tk_pages_new (gsize size, GError **error)
         g_strerror (errno));
     return NULL;
   }
+
+  /* Pinning, DMA and the CPU's own reads all go faster with fewer pages. */
+  if (size >= MIN_HUGE_SIZE)
+    (void) madvise (data, size, MADV_HUGEPAGE);
 
   TkPages *pages = g_new0 (TkPages, 1);
   pages->data = data;

@@ -1,6 +1,7 @@
 #include "manifest/ledger.h"
 
 #include "manifest/json.h"
+#include "manifest/tracks.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -10,8 +11,10 @@ struct _TkLedger {
   TkOutput *output;
   const TkKey *key;
   TkShake *shake;
-  GArray *segments; /* of TkSegment */
-  guint64 size;     /* of the segments together */
+  GArray *segments; /* of TkSegment, for a file, where any may be rewritten */
+  TkTracks *tracks; /* for frames */
+  guint64 count;
+  guint64 size; /* of the segments together */
 
   guint64 written;
   TkDigest previous; /* the receipt of the very last line */
@@ -37,6 +40,7 @@ tk_ledger_free (TkLedger *ledger)
     return;
   tk_shake_free (ledger->shake);
   g_array_unref (ledger->segments);
+  tk_tracks_free (ledger->tracks);
   g_free (ledger);
 }
 
@@ -106,17 +110,20 @@ make_uuid (GError **error)
 }
 
 gboolean
-tk_ledger_add_header (TkLedger *ledger, const TkShape *shape, GError **error)
+tk_ledger_add_header (TkLedger *ledger, const TkShape *shape, TkCovers covers, GError **error)
 {
   g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
   g_autofree char *created = g_date_time_format (now, "%Y-%m-%dT%H:%M:%SZ");
   g_autofree char *recording = make_uuid (error);
 
+  if (covers == TK_COVERS_FRAMES)
+    ledger->tracks = tk_tracks_new ();
+
   return recording &&
       add_line (ledger,
           json_pack ("{ss ss si ss ss ss ss}", "type", "header", "format", TK_FORMAT_NAME,
-              "version", TK_FORMAT_VERSION, "tree", shape->name, "covers", "file", "recording",
-              recording, "created", created),
+              "version", TK_FORMAT_VERSION, "tree", shape->name, "covers", tk_covers_name (covers),
+              "recording", recording, "created", created),
           error);
 }
 
@@ -130,17 +137,29 @@ pack_time (gint64 time)
 gboolean
 tk_ledger_add_segment (TkLedger *ledger, TkSegment *segment, GError **error)
 {
-  segment->index = ledger->segments->len;
-  segment->offset = ledger->size;
-  ledger->size += segment->size;
-  g_array_append_vals (ledger->segments, segment, 1);
+  const gboolean frames = ledger->tracks != NULL;
 
-  return add_line (ledger,
-      json_pack ("{ss sI sI sI ss so* so*}", "type", "segment", "index",
-          (json_int_t) segment->index, "offset", (json_int_t) segment->offset, "size",
-          (json_int_t) segment->size, "digest", tk_digest_hex (&segment->digest).text, "start_us",
-          pack_time (segment->time.start), "end_us", pack_time (segment->time.end)),
-      error);
+  segment->index = ledger->count++;
+  segment->offset = frames ? tk_tracks_offset (ledger->tracks, segment->track) : ledger->size;
+  ledger->size += segment->size;
+  if (frames)
+    tk_tracks_add (ledger->tracks, segment);
+  else
+    g_array_append_vals (ledger->segments, segment, 1);
+
+  /* clang-format off */
+  return add_line (ledger, json_pack ("{ss sI so* ss* sI sI so* ss so* so*}",
+      "type", "segment",
+      "index", (json_int_t) segment->index,
+      "track", frames ? json_integer (segment->track) : NULL,
+      "format", segment->format,
+      "offset", (json_int_t) segment->offset,
+      "size", (json_int_t) segment->size,
+      "frames", frames ? json_integer ((json_int_t) segment->frames) : NULL,
+      "digest", tk_digest_hex (&segment->digest).text,
+      "start_us", pack_time (segment->time.start),
+      "end_us", pack_time (segment->time.end)), error);
+  /* clang-format on */
 }
 
 gboolean
@@ -167,10 +186,11 @@ tk_ledger_add_rewrite (TkLedger *ledger, const TkRewrite *rewrite, GError **erro
 gboolean
 tk_ledger_add_seal (TkLedger *ledger, TkSeal *seal, GError **error)
 {
-  seal->segments = ledger->segments->len;
+  seal->segments = ledger->count;
   seal->size = ledger->size;
 
-  return tk_segments_top (ledger->segments, &seal->top, error) &&
+  return (ledger->tracks ? tk_tracks_top (ledger->tracks, &seal->top, error)
+                         : tk_segments_top (ledger->segments, &seal->top, error)) &&
       add_line (ledger,
           json_pack ("{ss sI sI ss ss}", "type", "seal", "segments", (json_int_t) seal->segments,
               "size", (json_int_t) seal->size, "top", tk_digest_hex (&seal->top).text, "ending",

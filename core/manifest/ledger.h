@@ -13,7 +13,8 @@ typedef struct _TkLedger TkLedger;
 TkLedger *tk_ledger_new (TkOutput *output, const TkKey *key);
 void tk_ledger_free (TkLedger *ledger);
 
-gboolean tk_ledger_add_header (TkLedger *ledger, const TkShape *shape, GError **error);
+gboolean tk_ledger_add_header (
+    TkLedger *ledger, const TkShape *shape, TkCovers covers, GError **error);
 
 /* Fills in the segment's index and offset. */
 gboolean tk_ledger_add_segment (TkLedger *ledger, TkSegment *segment, GError **error);

@@ -31,6 +31,7 @@ tk_manifest_new (void)
 
   tk_shape_parse (&manifest->shape, NULL, NULL);
   manifest->shape_guessed = TRUE;
+  manifest->formats = g_string_chunk_new (256);
   manifest->segments = g_array_new (FALSE, FALSE, sizeof (TkSegment));
   manifest->signers = g_ptr_array_new_with_free_func (g_free);
   manifest->vouched.rewritten = g_array_new (FALSE, FALSE, sizeof (guint64));
@@ -44,6 +45,7 @@ tk_manifest_free (TkManifest *manifest)
     return;
   tk_remarks_clear (&manifest->faults);
   tk_remarks_clear (&manifest->notes);
+  g_string_chunk_free (manifest->formats);
   g_free (manifest->refusal);
   g_free (manifest->recording);
   g_free (manifest->created);

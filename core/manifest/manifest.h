@@ -17,6 +17,9 @@ typedef struct {
   TkRemarks notes;  /* what was skipped */
   char *refusal;    /* names what this version does not know; nothing below counts then */
 
+  TkCovers covers;
+  guint tracks; /* with segments, where frames are covered */
+  GStringChunk *formats;
   TkShape shape;
   gboolean shape_guessed; /* the header has been lost or damaged */
   char *recording;
@@ -48,7 +51,7 @@ typedef struct {
 
 /* Fails only where no check is possible: an I/O error, an empty file, or not a manifest at all.
  * @expected is a receipt to look out for, or NULL. */
-TkManifest *tk_manifest_read (int fd, const TkDigest *expected, GError **error);
+TkManifest *tk_manifest_read (int fd, const TkDigest *expected, guint threads, GError **error);
 
 TkManifest *tk_manifest_new (void);
 void tk_manifest_free (TkManifest *manifest);

@@ -4,6 +4,12 @@
 
 #define TOP_PREFIX "treekeccak-top-v1"
 
+const char *
+tk_covers_name (TkCovers covers)
+{
+  return covers == TK_COVERS_FRAMES ? "frames" : "file";
+}
+
 void
 tk_period_include (TkPeriod *period, TkPeriod other)
 {
@@ -52,17 +58,20 @@ tk_ranges_zero (const GArray *ranges, guint8 *data, TkRange where)
   }
 }
 
+void
+tk_segment_add_to_top (const TkSegment *segment, TkShake *shake)
+{
+  tk_shake_update_le64 (shake, segment->size);
+  tk_shake_update (shake, segment->digest.bytes, TK_DIGEST_SIZE);
+}
+
 gboolean
 tk_segments_top (const GArray *segments, TkDigest *top, GError **error)
 {
   g_autoptr (TkShake) shake = tk_shake_new ();
 
   tk_shake_update (shake, TOP_PREFIX, strlen (TOP_PREFIX));
-  for (guint i = 0; i < segments->len; i++) {
-    const TkSegment *segment = &g_array_index (segments, TkSegment, i);
-
-    tk_shake_update_le64 (shake, segment->size);
-    tk_shake_update (shake, segment->digest.bytes, TK_DIGEST_SIZE);
-  }
+  for (guint i = 0; i < segments->len; i++)
+    tk_segment_add_to_top (&g_array_index (segments, TkSegment, i), shake);
   return tk_shake_finish (shake, top, error);
 }

@@ -13,6 +13,11 @@
 
 #define TK_NO_TIME ((gint64) - 1)
 
+typedef enum {
+  TK_COVERS_FILE,
+  TK_COVERS_FRAMES,
+} TkCovers;
+
 typedef struct {
   guint64 offset;
   guint64 size;
@@ -31,8 +36,13 @@ typedef struct {
   guint64 offset;
   guint64 size;
   TkPeriod time;
-  TkDigest digest;  /* the current one */
-  guint64 rewrites; /* as counted by a reader */
+  TkDigest digest; /* the current one */
+  guint rewrites;  /* as counted by a reader */
+
+  /* Where frames are covered. The offset and the size are then in the track's stream. */
+  guint track;
+  guint64 frames;
+  const char *format;
 } TkSegment;
 
 typedef struct {
@@ -49,6 +59,8 @@ typedef struct {
   gboolean stopped; /* in order, but without an end of stream */
 } TkSeal;
 
+const char *tk_covers_name (TkCovers covers);
+
 /* Widens @period to hold @other. */
 void tk_period_include (TkPeriod *period, TkPeriod other);
 
@@ -58,5 +70,8 @@ void tk_ranges_merge (GArray *ranges);
 /* Zeroes the parts of @data, which lies at @where in the file, that merged @ranges name. */
 void tk_ranges_zero (const GArray *ranges, guint8 *data, TkRange where);
 
-/* The top hash over an array of TkSegment. */
+/* Adds what a top pins of @segment to @shake. */
+void tk_segment_add_to_top (const TkSegment *segment, TkShake *shake);
+
+/* The top of a file, from an array of TkSegment. */
 gboolean tk_segments_top (const GArray *segments, TkDigest *top, GError **error);

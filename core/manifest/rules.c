@@ -2,6 +2,7 @@
 
 #include "manifest/fields.h"
 #include "manifest/signature.h"
+#include "manifest/tracks.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -14,7 +15,9 @@ struct _TkRules {
   guint64 lines;
   guint64 number; /* of the line at hand */
   gboolean has_header;
-  TkKey *key; /* of the last signature */
+  TkTracks *tracks; /* where frames are covered */
+  guint64 size;     /* of the segments together */
+  TkKey *key;       /* of the last signature */
 
   /* Where a segment is in the list, for those that a lost line has moved from their index. */
   GHashTable *displaced;
@@ -40,6 +43,7 @@ tk_rules_free (TkRules *rules)
     return;
   tk_remarks_clear (&rules->faults);
   tk_key_free (rules->key);
+  tk_tracks_free (rules->tracks);
   g_hash_table_unref (rules->displaced);
   g_free (rules);
 }
@@ -104,7 +108,10 @@ take_header (TkRules *rules, TkFields *fields)
   const char *covers = tk_fields_string (fields, "covers");
   if (!*covers) {
     tk_fields_reject (fields, "covers");
-  } else if (!g_str_equal (covers, "file")) {
+  } else if (g_str_equal (covers, tk_covers_name (TK_COVERS_FRAMES))) {
+    manifest->covers = TK_COVERS_FRAMES;
+    rules->tracks = tk_tracks_new ();
+  } else if (!g_str_equal (covers, tk_covers_name (TK_COVERS_FILE))) {
     refuse (rules, "a manifest that covers", covers);
     return;
   }
@@ -124,6 +131,34 @@ last_segment (const TkManifest *manifest)
 }
 
 static void
+take_frames (const TkRules *rules, TkFields *fields, TkSegment *segment)
+{
+  const guint64 track = tk_fields_integer (fields, "track");
+  const char *format = tk_fields_string (fields, "format");
+
+  segment->track = (guint) track;
+  segment->frames = tk_fields_integer (fields, "frames");
+  if (track >= TK_MAX_TRACKS)
+    tk_fields_reject (fields, "track");
+  if (segment->frames == 0)
+    tk_fields_reject (fields, "frames");
+  if (tk_format_is_legal (format))
+    segment->format = g_string_chunk_insert_const (rules->manifest->formats, format);
+  else
+    tk_fields_reject (fields, "format");
+}
+
+static guint64
+next_offset (const TkRules *rules, guint track)
+{
+  const TkSegment *before = last_segment (rules->manifest);
+
+  if (rules->tracks)
+    return tk_tracks_offset (rules->tracks, track);
+  return before ? before->offset + before->size : 0;
+}
+
+static void
 take_segment (TkRules *rules, TkFields *fields)
 {
   TkManifest *manifest = rules->manifest;
@@ -137,19 +172,26 @@ take_segment (TkRules *rules, TkFields *fields)
   segment.time = tk_fields_period (fields);
   if (segment.size < 1 || segment.size > TK_MAX_SEGMENT_SIZE)
     tk_fields_reject (fields, "size");
+  if (rules->tracks)
+    take_frames (rules, fields, &segment);
   if (!well_typed (rules, fields))
     return;
 
   /* One that is out of place is kept, so that its bytes are still checked. */
   if (segment.index != (before ? before->index + 1 : 0))
     FAULT (rules, "lists segment %" PRIu64 " out of turn", segment.index);
-  else if (segment.offset != (before ? before->offset + before->size : 0))
+  else if (segment.offset != next_offset (rules, segment.track))
     FAULT (rules, "starts segment %" PRIu64 " at the wrong offset", segment.index);
 
   if (segment.index != manifest->segments->len)
     g_hash_table_insert (rules->displaced, GSIZE_TO_POINTER (segment.index),
         GUINT_TO_POINTER (manifest->segments->len));
   g_array_append_val (manifest->segments, segment);
+  rules->size += segment.size;
+  if (rules->tracks) {
+    tk_tracks_add (rules->tracks, &segment);
+    manifest->tracks = tk_tracks_count (rules->tracks);
+  }
   g_clear_pointer (&manifest->in_flight.changed, g_array_unref);
 }
 
@@ -193,6 +235,10 @@ take_rewrite (TkRules *rules, TkFields *fields)
 
   if (!well_typed (rules, fields))
     return;
+  if (rules->tracks) {
+    FAULT (rules, "is a rewrite, which frames cannot have");
+    return;
+  }
   if (!segment) {
     FAULT (rules, "rewrites segment %" PRIu64 ", which is not listed", index);
     return;
@@ -217,7 +263,6 @@ static void
 take_seal (TkRules *rules, TkFields *fields)
 {
   TkManifest *manifest = rules->manifest;
-  const TkSegment *last = last_segment (manifest);
   const char *ending = tk_fields_string (fields, "ending");
   TkSeal *seal = &manifest->seal;
 
@@ -235,7 +280,7 @@ take_seal (TkRules *rules, TkFields *fields)
   if (seal->segments != manifest->segments->len)
     FAULT (rules, "seals %" PRIu64 " segments, but %u are listed", seal->segments,
         manifest->segments->len);
-  else if (seal->size != (last ? last->offset + last->size : 0))
+  else if (seal->size != rules->size)
     FAULT (rules, "seals another size than that of the segments");
 }
 
@@ -365,7 +410,8 @@ tk_rules_finish (TkRules *rules, GError **error)
 
   if (!manifest->sealed)
     return TRUE;
-  if (!tk_segments_top (manifest->segments, &top, error))
+  if (rules->tracks ? !tk_tracks_top (rules->tracks, &top, error)
+                    : !tk_segments_top (manifest->segments, &top, error))
     return FALSE;
   manifest->top_agrees = tk_digest_equal (&top, &manifest->seal.top);
   if (!manifest->top_agrees)

@@ -2,6 +2,7 @@
 
 /* Two segments of the default size, or a minute of video at 8 Mbit/s. */
 #define MAX_BACKLOG ((gsize) 64 << 20)
+#define MAX_FRAME_JOBS 256
 #define MAX_SPARE_SIZE ((gsize) 32 << 20)
 
 /* Bytes are handed to the writer when this many have gathered, or after this long. The second is
@@ -43,12 +44,16 @@ tk_job_free (TkJob *job)
     return;
   g_clear_pointer (&job->bytes, g_byte_array_unref);
   tk_pages_free (job->pages);
+  g_free (job->format);
   g_free (job);
 }
 
 static gsize
 job_weight (const TkJob *job)
 {
+  /* These hold no memory, but the manifest must not fall far behind either. */
+  if (job->type == TK_JOB_FRAMES)
+    return MAX_BACKLOG / MAX_FRAME_JOBS;
   return sizeof *job + (job->bytes ? job->bytes->len : 0) + (job->pages ? job->pages->size : 0);
 }
 

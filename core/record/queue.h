@@ -10,11 +10,15 @@ typedef enum {
   TK_JOB_BYTES, /* for a part of the file that is in no closed segment */
   TK_JOB_PATCH, /* for a part that is */
   TK_JOB_SEGMENT,
+  TK_JOB_FRAMES, /* a segment that the back end has been given already */
   TK_JOB_SEAL,
 } TkJobType;
 
 typedef struct {
   TkJobType type;
+
+  /* The beginning. */
+  TkCovers covers;
 
   /* Bytes and patches. */
   guint64 offset;
@@ -23,6 +27,7 @@ typedef struct {
 
   /* Segments. */
   TkSegment segment;
+  char *format;
   TkPages *pages;
   gboolean hashed;
   gboolean opens_unit; /* a cluster or fragment starts here, whose size may yet be filled in */

@@ -1,5 +1,6 @@
 #include "record/recorder.h"
 
+#include "record/framer.h"
 #include "record/segmenter.h"
 #include "record/writer.h"
 
@@ -7,6 +8,8 @@ struct _TkRecorder {
   TkWriterParts parts;
   TkWriter *writer;
   TkSegmenter *segmenter;
+  TkFramer *framer;
+  TkCovers covers;
   gboolean begun;
 };
 
@@ -65,14 +68,32 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
   if (!recorder->writer)
     return NULL;
   recorder->segmenter = tk_segmenter_new (parts->queue, parts->backend, options);
+  recorder->framer = tk_framer_new (parts->queue, parts->backend, options);
   return g_steal_pointer (&recorder);
+}
+
+void
+tk_recorder_set_covers (TkRecorder *recorder, TkCovers covers)
+{
+  if (!recorder->begun)
+    recorder->covers = covers;
+}
+
+TkCovers
+tk_recorder_covers (const TkRecorder *recorder)
+{
+  return recorder->covers;
 }
 
 static void
 begin (TkRecorder *recorder)
 {
-  if (!recorder->begun)
-    tk_queue_push (recorder->parts.queue, tk_job_new (TK_JOB_BEGIN));
+  if (recorder->begun)
+    return;
+
+  TkJob *job = tk_job_new (TK_JOB_BEGIN);
+  job->covers = recorder->covers;
+  tk_queue_push (recorder->parts.queue, job);
   recorder->begun = TRUE;
 }
 
@@ -89,6 +110,17 @@ tk_recorder_write (TkRecorder *recorder, const TkWrite *write)
     if (error || !tk_segmenter_write (recorder->segmenter, write, &error))
       tk_writer_fail (recorder->writer, error);
   }
+  return !tk_writer_has_failed (recorder->writer);
+}
+
+gboolean
+tk_recorder_write_frames (TkRecorder *recorder, const TkFrames *frames)
+{
+  g_autoptr (GError) error = NULL;
+
+  begin (recorder);
+  if (!tk_framer_write (recorder->framer, frames, &error))
+    tk_writer_fail (recorder->writer, error);
   return !tk_writer_has_failed (recorder->writer);
 }
 
@@ -116,6 +148,7 @@ tk_recorder_finish (TkRecorder *recorder, gboolean stopped)
     seal->stopped = stopped;
     begin (recorder);
     tk_segmenter_cut (recorder->segmenter);
+    tk_framer_cut (recorder->framer);
     tk_queue_push (recorder->parts.queue, seal);
   }
   tk_writer_join (recorder->writer);
@@ -133,6 +166,7 @@ tk_recorder_free (TkRecorder *recorder)
     return;
   tk_writer_free (recorder->writer);
   tk_segmenter_free (recorder->segmenter);
+  tk_framer_free (recorder->framer);
   tk_queue_free (recorder->parts.queue);
   tk_output_free (recorder->parts.file);
   tk_output_free (recorder->parts.manifest);

@@ -1,9 +1,10 @@
-/* Records a stream of bytes: cuts it into segments, hashes them, and writes the file and its
- * manifest in the order that docs/format.md lays down.
+/* Records a stream: cuts it into segments, hashes them, and writes the file and its manifest in the
+ * order that docs/format.md lays down.
  *
- *   tk_recorder_write() -> segmenter -> queue -> writer -> back end, files, events
+ *   tk_recorder_write()        -> segmenter          -> queue -> writer -> back end, files, events
+ *   tk_recorder_write_frames() -> framer -> back end -> queue -> writer -> manifest, events
  *
- * The caller's thread only copies bytes. A thread of the recorder's own does the rest.
+ * The writer has a thread of its own.
  */
 #pragma once
 
@@ -59,17 +60,42 @@ typedef struct {
   gboolean sync_after; /* must be durable before later writes are made */
 } TkWrite;
 
+/* One picture or packet, or a run of samples, in canonical form. */
+typedef struct {
+  const char *format;
+  const TkSource *sources;
+  guint count;
+  TkPeriod time;
+  gboolean entry;   /* a player can start here */
+  gboolean uniform; /* every frame in this format has this size, and is an entry */
+
+  /* For samples, which are one contiguous source. The size is that for all channels. */
+  guint sample_size;
+  guint sample_rate;
+
+  /* Optional; see tk_backend_append(). */
+  GDestroyNotify release;
+  gpointer data;
+} TkFrames;
+
 typedef struct _TkRecorder TkRecorder;
 
 /* Checks the options, opens the back end and claims the files. Their content stays as it is until
  * the first byte arrives. */
 TkRecorder *tk_recorder_new (const TkRecorderOptions *options, GError **error);
 
+/* It starts out covering a file. This has no effect once the recording has begun. */
+void tk_recorder_set_covers (TkRecorder *recorder, TkCovers covers);
+TkCovers tk_recorder_covers (const TkRecorder *recorder);
+
 /* Writes at any offset, as into a file. It waits only while the recorder's thread is far behind.
  * Returns FALSE once there has been an error. */
 gboolean tk_recorder_write (TkRecorder *recorder, const TkWrite *write);
 
-/* While this is set, tk_recorder_write() takes its bytes without waiting. For any thread. */
+/* The same for a recording that covers frames. It also waits while the back end is busy. */
+gboolean tk_recorder_write_frames (TkRecorder *recorder, const TkFrames *frames);
+
+/* While this is set, writing does not wait for the recorder's thread. For any thread. */
 void tk_recorder_set_hurried (TkRecorder *recorder, gboolean hurried);
 
 /* Seals the recording, and waits for its last event. Before the first byte, there is no recording

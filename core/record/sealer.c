@@ -2,6 +2,7 @@
 
 #include "input.h"
 #include "manifest/ledger.h"
+#include "mapping.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,7 +41,7 @@ list_segments (TkLedger *ledger, TkBackend *backend, const TkInput *input, guint
     for (; count < BATCH_SEGMENTS && offset < input->size; offset += segment_size)
       messages[count++].source =
           tk_input_source (input, offset, MIN (segment_size, input->size - offset));
-    if (!tk_backend_hash (backend, messages, count, error))
+    if (!tk_hash_files (backend, messages, count, error))
       return FALSE;
 
     for (gsize i = 0; i < count; i++) {
@@ -91,7 +92,8 @@ write_draft (const TkSealRequest *request, TkBackend *backend, TkInput *input, T
     return tk_input_fail (input->path, errno, error);
 
   *seal = (TkSeal){ .stopped = FALSE };
-  if (!tk_input_refresh (input, error) || !tk_ledger_add_header (ledger, &backend->shape, error) ||
+  if (!tk_input_refresh (input, error) ||
+      !tk_ledger_add_header (ledger, &backend->shape, TK_COVERS_FILE, error) ||
       !list_segments (ledger, backend, input, request->segment_size, error) ||
       !tk_ledger_add_seal (ledger, seal, error))
     return FALSE;

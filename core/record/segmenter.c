@@ -1,11 +1,10 @@
 #include "record/segmenter.h"
 
+#include "record/cuts.h"
+
 #include <string.h>
 
 #define MIN_CAPACITY ((gsize) 256 * 1024)
-
-/* Containers round times to the millisecond, and a keyframe that is due must not miss its cut. */
-#define TIME_SLACK 1000
 
 /* Some muxers give no durations. The last frame then lasts until the next, within reason. */
 #define MAX_FRAME_DURATION 200000
@@ -145,14 +144,9 @@ cut_is_due (const TkSegmenter *segmenter, const TkWrite *media)
 {
   if (segmenter->duration == 0 || !segmenter->open)
     return FALSE;
-  if (!segmenter->past_header)
-    return TRUE;
-
-  const gint64 since = segmenter->open->segment.time.start;
-  if (since == TK_NO_TIME || media->time.start <= since)
-    return FALSE;
-  return media->time.start - since + TIME_SLACK >=
-      (media->role == TK_ROLE_ENTRY ? 1 : 2) * segmenter->duration;
+  return !segmenter->past_header ||
+      tk_cut_is_due (segmenter->duration, segmenter->open->segment.time, media->time.start,
+          media->role == TK_ROLE_ENTRY);
 }
 
 static gboolean

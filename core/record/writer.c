@@ -48,12 +48,12 @@ sync_file (const TkWriter *writer, GError **error)
 /* An old manifest goes first, so that it is never seen beside a file that it does not describe.
  * An old file goes last, so that it survives a manifest that cannot be written. */
 static gboolean
-begin (TkWriter *writer, GError **error)
+begin (TkWriter *writer, TkCovers covers, GError **error)
 {
   const TkWriterParts *parts = writer->parts;
 
   writer->file_works = (!parts->manifest || tk_output_begin (parts->manifest, error)) &&
-      tk_ledger_add_header (writer->ledger, &parts->backend->shape, error) &&
+      tk_ledger_add_header (writer->ledger, &parts->backend->shape, covers, error) &&
       (!parts->file || tk_output_begin (parts->file, error));
   return writer->file_works;
 }
@@ -109,14 +109,20 @@ apply_patches (TkWriter *writer, GError **error)
 }
 
 static gboolean
-list_segment (TkWriter *writer, TkJob **job, GError **error)
+add_segment (const TkWriter *writer, TkSegment *segment, GError **error)
 {
-  TkSegment *segment = &(*job)->segment;
-
-  if ((!(*job)->hashed && !hash_segments (writer, *job, error)) || !sync_file (writer, error) ||
-      !tk_ledger_add_segment (writer->ledger, segment, error))
+  if (!sync_file (writer, error) || !tk_ledger_add_segment (writer->ledger, segment, error))
     return FALSE;
   announce (writer, (TkEvent){ .type = TK_EVENT_SEGMENT, .segment = segment });
+  return TRUE;
+}
+
+static gboolean
+list_segment (TkWriter *writer, TkJob **job, GError **error)
+{
+  if ((!(*job)->hashed && !hash_segments (writer, *job, error)) ||
+      !add_segment (writer, &(*job)->segment, error))
+    return FALSE;
 
   /* Keeping this segment may drop one that the gathered patches are for. */
   if (!apply_patches (writer, error))
@@ -145,13 +151,16 @@ do_job (TkWriter *writer, TkJob **job, GError **error)
 
   switch ((*job)->type) {
     case TK_JOB_BEGIN:
-      return begin (writer, error);
+      return begin (writer, (*job)->covers, error);
     case TK_JOB_BYTES:
       return write_bytes (writer, *job, error);
     case TK_JOB_PATCH:
       return tk_rewriter_gather (writer->rewriter, *job, error);
     case TK_JOB_SEGMENT:
       return list_segment (writer, job, error);
+    case TK_JOB_FRAMES:
+      return tk_backend_collect (writer->parts->backend, &(*job)->segment.digest, error) &&
+          add_segment (writer, &(*job)->segment, error);
     case TK_JOB_SEAL:
       return seal (writer, (*job)->stopped, error);
   }

@@ -41,8 +41,9 @@ load_manifest (const TkChecker *checker, const char *path, GError **error)
   }
 
   g_autoptr (TkInput) input = tk_input_open (path, error);
-  TkManifest *manifest =
-      input ? tk_manifest_read (input->fd, checker->options.expected, error) : NULL;
+  TkManifest *manifest = input ? tk_manifest_read (input->fd, checker->options.expected,
+                                     tk_backend_count_threads (&checker->options.backend), error)
+                               : NULL;
 
   if (input && !manifest)
     g_prefix_error (error, "Cannot use the manifest \"%s\": ", name);
@@ -221,6 +222,10 @@ tk_checker_check (TkChecker *checker, const char *path, const char *manifest_pat
     g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
         "Cannot use the manifest \"%s\": This version of TreeKeccak does not know %s",
         manifest_path, report->manifest->refusal);
+  else if (report->manifest->tracks > 1)
+    g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
+        "The manifest covers the frames of %u tracks, and only a single track can be checked",
+        report->manifest->tracks);
   else
     states = compare_until_settled (checker, report, input);
 

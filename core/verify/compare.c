@@ -1,5 +1,8 @@
 #include "verify/compare.h"
 
+#include "manifest/tracks.h"
+#include "mapping.h"
+
 #define BATCH_SEGMENTS 8192
 #define CHUNK_SIZE ((gsize) 4 << 20)
 
@@ -42,6 +45,22 @@ hash_rest (Comparison *comparison, const TkSegment *segment, TkDigest *rest, GEr
 }
 
 static TkSegmentState
+judge_frames (Comparison *comparison, const TkSegment *segment)
+{
+  TkTrailer trailer;
+  const TkSource parts[] = { tk_input_source (comparison->input, segment->offset, segment->size),
+    tk_trailer_fill (&trailer, segment->format) };
+  const gboolean ok =
+      tk_backend_append (comparison->backend, parts, 2, NULL, NULL, first_error (comparison));
+  TkDigest digest;
+
+  tk_backend_close (comparison->backend);
+  if (!tk_backend_collect (comparison->backend, &digest, first_error (comparison)) || !ok)
+    return TK_SEGMENT_UNREADABLE;
+  return tk_digest_equal (&digest, &segment->digest) ? TK_SEGMENT_INTACT : TK_SEGMENT_DIFFERS;
+}
+
+static TkSegmentState
 judge (Comparison *comparison, const TkSegment *segment, const TkMessage *message)
 {
   const TkRewrite *in_flight = &comparison->manifest->in_flight;
@@ -63,7 +82,7 @@ judge (Comparison *comparison, const TkSegment *segment, const TkMessage *messag
 static void
 run_batch (Comparison *comparison)
 {
-  const gboolean hashed = tk_backend_hash (
+  const gboolean hashed = tk_hash_files (
       comparison->backend, comparison->messages, comparison->count, first_error (comparison));
 
   for (guint i = 0; i < comparison->count; i++) {
@@ -98,6 +117,9 @@ tk_compare_segments (const TkManifest *manifest, const TkInput *input, TkBackend
       states[i] = TK_SEGMENT_MISSING;
     } else if (segment->size > allowance) {
       states[i] = TK_SEGMENT_SKIPPED;
+    } else if (segment->format) {
+      allowance -= segment->size;
+      states[i] = judge_frames (comparison, segment);
     } else {
       allowance -= segment->size;
       comparison->positions[comparison->count] = i;

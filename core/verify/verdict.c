@@ -99,6 +99,19 @@ judge_vouched (TkReport *report, const TkDigest *expected)
   return TK_VERDICT_INTACT;
 }
 
+static gboolean
+is_foreign_to_frames (const TkReport *report)
+{
+  const GArray *segments = report->manifest->segments;
+
+  if (report->manifest->covers != TK_COVERS_FRAMES || report->intact_segments > 0 ||
+      segments->len == 0)
+    return FALSE;
+
+  const TkSegment *last = &g_array_index (segments, TkSegment, segments->len - 1);
+  return report->file_size != last->offset + last->size;
+}
+
 void
 tk_report_judge (TkReport *report, const guint8 *states, const TkDigest *expected)
 {
@@ -108,8 +121,13 @@ tk_report_judge (TkReport *report, const guint8 *states, const TkDigest *expecte
   if (states)
     find_spans (report, states);
 
-  /* A wrong guess at the tree would put damage everywhere. */
-  if (manifest->shape_guessed && report->intact_segments == 0) {
+  /* A wrong guess at the tree, or at the kind of file, would put damage everywhere. */
+  const gboolean foreign = !report->error && is_foreign_to_frames (report);
+  if (foreign)
+    g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
+        "The manifest covers frames, and can be checked only against a file that holds just those, "
+        "without a container or padding");
+  if (foreign || (manifest->shape_guessed && report->intact_segments == 0)) {
     g_array_set_size (report->checked, 0);
     g_array_set_size (report->damaged, 0);
   }

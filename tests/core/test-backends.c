@@ -228,7 +228,8 @@ test_many_messages (const char *variant, GRand *random)
 
   make_copies (&copies, backend);
   for (gsize i = 0; i < G_N_ELEMENTS (messages); i++) {
-    const gsize size = i < G_N_ELEMENTS (large) ? large[i] : pick_size (random, 2 * MIB);
+    const gsize words = pick_size (random, MIB / 4);
+    const gsize size = i < G_N_ELEMENTS (large) ? large[i] : 8 * words + i % 2 * pick (random, 8);
 
     /* Most follow the one before in the same memory, where their copies can be merged. */
     offsets[i] = (end + 7) / 8 * 8;

@@ -1,0 +1,203 @@
+#include "manifest/parser.h"
+
+#include "hash/workers.h"
+#include "lines.h"
+#include "manifest/records.h"
+
+#include <string.h>
+
+#define MAX_NESTING 16
+
+/* Parsed JSON takes up to eighty times the size of its text. */
+#define BATCH_SIZE ((gsize) 256 * 1024)
+#define BATCH_LINES 1024
+#define TASK_LINES 32
+
+typedef struct {
+  TkParsedLine parsed;
+  gsize start; /* in the batch's text */
+  gsize size;
+  GError *error;
+} Entry;
+
+struct _TkParser {
+  TkLines *lines;
+  guint threads;
+  TkShake **shakes; /* for each worker, made as needed */
+
+  GString *text;
+  gsize count;
+  gsize next;
+  Entry entries[BATCH_LINES];
+};
+
+TkParser *
+tk_parser_new (int fd, guint threads)
+{
+  TkParser *parser = g_new0 (TkParser, 1);
+
+  parser->lines = tk_lines_new (fd);
+  parser->threads = threads;
+  parser->shakes = g_new0 (TkShake *, threads);
+  parser->text = g_string_new (NULL);
+  return parser;
+}
+
+static void
+clear_entry (Entry *entry)
+{
+  json_decref (entry->parsed.object);
+  g_clear_error (&entry->error);
+  memset (entry, 0, sizeof *entry);
+}
+
+void
+tk_parser_free (TkParser *parser)
+{
+  if (!parser)
+    return;
+  for (gsize i = 0; i < BATCH_LINES; i++)
+    clear_entry (&parser->entries[i]);
+  for (guint i = 0; i < parser->threads; i++)
+    tk_shake_free (parser->shakes[i]);
+  g_free (parser->shakes);
+  g_string_free (parser->text, TRUE);
+  tk_lines_free (parser->lines);
+  g_free (parser);
+}
+
+guint64
+tk_parser_consumed (const TkParser *parser)
+{
+  return tk_lines_consumed (parser->lines);
+}
+
+/* Counts on the text, so that Jansson never recurses far. */
+static gboolean
+nests_too_deep (const char *text, gsize size)
+{
+  gboolean in_string = FALSE;
+  int depth = 0;
+
+  /* Nearly every line is one flat object. */
+  if ((text[0] != '{' && text[0] != '[') ||
+      (!memchr (text, '[', size) && !memchr (text + 1, '{', size - 1)))
+    return FALSE;
+
+  for (gsize i = 0; i < size && depth >= 0 && depth <= MAX_NESTING; i++) {
+    if (text[i] == '"')
+      in_string = !in_string;
+    else if (in_string)
+      i += text[i] == '\\';
+    else
+      depth += (text[i] == '[' || text[i] == '{') - (text[i] == ']' || text[i] == '}');
+  }
+  return depth > MAX_NESTING;
+}
+
+/* For what is sound JSON and yet not for us. */
+static const char *
+name_fault (const json_error_t *problem)
+{
+  if (json_error_code (problem) == json_error_duplicate_key)
+    return "has a duplicate key";
+  if (json_error_code (problem) == json_error_numeric_overflow)
+    return "has a number that is too large";
+  if (json_error_code (problem) == json_error_null_byte_in_key ||
+      g_str_has_prefix (problem->text, "invalid Unicode"))
+    return "has an illegal character";
+  return NULL;
+}
+
+static void
+parse (TkParsedLine *line, const char *text, gsize size)
+{
+  const size_t flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
+  json_error_t problem;
+
+  if (line->too_long || nests_too_deep (text, size)) {
+    line->fault = line->too_long
+        ? "is past the limit of 1 MiB"
+        : "is past the limit of " G_STRINGIFY (MAX_NESTING) " levels of nesting";
+    return;
+  }
+
+  line->object = json_loadb (text, size, flags | JSON_REJECT_DUPLICATES, &problem);
+  line->fault = line->object ? NULL : name_fault (&problem);
+  if (line->fault) {
+    /* A line with a duplicate key is still used, so that its segment is checked. But it may also be
+     * a torn line that has run together with the next. */
+    line->object = json_loadb (text, size, flags, &problem);
+    if (!line->object && !name_fault (&problem))
+      line->fault = NULL;
+  }
+  line->names_format =
+      !line->object && memmem (text, size, "\"" TK_FORMAT_NAME "\"", sizeof TK_FORMAT_NAME + 1);
+}
+
+static void
+parse_entries (gpointer data, gsize index, guint worker)
+{
+  TkParser *parser = data;
+
+  if (!parser->shakes[worker])
+    parser->shakes[worker] = tk_shake_new ();
+
+  for (gsize i = index * TASK_LINES; i < MIN ((index + 1) * TASK_LINES, parser->count); i++) {
+    Entry *entry = &parser->entries[i];
+    const char *text = parser->text->str + entry->start;
+
+    parse (&entry->parsed, text, entry->size);
+    if (entry->parsed.object) {
+      tk_shake_update (parser->shakes[worker], text, entry->size);
+      tk_shake_finish (parser->shakes[worker], &entry->parsed.receipt, &entry->error);
+    }
+  }
+}
+
+static gboolean
+read_batch (TkParser *parser, GError **error)
+{
+  GError *failure = NULL;
+  TkLine line;
+
+  g_string_truncate (parser->text, 0);
+  parser->count = parser->next = 0;
+
+  while (parser->count < BATCH_LINES && parser->text->len < BATCH_SIZE &&
+      tk_lines_next (parser->lines, &line, &failure)) {
+    if (!line.too_long)
+      tk_line_trim (&line);
+    if (line.size > 0) {
+      parser->entries[parser->count++] = (Entry){
+        .parsed = { .number = line.number, .too_long = line.too_long },
+        .start = parser->text->len,
+        .size = line.size,
+      };
+      g_string_append_len (parser->text, line.text, (gssize) line.size);
+    }
+  }
+
+  if (failure) {
+    g_propagate_error (error, failure);
+    return FALSE;
+  }
+  tk_workers_run (
+      parser->threads, (parser->count + TASK_LINES - 1) / TASK_LINES, parse_entries, parser);
+  return parser->count > 0;
+}
+
+const TkParsedLine *
+tk_parser_next (TkParser *parser, GError **error)
+{
+  if (parser->next > 0)
+    clear_entry (&parser->entries[parser->next - 1]);
+  if (parser->next == parser->count && !read_batch (parser, error))
+    return NULL;
+
+  Entry *entry = &parser->entries[parser->next++];
+  if (!entry->error)
+    return &entry->parsed;
+  g_propagate_error (error, g_steal_pointer (&entry->error));
+  return NULL;
+}

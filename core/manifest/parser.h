@@ -1,0 +1,32 @@
+/* Turns the lines of a manifest into JSON and receipts. That is most of the work of reading one, so
+ * it is done a batch at a time, on several threads. */
+#pragma once
+
+#include "digest.h"
+#include "manifest/json.h"
+
+typedef struct {
+  guint64 number;
+  json_t *object;   /* NULL where the line does not parse */
+  TkDigest receipt; /* where it does */
+
+  /* What no crash leaves behind, as the end of a sentence that starts with the line; or NULL. */
+  const char *fault;
+  gboolean too_long;
+  gboolean names_format;
+} TkParsedLine;
+
+typedef struct _TkParser TkParser;
+
+/* @fd stays the caller's. */
+TkParser *tk_parser_new (int fd, guint threads);
+
+/* The next line that is not blank, valid until the next call. NULL at the end, or with an error. */
+const TkParsedLine *tk_parser_next (TkParser *parser, GError **error);
+
+/* The bytes read from the file so far. */
+guint64 tk_parser_consumed (const TkParser *parser);
+
+void tk_parser_free (TkParser *parser);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkParser, tk_parser_free)

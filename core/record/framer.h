@@ -1,0 +1,18 @@
+/* Gives frames to the back end as they arrive, and decides where their segments end. They are too
+ * many to keep, so this runs on the streaming thread, and the writer only collects the digests. */
+#pragma once
+
+#include "record/queue.h"
+#include "record/recorder.h"
+
+typedef struct _TkFramer TkFramer;
+
+TkFramer *tk_framer_new (TkQueue *queue, TkBackend *backend, const TkRecorderOptions *options);
+
+/* Releases @frames, on failure too. */
+gboolean tk_framer_write (TkFramer *framer, const TkFrames *frames, GError **error);
+
+/* Closes the open segment, if there is one. */
+void tk_framer_cut (TkFramer *framer);
+
+void tk_framer_free (TkFramer *framer);

@@ -1,0 +1,137 @@
+#include "feed.h"
+
+#include "cuda-memory.h"
+#include "pool.h"
+
+/* Once a recording has begun, it stays what it is. */
+static TkCovers
+choose_covers (const GstTreeKeccakFeed *feed, const GstCaps *caps)
+{
+  if (tk_recorder_has_begun (feed->recorder))
+    return tk_recorder_covers (feed->recorder);
+  if (feed->wanted == GST_TREE_KECCAK_COVERS_AUTO)
+    return caps && gst_tree_keccak_caps_are_frames (caps) ? TK_COVERS_FRAMES : TK_COVERS_FILE;
+  return feed->wanted == GST_TREE_KECCAK_COVERS_FRAMES ? TK_COVERS_FRAMES : TK_COVERS_FILE;
+}
+
+void
+gst_tree_keccak_feed_start (
+    GstTreeKeccakFeed *feed, TkRecorder *recorder, const GstTreeKeccakSettings *settings)
+{
+  *feed = (GstTreeKeccakFeed){
+    .recorder = recorder,
+    .wanted = settings->location ? GST_TREE_KECCAK_COVERS_FILE : settings->covers,
+  };
+  tk_recorder_set_covers (recorder, choose_covers (feed, NULL));
+}
+
+gboolean
+gst_tree_keccak_feed_set_caps (GstTreeKeccakFeed *feed, const GstCaps *caps, GError **error)
+{
+  tk_recorder_set_covers (feed->recorder, choose_covers (feed, caps));
+  if (tk_recorder_covers (feed->recorder) == TK_COVERS_FRAMES)
+    return gst_tree_keccak_frames_set_caps (&feed->frames, caps, error);
+
+  gst_tree_keccak_container_set_caps (&feed->container, caps);
+  return TRUE;
+}
+
+/* Muxers stamp a stream in bytes with running time already. */
+static TkPeriod
+buffer_period (GstBuffer *buffer, const GstSegment *segment)
+{
+  const GstClockTime duration =
+      GST_BUFFER_DURATION_IS_VALID (buffer) ? GST_BUFFER_DURATION (buffer) : 0;
+  GstClockTime start = GST_BUFFER_PTS (buffer);
+
+  if (segment->format == GST_FORMAT_TIME) {
+    /* Not in bytes, where a source gives its first buffer a DTS of 0 that means nothing. */
+    if (!GST_CLOCK_TIME_IS_VALID (start))
+      start = GST_BUFFER_DTS (buffer);
+    if (GST_CLOCK_TIME_IS_VALID (start) &&
+        gst_segment_to_running_time_full (segment, GST_FORMAT_TIME, start, &start) < 0)
+      start = 0;
+  }
+  if (start > G_MAXINT64 || duration > G_MAXINT64)
+    return TK_NO_PERIOD;
+  return (TkPeriod){ (gint64) (start / GST_USECOND), (gint64) ((start + duration) / GST_USECOND) };
+}
+
+static gboolean
+write_bytes (GstTreeKeccakFeed *feed, GstBuffer *buffer, TkPeriod time, GError **error)
+{
+  GstMapInfo map;
+
+  if (!gst_buffer_map (buffer, &map, GST_MAP_READ)) {
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, "A buffer cannot be read");
+    return FALSE;
+  }
+
+  TkWrite write = {
+    .offset = feed->position,
+    .data = map.data,
+    .size = map.size,
+    .time = time,
+    .sync_after = GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_SYNC_AFTER),
+  };
+  gst_tree_keccak_container_classify (&feed->container, buffer, &write);
+  feed->position += map.size;
+
+  const gboolean ok = tk_recorder_write (feed->recorder, &write);
+  gst_buffer_unmap (buffer, &map);
+  return ok;
+}
+
+gboolean
+gst_tree_keccak_feed_write (
+    GstTreeKeccakFeed *feed, GstBuffer *buffer, const GstSegment *segment, GError **error)
+{
+  const TkPeriod time = buffer_period (buffer, segment);
+
+  if (gst_buffer_get_size (buffer) == 0)
+    return TRUE;
+  if (tk_recorder_covers (feed->recorder) == TK_COVERS_FRAMES)
+    return gst_tree_keccak_frames_write (&feed->frames, buffer, time, feed->recorder, error);
+  return write_bytes (feed, buffer, time, error);
+}
+
+/* A file must get the buffers that filesink would, so nothing is offered for one. */
+void
+gst_tree_keccak_feed_propose_allocation (const GstTreeKeccakFeed *feed, GstQuery *query)
+{
+  GstTreeKeccakVideoLayout layout;
+  gboolean needs_pool;
+  GstCaps *caps;
+
+  gst_query_parse_allocation (query, &caps, &needs_pool);
+  if (!caps || !gst_caps_is_fixed (caps) || choose_covers (feed, caps) != TK_COVERS_FRAMES ||
+      !gst_structure_has_name (gst_caps_get_structure (caps, 0), "video/x-raw") ||
+      !gst_tree_keccak_video_layout_from_caps (&layout, caps, NULL))
+    return;
+
+  gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
+  if (needs_pool &&
+      !gst_caps_features_contains (gst_caps_get_features (caps, 0), GST_TREE_KECCAK_CUDA_FEATURE))
+    gst_tree_keccak_pool_propose (query, &layout.info, tk_recorder_backend (feed->recorder));
+}
+
+/* CUDA memory is readable without our GPU too: mapping it brings it to the host. */
+static gboolean
+is_readable (const GstCapsFeatures *features)
+{
+  return gst_caps_features_is_any (features) ||
+      gst_caps_features_is_equal (features, GST_CAPS_FEATURES_MEMORY_SYSTEM_MEMORY) ||
+      (gst_caps_features_get_size (features) == 1 &&
+          gst_caps_features_contains (features, GST_TREE_KECCAK_CUDA_FEATURE));
+}
+
+GstCaps *
+gst_tree_keccak_feed_readable_caps (const GstCaps *offer)
+{
+  GstCaps *caps = offer ? gst_caps_copy (offer) : gst_caps_new_any ();
+
+  for (guint i = gst_caps_get_size (caps); i-- > 0;)
+    if (!is_readable (gst_caps_get_features (caps, i)))
+      gst_caps_remove_structure (caps, i);
+  return caps;
+}

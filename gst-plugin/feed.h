@@ -1,0 +1,31 @@
+/* Takes a pad's caps and buffers to a recorder: as the bytes of a file, or as frames. It is the
+ * streaming thread's. */
+#pragma once
+
+#include "container.h"
+#include "frames.h"
+#include "settings.h"
+
+typedef struct {
+  TkRecorder *recorder;
+  GstTreeKeccakCovers wanted;
+  guint64 position; /* in the file */
+  GstTreeKeccakContainer container;
+  GstTreeKeccakFrames frames;
+} GstTreeKeccakFeed;
+
+void gst_tree_keccak_feed_start (
+    GstTreeKeccakFeed *feed, TkRecorder *recorder, const GstTreeKeccakSettings *settings);
+
+gboolean gst_tree_keccak_feed_set_caps (
+    GstTreeKeccakFeed *feed, const GstCaps *caps, GError **error);
+
+/* Sets no error where the recorder has reported one. */
+gboolean gst_tree_keccak_feed_write (
+    GstTreeKeccakFeed *feed, GstBuffer *buffer, const GstSegment *segment, GError **error);
+
+void gst_tree_keccak_feed_propose_allocation (const GstTreeKeccakFeed *feed, GstQuery *query);
+
+/* The part of @offer that is in memory that we can read. Any format will do, and caps have no way
+ * to say so. */
+GstCaps *gst_tree_keccak_feed_readable_caps (const GstCaps *offer);

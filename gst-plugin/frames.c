@@ -1,0 +1,162 @@
+#include "frames.h"
+
+#include <string.h>
+
+gboolean
+gst_tree_keccak_caps_are_frames (const GstCaps *caps)
+{
+  static const char *const containers[] = { "mj2", "mpegts", "ogg", "quicktime", "webm", "x-aiff",
+    "x-au", "x-caf", "x-flv", "x-ivf", "x-m4a", "x-matroska", "x-matroska-3d", "x-ms-asf",
+    "x-msvideo", "x-rf64", "x-wav", NULL };
+  const GstStructure *structure = gst_caps_get_structure (caps, 0);
+  const char *name = gst_structure_get_name (structure);
+  gboolean multiplexed = FALSE;
+
+  gst_structure_get_boolean (structure, "systemstream", &multiplexed);
+  return (g_str_has_prefix (name, "video/") || g_str_has_prefix (name, "audio/") ||
+             g_str_has_prefix (name, "image/")) &&
+      !multiplexed && !g_strv_contains (containers, strchr (name, '/') + 1);
+}
+
+gboolean
+gst_tree_keccak_frames_set_caps (GstTreeKeccakFrames *frames, const GstCaps *caps, GError **error)
+{
+  const char *name = gst_structure_get_name (gst_caps_get_structure (caps, 0));
+  const GstVideoInfo *video = &frames->video.info;
+  const GstAudioInfo *audio = &frames->audio;
+
+  if (g_str_equal (name, "video/x-raw")) {
+    if (!gst_tree_keccak_video_layout_from_caps (&frames->video, caps, error))
+      return FALSE;
+    frames->kind = GST_TREE_KECCAK_VIDEO;
+    g_snprintf (frames->format, sizeof frames->format, "video/raw %s %dx%d",
+        GST_VIDEO_INFO_NAME (video), video->width, video->height);
+  } else if (g_str_equal (name, "audio/x-raw")) {
+    if (!gst_audio_info_from_caps (&frames->audio, caps) || !GST_AUDIO_INFO_IS_VALID (audio)) {
+      g_set_error (
+          error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, "The audio caps are incomplete");
+      return FALSE;
+    }
+    frames->kind = GST_TREE_KECCAK_PCM;
+    g_snprintf (frames->format, sizeof frames->format, "audio/raw %s %d %d",
+        GST_AUDIO_INFO_NAME (audio), audio->rate, audio->channels);
+  } else {
+    frames->kind = GST_TREE_KECCAK_OPAQUE;
+    g_snprintf (frames->format, sizeof frames->format, "opaque %s", name);
+  }
+  return TRUE;
+}
+
+static gboolean
+fail_to_read (GError **error)
+{
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "A buffer cannot be read, or does not hold what its caps say");
+  return FALSE;
+}
+
+static gboolean
+write_video (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames frame,
+    TkRecorder *recorder, GError **error)
+{
+  const gboolean on_gpu = tk_recorder_backend (recorder)->device >= 0;
+  TkSource planes[GST_VIDEO_MAX_PLANES];
+
+  frame.data = gst_tree_keccak_picture_open (&frames->video, buffer, on_gpu, planes);
+  if (!frame.data)
+    return fail_to_read (error);
+
+  frame.release = gst_tree_keccak_picture_close;
+  frame.sources = planes;
+  frame.count = GST_VIDEO_INFO_N_PLANES (&frames->video.info);
+  frame.entry = frame.uniform = TRUE;
+  return tk_recorder_write_frames (recorder, &frame);
+}
+
+static guint8 *
+interleave (const GstAudioBuffer *sound)
+{
+  const gsize width = (gsize) GST_AUDIO_BUFFER_SAMPLE_STRIDE (sound);
+  guint8 *samples = g_try_malloc_n (sound->n_samples, (gsize) GST_AUDIO_BUFFER_BPF (sound));
+  guint8 *to = samples;
+
+  for (gsize i = 0; samples && i < sound->n_samples; i++)
+    for (int channel = 0; channel < sound->n_planes; channel++, to += width)
+      memcpy (to, (const guint8 *) sound->planes[channel] + i * width, width);
+  return samples;
+}
+
+/* gst_audio_buffer_map() takes a mismatch for a programming error, and would drop a partial sample
+ * without a word. */
+static gboolean
+holds_whole_samples (const GstAudioInfo *info, GstBuffer *buffer)
+{
+  const GstAudioMeta *meta = gst_buffer_get_audio_meta (buffer);
+
+  if (meta)
+    return meta->info.layout == info->layout && meta->info.channels == info->channels &&
+        meta->info.finfo == info->finfo && meta->info.rate == info->rate;
+  return info->layout == GST_AUDIO_LAYOUT_INTERLEAVED &&
+      gst_buffer_get_size (buffer) % (gsize) info->bpf == 0;
+}
+
+static gboolean
+write_pcm (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames samples,
+    TkRecorder *recorder, GError **error)
+{
+  GstAudioBuffer sound;
+
+  if (!holds_whole_samples (&frames->audio, buffer) ||
+      !gst_audio_buffer_map (&sound, &frames->audio, buffer, GST_MAP_READ))
+    return fail_to_read (error);
+
+  const gboolean planar = sound.n_planes > 1;
+  g_autofree guint8 *interleaved = planar ? interleave (&sound) : NULL;
+  const TkSource source = tk_source_memory (
+      planar ? interleaved : sound.planes[0], sound.n_samples * (gsize) frames->audio.bpf);
+
+  samples.sources = &source;
+  samples.count = 1;
+  samples.sample_size = (guint) frames->audio.bpf;
+  samples.sample_rate = (guint) frames->audio.rate;
+
+  const gboolean ok = source.size == 0 ||
+      (source.data ? tk_recorder_write_frames (recorder, &samples) : fail_to_read (error));
+  gst_audio_buffer_unmap (&sound);
+  return ok;
+}
+
+static gboolean
+write_packet (GstBuffer *buffer, TkFrames packet, TkRecorder *recorder, GError **error)
+{
+  GstMapInfo map;
+
+  if (!gst_buffer_map (buffer, &map, GST_MAP_READ))
+    return fail_to_read (error);
+
+  const guint32 size = GUINT32_TO_LE ((guint32) map.size);
+  const TkSource parts[] = { tk_source_memory (&size, sizeof size),
+    tk_source_memory (map.data, map.size) };
+
+  packet.sources = parts;
+  packet.count = G_N_ELEMENTS (parts);
+  packet.entry = !GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_DELTA_UNIT);
+
+  const gboolean ok = tk_recorder_write_frames (recorder, &packet);
+  gst_buffer_unmap (buffer, &map);
+  return ok;
+}
+
+gboolean
+gst_tree_keccak_frames_write (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkPeriod time,
+    TkRecorder *recorder, GError **error)
+{
+  const TkFrames common = { .format = *frames->format ? frames->format : "opaque unknown",
+    .time = time };
+
+  if (frames->kind == GST_TREE_KECCAK_VIDEO)
+    return write_video (frames, buffer, common, recorder, error);
+  if (frames->kind == GST_TREE_KECCAK_PCM)
+    return write_pcm (frames, buffer, common, recorder, error);
+  return write_packet (buffer, common, recorder, error);
+}

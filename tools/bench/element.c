@@ -1,0 +1,239 @@
+/* Times treekeccaksink on NV12 frames that are filled already, and prints a line of JSON for each
+ * figure. The top hash of every run is held to that of the CPU on ordinary memory.
+ *
+ *   element-bench cpu|cuda [RUNS]
+ */
+#include "measure.h"
+#include "stream.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+/* 400 MB of 4K, which is beyond the caches. */
+#define DISTINCT_FRAMES 32
+
+#define LIVE_SECONDS 10
+#define LIVE_FRAMES (LIVE_SECONDS * 60)
+#define MANY_STREAMS 128
+
+#define CPU_SINK "treekeccaksink backend=cpu"
+#define GPU_SINK "treekeccaksink backend=cuda"
+
+typedef struct {
+  StreamPlan plan;
+  guint frames;
+  char **top; /* or NULL, for a sink that has none */
+} Run;
+
+static guint runs = 5;
+static GError *failure;
+
+static void
+measure (
+    const char *id, const char *work, const char *unit, TkTrial trial, gpointer data, guint count)
+{
+  const TkMeasurement measurement = { id, work, unit, NULL };
+
+  if (!failure)
+    tk_measure (&measurement, trial, data, count, TRUE, &failure);
+}
+
+static double
+time_throughput (gpointer data, GError **error)
+{
+  const Run *run = data;
+  g_autoptr (Stream) stream = stream_new (&run->plan, error);
+  const gint64 start = g_get_monotonic_time ();
+
+  for (guint i = 0; stream && i < run->frames; i++)
+    stream_push (stream);
+  if (!stream || !stream_finish (stream, error))
+    return 0;
+
+  const double rate = tk_measure_rate (start, run->frames * stream->info.size);
+  return !run->top || stream_check_top (stream, run->top, error) ? rate : 0;
+}
+
+static Run
+plan_4k (const char *sink, FrameMemory memory, guint frames, char **top)
+{
+  return (Run){ { sink, 3840, 2160, memory, MIN (frames, DISTINCT_FRAMES) }, frames, top };
+}
+
+static void
+find_top (Run run)
+{
+  run.plan.sink = CPU_SINK;
+  run.plan.memory = FRAMES_ORDINARY;
+  if (!failure && !*run.top)
+    time_throughput (&run, &failure);
+}
+
+static void
+measure_throughput (const char *id, const char *work, Run run)
+{
+  if (run.top)
+    find_top (run);
+  measure (id, work, "GB/s", time_throughput, &run, runs);
+}
+
+typedef struct {
+  Stream *stream;
+  gint64 start;
+  gint64 pushes[LIVE_FRAMES];
+  gint64 worst_lag;
+} Camera;
+
+static gpointer
+run_camera (gpointer data)
+{
+  Camera *camera = data;
+
+  for (int i = 0; i < LIVE_FRAMES; i++) {
+    const gint64 due = camera->start + (gint64) i * G_USEC_PER_SEC / 60;
+    const gint64 now = g_get_monotonic_time ();
+
+    g_usleep ((gulong) MAX (due - now, 0));
+    camera->pushes[i] = g_get_monotonic_time ();
+    camera->worst_lag = MAX (camera->worst_lag, camera->pushes[i] - due);
+    stream_push (camera->stream);
+  }
+  return NULL;
+}
+
+static int
+compare_times (const void *a, const void *b)
+{
+  return (*(const gint64 *) a > *(const gint64 *) b) - (*(const gint64 *) a < *(const gint64 *) b);
+}
+
+/* Counted from before a segment's last frame is pushed, which is a little before its cut. */
+static double
+time_latency (gpointer data, GError **error)
+{
+  const Run *run = data;
+  g_autoptr (Stream) stream = stream_new (&run->plan, error);
+  Camera camera = { stream, g_get_monotonic_time () };
+
+  if (!stream)
+    return 0;
+  run_camera (&camera);
+  if (!stream_finish (stream, error) || !stream_check_top (stream, run->top, error))
+    return 0;
+
+  gint64 *delays = &g_array_index (stream->arrivals, gint64, 0);
+  const guint count = stream->arrivals->len, frames_each = LIVE_FRAMES / count;
+  for (guint i = 0; i < count; i++)
+    delays[i] -= camera.pushes[(i + 1) * frames_each - 1];
+  qsort (delays, count, sizeof *delays, compare_times);
+
+  const guint rank = (count * 99 + 99) / 100;
+  return (double) delays[rank - 1] / 1e3;
+}
+
+static double
+cpu_seconds (void)
+{
+  struct rusage usage;
+
+  getrusage (RUSAGE_SELF, &usage);
+  return (double) (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+      (double) (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+static void
+report (const char *id, const char *suffix, const char *work, const char *unit, double figure)
+{
+  g_autofree char *full_id = g_strconcat (id, suffix, NULL);
+
+  if (!failure)
+    tk_measure_print (&(TkMeasurement){ full_id, work, unit, NULL }, &figure, 1, TRUE);
+}
+
+/* The cameras are spread evenly over a frame's time. */
+static void
+measure_many (const char *id, const char *work, Run run)
+{
+  g_autofree Camera *cameras = g_new0 (Camera, MANY_STREAMS);
+  GThread *threads[MANY_STREAMS];
+  gint64 worst_lag = 0;
+  int count = 0;
+
+  find_top (run);
+  while (!failure && count < MANY_STREAMS &&
+      (cameras[count].stream = stream_new (&run.plan, &failure)))
+    count++;
+
+  const gint64 start = g_get_monotonic_time () + G_USEC_PER_SEC / 10;
+  const double cpu_before = cpu_seconds ();
+  for (int i = 0; i < count; i++) {
+    cameras[i].start = start + (gint64) i * G_USEC_PER_SEC / 60 / MANY_STREAMS;
+    threads[i] = g_thread_new ("camera", run_camera, &cameras[i]);
+  }
+  for (int i = 0; i < count; i++) {
+    g_thread_join (threads[i]);
+    worst_lag = MAX (worst_lag, cameras[i].worst_lag);
+  }
+  for (int i = 0; i < count; i++)
+    if (!failure && stream_finish (cameras[i].stream, &failure))
+      stream_check_top (cameras[i].stream, run.top, &failure);
+
+  const double seconds = (double) (g_get_monotonic_time () - start) / 1e6;
+  report (id, "-seconds", work, "s", seconds);
+  report (id, "-cores", work, "cores", (cpu_seconds () - cpu_before) / seconds);
+  report (id, "-lag", work, "ms", (double) worst_lag / 1e3);
+  for (int i = 0; i < count; i++)
+    stream_free (cameras[i].stream);
+}
+
+static void
+bench_gpu (void)
+{
+  g_autofree char *top = NULL, *live_top = NULL, *many_top = NULL;
+  Run live = plan_4k (GPU_SINK, FRAMES_POOL, LIVE_FRAMES, &live_top);
+  Run many = { { GPU_SINK, 1920, 1080, FRAMES_POOL, 4 }, LIVE_FRAMES, &many_top };
+
+  measure_throughput ("element-pool", "4K frames from the sink's pool",
+      plan_4k (GPU_SINK, FRAMES_POOL, 2000, &top));
+  measure_throughput ("element-ordinary", "4K frames in ordinary memory",
+      plan_4k (GPU_SINK, FRAMES_ORDINARY, 2000, &top));
+  measure_throughput (
+      "element-cuda", "4K frames in CUDA memory", plan_4k (GPU_SINK, FRAMES_CUDA, 2000, &top));
+
+  find_top (live);
+  measure (
+      "latency-pool", "Live 4K60 from the pool, 99th percentile", "ms", time_latency, &live, 1);
+  live.plan.memory = FRAMES_ORDINARY;
+  measure ("latency-ordinary", "Live 4K60 in ordinary memory, 99th percentile", "ms", time_latency,
+      &live, 1);
+
+  measure_many ("many-pool", "128 live 1080p60 streams for 10 s, from the pools", many);
+  many.plan.memory = FRAMES_ORDINARY;
+  measure_many ("many-ordinary", "128 live 1080p60 streams for 10 s, in ordinary memory", many);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_autofree char *top = NULL;
+
+  gst_init (&argc, &argv);
+  if (argc > 2)
+    runs = (guint) CLAMP (g_ascii_strtoll (argv[2], NULL, 10), 1, 100);
+  if (argc < 2 || (!g_str_equal (argv[1], "cpu") && !g_str_equal (argv[1], "cuda"))) {
+    g_printerr ("Usage: element-bench cpu|cuda [RUNS]\n");
+    return 2;
+  }
+
+  measure_throughput ("checksumsink", "4K frames into checksumsink hash=sha256",
+      plan_4k ("checksumsink hash=sha256", FRAMES_ORDINARY, 8, NULL));
+  measure_throughput ("element-cpu", "4K frames in ordinary memory, on the CPU",
+      plan_4k (CPU_SINK, FRAMES_ORDINARY, 96, &top));
+  if (g_str_equal (argv[1], "cuda"))
+    bench_gpu ();
+
+  if (failure)
+    g_printerr ("element-bench: %s\n", failure->message);
+  return failure != NULL;
+}

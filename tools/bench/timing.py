@@ -1,0 +1,63 @@
+"""Runs whole programs in turns, so that a machine's moods touch each of them alike."""
+
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+Figure = dict[str, Any]
+
+
+@dataclass
+class Usage:
+    seconds: float
+    cpu_seconds: float
+    output: str
+
+
+@dataclass
+class Program:
+    id: str
+    work: str
+    argv: Sequence[object]
+    env: dict[str, str] = field(default_factory=dict)
+    cores: int | None = None
+
+    def run(self) -> Usage:
+        """Runs it to its end, which must be a success."""
+        allowed = sorted(os.sched_getaffinity(0))
+        with tempfile.TemporaryFile("w+") as output:
+            os.sched_setaffinity(0, allowed[: self.cores])
+            start = time.perf_counter()
+            process = subprocess.Popen(
+                [str(word) for word in self.argv], env=os.environ | self.env, stdout=output
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+            os.sched_setaffinity(0, allowed)
+
+            process.returncode = os.waitstatus_to_exitcode(status)
+            if process.returncode != 0:
+                raise subprocess.CalledProcessError(process.returncode, process.args)
+            output.seek(0)
+            return Usage(seconds, usage.ru_utime + usage.ru_stime, output.read())
+
+
+def figure(id: str, work: str, unit: str, values: Sequence[float]) -> Figure:
+    """The same record as `treekeccak bench --json` prints."""
+    summary = {"median": statistics.median(values), "least": min(values), "most": max(values)}
+    rounded = {name: float(f"{value:.4g}") for name, value in summary.items()}
+    return {"id": id, "work": work, "unit": unit, **rounded, "runs": len(values)}
+
+
+def race(
+    programs: Sequence[Program], runs: int, unit: str, read: Callable[[Usage], float]
+) -> list[Figure]:
+    """Each program runs once to warm up and `runs` times more."""
+    rounds = [[read(program.run()) for program in programs] for _ in range(runs + 1)][1:]
+    columns = zip(programs, zip(*rounds, strict=True), strict=True)
+    return [figure(program.id, program.work, unit, values) for program, values in columns]
