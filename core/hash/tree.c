@@ -155,7 +155,7 @@ fetch (Absorption *job, guint64 position, gsize size, guint8 *buffer)
 }
 
 static void
-absorb_unit (const TkTree *tree, guint64 unit, const guint8 *data)
+absorb_unit (const TkTree *tree, guint64 unit, const guint8 *data, gsize units_to_next)
 {
   const TkShape *shape = tree->shape;
   const guint8 *inputs[TK_MAX_WIDTH];
@@ -166,7 +166,7 @@ absorb_unit (const TkTree *tree, guint64 unit, const guint8 *data)
 
   tree->kernel->absorb (shape->sponge->id,
       group_states (tree, unit & (tree->groups - 1), unit < tree->groups), inputs,
-      shape->block_size / shape->sponge->rate, tree->unit_size);
+      shape->block_size / shape->sponge->rate, units_to_next * tree->unit_size);
 }
 
 /* A task follows one run of groups through every stripe, so no two tasks share a state. */
@@ -185,8 +185,11 @@ absorb_run (gpointer data, gsize index, guint worker)
 
     if (g_atomic_int_get (&job->failure))
       return;
+    /* Each unit prefetches the next, which after a run is in the next stripe. */
+    const gboolean goes_on = run != scratch && first + job->step < job->units;
     for (gsize i = 0; i < units; i++)
-      absorb_unit (tree, tree->units + first + i, run + i * tree->unit_size);
+      absorb_unit (tree, tree->units + first + i, run + i * tree->unit_size,
+          goes_on && i + 1 == units ? job->step - i : 1);
   }
 }
 
