@@ -104,7 +104,8 @@ gst_tree_keccak_feed_propose_allocation (const GstTreeKeccakFeed *feed, GstQuery
   GstCaps *caps;
 
   gst_query_parse_allocation (query, &caps, &needs_pool);
-  if (!caps || !gst_caps_is_fixed (caps) || choose_covers (feed, caps) != TK_COVERS_FRAMES ||
+  if (!feed->recorder || !caps || !gst_caps_is_fixed (caps) ||
+      choose_covers (feed, caps) != TK_COVERS_FRAMES ||
       !gst_structure_has_name (gst_caps_get_structure (caps, 0), "video/x-raw") ||
       !gst_tree_keccak_video_layout_from_caps (&layout, caps, NULL))
     return;

@@ -7,7 +7,7 @@
 #include "settings.h"
 
 typedef struct {
-  TkRecorder *recorder;
+  TkRecorder *recorder; /* NULL between recordings */
   GstTreeKeccakCovers wanted;
   guint64 position; /* in the file */
   GstTreeKeccakContainer container;

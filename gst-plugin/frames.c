@@ -1,5 +1,7 @@
 #include "frames.h"
 
+#include "manifest/tracks.h"
+
 #include <string.h>
 
 gboolean
@@ -16,6 +18,52 @@ gst_tree_keccak_caps_are_frames (const GstCaps *caps)
   return (g_str_has_prefix (name, "video/") || g_str_has_prefix (name, "audio/") ||
              g_str_has_prefix (name, "image/")) &&
       !multiplexed && !g_strv_contains (containers, strchr (name, '/') + 1);
+}
+
+static gboolean
+append_codec_data (GString *format, GstBuffer *codec_data, GError **error)
+{
+  g_autoptr (TkShake) shake = tk_shake_new ();
+  g_autofree gpointer bytes = NULL;
+  TkDigest digest;
+  gsize size;
+
+  gst_buffer_extract_dup (codec_data, 0, gst_buffer_get_size (codec_data), &bytes, &size);
+  tk_shake_update (shake, bytes, size);
+  if (!tk_shake_finish (shake, &digest, error))
+    return FALSE;
+  g_string_append_printf (format, " codec_data=%s", tk_digest_hex (&digest).text);
+  return TRUE;
+}
+
+/* These fields decide what the same buffers show, so they are covered too. */
+static gboolean
+name_opaque (GstTreeKeccakFrames *frames, const GstStructure *caps, GError **error)
+{
+  static const char *const numbers[] = { "width", "height", "rate", "channels" };
+  g_autoptr (GString) format = g_string_new (NULL);
+  g_autoptr (GstBuffer) codec_data = NULL;
+  const char *layout = gst_structure_get_string (caps, "format");
+  int number;
+
+  g_string_printf (format, "opaque %s", gst_structure_get_name (caps));
+  if (layout)
+    g_string_append_printf (format, " format=%s", layout);
+  for (gsize i = 0; i < G_N_ELEMENTS (numbers); i++)
+    if (gst_structure_get_int (caps, numbers[i], &number))
+      g_string_append_printf (format, " %s=%d", numbers[i], number);
+  if (gst_structure_get (caps, "codec_data", GST_TYPE_BUFFER, &codec_data, NULL) && codec_data &&
+      !append_codec_data (format, codec_data, error))
+    return FALSE;
+
+  if (!tk_format_is_legal (format->str)) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "The caps have a name or a format that is too long, or not ASCII");
+    return FALSE;
+  }
+  frames->kind = GST_TREE_KECCAK_OPAQUE;
+  g_strlcpy (frames->format, format->str, sizeof frames->format);
+  return TRUE;
 }
 
 gboolean
@@ -41,8 +89,7 @@ gst_tree_keccak_frames_set_caps (GstTreeKeccakFrames *frames, const GstCaps *cap
     g_snprintf (frames->format, sizeof frames->format, "audio/raw %s %d %d",
         GST_AUDIO_INFO_NAME (audio), audio->rate, audio->channels);
   } else {
-    frames->kind = GST_TREE_KECCAK_OPAQUE;
-    g_snprintf (frames->format, sizeof frames->format, "opaque %s", name);
+    return name_opaque (frames, gst_caps_get_structure (caps, 0), error);
   }
   return TRUE;
 }
@@ -51,7 +98,8 @@ static gboolean
 fail_to_read (GError **error)
 {
   g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-      "A buffer cannot be read, or does not hold what its caps say");
+      "A buffer cannot be read, or does not hold what its caps say; raw data from a file or a pipe "
+      "needs rawvideoparse or rawaudioparse first");
   return FALSE;
 }
 

@@ -94,8 +94,10 @@ start_recording (GstTreeKeccakSink *self)
   }
 
   const TkBackend *backend = tk_recorder_backend (recorder);
+  GST_PAD_STREAM_LOCK (GST_BASE_SINK_PAD (self));
   gst_tree_keccak_feed_start (&self->feed, recorder, &settings);
   self->finished = FALSE;
+  GST_PAD_STREAM_UNLOCK (GST_BASE_SINK_PAD (self));
 
   GST_OBJECT_LOCK (self);
   gst_tree_keccak_progress_start (&self->progress, backend);
@@ -124,9 +126,22 @@ stop_recording (GstTreeKeccakSink *self)
     return;
   finish_recording (self, TRUE);
 
+  /* A query may come at any time, and holds the stream lock. */
+  GST_PAD_STREAM_LOCK (GST_BASE_SINK_PAD (self));
+  self->feed.recorder = NULL;
+  GST_PAD_STREAM_UNLOCK (GST_BASE_SINK_PAD (self));
+
   GST_OBJECT_LOCK (self);
   g_autoptr (TkRecorder) recorder G_GNUC_UNUSED = g_steal_pointer (&self->recorder);
   GST_OBJECT_UNLOCK (self);
+}
+
+/* Sources send an EOS after an error, which must not pass for the end of a whole recording. */
+static void
+reject_stream (GstTreeKeccakSink *self, const GError *error)
+{
+  finish_recording (self, TRUE);
+  gst_tree_keccak_post_stream_error (GST_ELEMENT (self), error);
 }
 
 /* A recording lasts from READY to READY. GstBaseSink's start and stop run at NULL. */
@@ -164,7 +179,7 @@ gst_tree_keccak_sink_render (GstBaseSink *sink, GstBuffer *buffer)
     return GST_FLOW_OK;
 
   if (error)
-    gst_tree_keccak_post_stream_error (GST_ELEMENT (self), error);
+    reject_stream (self, error);
   return GST_FLOW_ERROR;
 }
 
@@ -231,7 +246,7 @@ gst_tree_keccak_sink_set_caps (GstBaseSink *sink, GstCaps *caps)
   g_autoptr (GError) error = NULL;
 
   if (!gst_tree_keccak_feed_set_caps (&GST_TREE_KECCAK_SINK (sink)->feed, caps, &error))
-    gst_tree_keccak_post_stream_error (GST_ELEMENT (sink), error);
+    reject_stream (GST_TREE_KECCAK_SINK (sink), error);
   return !error;
 }
 

@@ -46,7 +46,11 @@ lay_out_components (GstTreeKeccakVideoLayout *layout)
     const gsize step = (gsize) format->pixel_stride[component];
     const guint plane = format->plane[component];
 
-    if (step == 0)
+    /* Two fields share out the subsampled rows in pairs. Whether a last odd row has its partner
+     * depends on who made the frame. */
+    if (step == 0 ||
+        (GST_VIDEO_INFO_IS_INTERLACED (info) && format->h_sub[component] > 0 &&
+            GST_VIDEO_INFO_COMP_HEIGHT (info, component) % 2))
       return FALSE;
     layout->row_size[plane] =
         MAX (layout->row_size[plane], step * (gsize) GST_VIDEO_INFO_COMP_WIDTH (info, component));
@@ -88,18 +92,31 @@ gst_tree_keccak_video_layout_from_caps (
     return TRUE;
 
   g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-      "Video in the layout %s%s has no canonical form; convert it first, or set covers=file",
-      GST_VIDEO_INFO_NAME (info), is_split ? ", in separate fields or views," : "");
+      "%s in the layout %s at %dx%d has no canonical form; convert it first, or set covers=file",
+      is_split                                  ? "Video in separate fields or views"
+          : GST_VIDEO_INFO_IS_INTERLACED (info) ? "Interlaced video"
+                                                : "Video",
+      GST_VIDEO_INFO_NAME (info), info->width, info->height);
   return FALSE;
 }
 
-/* gst_video_frame_map() takes a mismatch for a programming error. */
+/* Whether mapping @buffer shows all of its picture, and the buffer has just the one. */
 static gboolean
-meta_fits (const GstVideoInfo *info, const GstVideoMeta *meta)
+buffer_fits (const GstVideoInfo *info, GstBuffer *buffer)
 {
-  return !meta ||
-      (meta->format == GST_VIDEO_INFO_FORMAT (info) && meta->width >= (guint) info->width &&
-          meta->height >= (guint) info->height && meta->n_planes == GST_VIDEO_INFO_N_PLANES (info));
+  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+  const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta (buffer);
+
+  if (!meta)
+    return gst_buffer_get_size (buffer) / 2 < info->size;
+  if (crop &&
+      ((guint64) crop->x + crop->width > (guint) info->width ||
+          (guint64) crop->y + crop->height > (guint) info->height))
+    return FALSE;
+
+  /* gst_video_frame_map() takes these for programming errors. */
+  return meta->format == GST_VIDEO_INFO_FORMAT (info) && meta->width >= (guint) info->width &&
+      meta->height >= (guint) info->height && meta->n_planes == GST_VIDEO_INFO_N_PLANES (info);
 }
 
 static gboolean
@@ -151,7 +168,7 @@ gst_tree_keccak_picture_open (
   Picture *picture = g_new0 (Picture, 1);
   gboolean ok = TRUE;
 
-  if (!meta_fits (&layout->info, gst_buffer_get_video_meta (buffer)) ||
+  if (!buffer_fits (&layout->info, buffer) ||
       !gst_video_frame_map (&picture->frame, &layout->info, buffer, GST_MAP_READ | device_flag)) {
     g_free (picture);
     return NULL;

@@ -133,7 +133,7 @@ tk_recorder_set_hurried (TkRecorder *recorder, gboolean hurried)
 gboolean
 tk_recorder_finish (TkRecorder *recorder, gboolean stopped)
 {
-  const TkOutput *file = recorder->parts.file;
+  const TkOutput *file = recorder->parts.file ? recorder->parts.file : recorder->parts.manifest;
 
   /* Sources send an EOS after an error, too. */
   if (!recorder->begun && !stopped && file && tk_output_has_content (file)) {

@@ -11,25 +11,30 @@ struct _TkWriter {
   GThread *thread;
   gboolean file_works;
 
-  int failing; /* atomic: an error is being reported */
-  int failed;  /* atomic: and has been */
+  GMutex failure_lock; /* held while the error is told */
+  int failed;          /* atomic */
 };
 
 void
 tk_writer_fail (TkWriter *writer, const GError *error)
 {
   const TkEvent event = { .type = TK_EVENT_ERROR, .error = error };
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&writer->failure_lock);
 
-  /* The cause is told before the stream is stopped, and so before anything that follows from it. */
-  if (g_atomic_int_compare_and_exchange (&writer->failing, FALSE, TRUE))
+  if (g_atomic_int_compare_and_exchange (&writer->failed, FALSE, TRUE))
     writer->parts->notify (&event, writer->parts->data);
-  g_atomic_int_set (&writer->failed, TRUE);
 }
 
 gboolean
 tk_writer_has_failed (TkWriter *writer)
 {
-  return g_atomic_int_get (&writer->failed);
+  if (!g_atomic_int_get (&writer->failed))
+    return FALSE;
+
+  /* The cause is told before the stream is stopped, and so before anything that follows from it. */
+  g_mutex_lock (&writer->failure_lock);
+  g_mutex_unlock (&writer->failure_lock);
+  return TRUE;
 }
 
 static void
@@ -208,6 +213,7 @@ tk_writer_new (const TkWriterParts *parts, GError **error)
 {
   TkWriter *writer = g_new0 (TkWriter, 1);
 
+  g_mutex_init (&writer->failure_lock);
   writer->parts = parts;
   writer->ledger = tk_ledger_new (parts->manifest, parts->key);
   writer->rewriter = tk_rewriter_new (parts, writer->ledger);
@@ -233,5 +239,6 @@ tk_writer_free (TkWriter *writer)
   tk_writer_join (writer);
   tk_rewriter_free (writer->rewriter);
   tk_ledger_free (writer->ledger);
+  g_mutex_clear (&writer->failure_lock);
   g_free (writer);
 }

@@ -1,6 +1,7 @@
 /* treekeccaksink on raw frames: their memory, and how long it holds them. */
 #include "rig.h"
 
+#include <gst/base/gstbasesink.h>
 #include <gst/video/video.h>
 
 #define WIDTH 322
@@ -153,16 +154,65 @@ GST_START_TEST (test_pool_outlives_its_sink)
 }
 GST_END_TEST
 
-GST_START_TEST (test_frame_that_belies_its_caps_is_an_error)
+static GstBuffer *
+new_misfit (int kind)
+{
+  if (kind < 2)
+    return gst_buffer_new_allocate (NULL, kind == 0 ? 1000 : 2 * info.size, NULL);
+  if (kind < 4)
+    return kind == 2 ? new_strided (WIDTH, 120000, 130000)
+                     : new_strided (WIDTH - 1, 120000, 200000);
+
+  GstBuffer *frame = new_strided (WIDTH + 16, 120000, 200000);
+  GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta (frame);
+
+  gst_buffer_get_video_meta (frame)->width += 16;
+  crop->x = 16;
+  crop->width = WIDTH;
+  crop->height = HEIGHT;
+  return frame;
+}
+
+GST_START_TEST (test_frame_that_belies_its_caps_stops_the_recording)
 {
   g_autoptr (Rig) rig = start_video ("");
-  GstBuffer *frame = __i__ == 0 ? gst_buffer_new_allocate (NULL, 1000, NULL)
-      : __i__ == 1              ? new_strided (WIDTH, 120000, 130000)
-                                : new_strided (WIDTH - 1, 120000, 200000);
+  g_autofree char *manifest = NULL;
 
-  fail_unless_equals_int (gst_harness_push (rig->harness, frame), GST_FLOW_ERROR);
+  push (rig, paint (rig, gst_buffer_new_allocate (NULL, info.size, NULL)));
+  fail_unless_equals_int (gst_harness_push (rig->harness, new_misfit (__i__)), GST_FLOW_ERROR);
   g_autoptr (GError) error = rig_wait_for_error (rig);
   assert_contains (error->message, "what its caps say");
+
+  gst_harness_push_event (rig->harness, gst_event_new_eos ());
+  fail_unless (g_file_get_contents (rig->manifest, &manifest, NULL, NULL));
+  assert_contains (manifest, "\"ending\":\"stopped\"");
+  fail_unless_equals_string (rig_verdict (rig), "intact");
+}
+GST_END_TEST
+
+GST_START_TEST (test_allocation_query_after_a_recording)
+{
+  g_autoptr (Rig) rig = start_video ("");
+  g_autoptr (GstCaps) caps = gst_caps_from_string (CAPS);
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, TRUE);
+
+  gst_element_set_state (rig->sink, GST_STATE_READY);
+
+  gst_pad_query (GST_BASE_SINK_PAD (rig->sink), query);
+  fail_unless_equals_int (gst_query_get_n_allocation_pools (query), 0);
+}
+GST_END_TEST
+
+GST_START_TEST (test_empty_stream_leaves_an_old_manifest)
+{
+  g_autoptr (Rig) rig = rig_new ("", FALSE);
+
+  g_file_set_contents (rig->manifest, "old", -1, NULL);
+  rig_start (rig, CAPS);
+  gst_harness_push_event (rig->harness, gst_event_new_eos ());
+  g_autoptr (GError) error = rig_wait_for_error (rig);
+  assert_contains (error->message, "left as it was");
+  assert_file_holds (rig->manifest, "old", 3);
 }
 GST_END_TEST
 
@@ -188,7 +238,9 @@ frames_suite (void)
   tcase_add_test (cases, test_segment_is_posted_with_its_last_frame);
   tcase_add_test (cases, test_any_memory_gives_the_same_stream);
   tcase_add_test (cases, test_pool_outlives_its_sink);
-  tcase_add_loop_test (cases, test_frame_that_belies_its_caps_is_an_error, 0, 3);
+  tcase_add_loop_test (cases, test_frame_that_belies_its_caps_stops_the_recording, 0, 5);
+  tcase_add_test (cases, test_allocation_query_after_a_recording);
+  tcase_add_test (cases, test_empty_stream_leaves_an_old_manifest);
   tcase_add_test (cases, test_file_is_offered_no_padding);
   return suite;
 }

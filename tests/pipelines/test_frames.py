@@ -18,6 +18,7 @@ from feeding import (
 )
 from launching import SECOND, launch, messages, tags, try_launch
 from reference.frames import LAYOUTS, FramesBuilder, Video, canonical_packet
+from reference.keccak import shake256
 from reference.tree import Tree
 from support import (
     judge,
@@ -281,12 +282,43 @@ def test_change_of_sample_format_starts_a_segment():
 def test_coded_video_is_opaque_and_cut_at_keyframes(gop, count, backend):
     limits = f"segment-duration={SECOND} backend={backend}"
     launch(
-        f"{h264(110, gop)} ! tee name=t ! queue ! {sink('clip', limits)} "
+        f"{h264(110, gop)} ! video/x-h264,stream-format=byte-stream ! "
+        f"tee name=t ! queue ! {sink('clip', limits)} "
         "t. ! queue ! multifilesink location=packet-%03d"
     )
     packets = [canonical_packet(path.read_bytes()) for path in sorted(Path().glob("packet-*"))]
     assert len(packets) == 110
-    assert_records("clip", Feed("", "opaque video/x-h264", packets).cut(count))
+    form = "opaque video/x-h264 width=160 height=120"
+    assert_records("clip", Feed("", form, packets).cut(count))
+
+
+@pytest.mark.parametrize(
+    ("caps", "form"),
+    [
+        (
+            "video/x-bayer,height=2,width=4,format=bggr",
+            "video/x-bayer format=bggr width=4 height=2",
+        ),
+        ("audio/x-alaw,channels=1,rate=8000", "audio/x-alaw rate=8000 channels=1"),
+        (
+            "video/x-h264,codec_data=(buffer)616263",
+            f"video/x-h264 codec_data={shake256(b'abc', 32).hex()}",
+        ),
+    ],
+)
+def test_opaque_format_has_what_decides_the_picture(caps, form):
+    Path("source").write_bytes(noise(8))
+    launch(f"filesrc location=source ! {caps} ! {sink('clip')}")
+    assert_records("clip", [(f"opaque {form}", [canonical_packet(noise(8))])])
+
+
+@pytest.mark.parametrize(
+    ("layout", "height", "fits"), [("I420", 8, True), ("I420", 6, False), ("UYVY", 6, True)]
+)
+def test_interlaced_chroma_rows_come_in_pairs(layout, height, fits):
+    caps = f"video/x-raw,format={layout},width=8,height={height},interlace-mode=interleaved"
+    done = try_launch(f"videotestsrc num-buffers=1 ! {caps} ! {sink('clip')}")
+    assert (done.returncode == 0, "Interlaced video" in done.stderr) == (fits, not fits)
 
 
 def test_buffers_without_caps_are_packets_of_unknown_type():
