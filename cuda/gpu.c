@@ -8,6 +8,10 @@
 
 #define DIGEST_SIZE 32
 #define STATE_SIZE 200
+#define DIGESTS_SIZE ((gsize) TK_GPU_MAX_PIECES * DIGEST_SIZE)
+
+/* Four times what fills the largest chips. */
+#define MAX_SLOTS 64
 
 /* A thread that waits for such an event sleeps. */
 #define EVENT_FLAGS (cudaEventBlockingSync | cudaEventDisableTiming)
@@ -18,8 +22,8 @@
 
 struct _TkGpuSlot {
   TkGpu *gpu;
-  guint8 *data;    /* on the device, followed by the chaining values */
-  guint8 *digests; /* in host memory that the kernel writes to */
+  guint8 *data; /* on the device, followed by the chaining values */
+  guint8 *digests;
   cudaStream_t stream;
   cudaEvent_t filled;
   cudaEvent_t hashed;
@@ -44,6 +48,8 @@ struct _TkGpu {
   guint8 *states;
   cudaEvent_t states_free;
   cudaStream_t copies;
+
+  guint8 *digests; /* for all slots, in host memory that the kernel writes to */
 
   GPtrArray *slots;
   guint64 max_slots;
@@ -116,7 +122,7 @@ slot_free (gpointer data)
     CHECK (gpu, cudaEventDestroy (slot->hashed));
   if (slot->stream)
     CHECK (gpu, cudaStreamDestroy (slot->stream));
-  CHECK (gpu, cudaFreeHost (slot->digests));
+
   CHECK (gpu, cudaFree (slot->data));
   g_free (slot);
 }
@@ -138,12 +144,10 @@ add_slot (TkGpu *gpu)
   TkGpuSlot *slot = g_new0 (TkGpuSlot, 1);
   slot->gpu = gpu;
   slot->data = data;
+  slot->digests = gpu->digests + gpu->slots->len * DIGESTS_SIZE;
   g_ptr_array_add (gpu->slots, slot);
   g_async_queue_push (gpu->idle_slots, slot);
 
-  TRY (gpu,
-      cudaHostAlloc (
-          (void **) &slot->digests, (gsize) TK_GPU_MAX_PIECES * DIGEST_SIZE, cudaHostAllocMapped));
   TRY (gpu, cudaStreamCreateWithFlags (&slot->stream, cudaStreamNonBlocking));
   TRY (gpu, cudaEventCreateWithFlags (&slot->filled, EVENT_FLAGS));
   TRY (gpu, cudaEventCreateWithFlags (&slot->hashed, EVENT_FLAGS));
@@ -286,10 +290,12 @@ tk_gpu_open (
 
   const gsize empty_size = (gsize) tree->height * TK_GPU_VALUE_SIZE;
   const gsize fixed_size = states_size (gpu) + empty_size;
-  gpu->max_slots = (memory - MIN (memory, fixed_size)) / slot_memory (gpu);
+  gpu->max_slots = CLAMP ((memory - MIN (memory, fixed_size)) / slot_memory (gpu), 1, MAX_SLOTS);
 
   TRY (gpu, cudaStreamCreateWithFlags (&gpu->copies, cudaStreamNonBlocking));
   TRY (gpu, cudaEventCreateWithFlags (&gpu->states_free, EVENT_FLAGS));
+  TRY (gpu,
+      cudaHostAlloc ((void **) &gpu->digests, gpu->max_slots * DIGESTS_SIZE, cudaHostAllocMapped));
   TRY (gpu, cudaMalloc ((void **) &gpu->states, fixed_size));
   TRY (gpu,
       cudaMemcpyAsync (gpu->states + states_size (gpu), empty_values, empty_size,
@@ -327,6 +333,7 @@ tk_gpu_close (TkGpu *gpu)
   if (gpu->copies)
     CHECK (gpu, cudaStreamDestroy (gpu->copies));
   CHECK (gpu, cudaFree (gpu->states));
+  CHECK (gpu, cudaFreeHost (gpu->digests));
 
   if (gpu->failure)
     g_debug ("Closed a GPU that had failed: %s", gpu->failure);

@@ -48,7 +48,8 @@ void tk_gpu_fail (TkGpu *gpu, const char *reason);
 /* Waits if every slot is busy. */
 TkGpuSlot *tk_gpu_acquire (TkGpu *gpu);
 
-/* Starts to copy @rows rows of @width bytes, @stride apart in host or device memory, to @offset. */
+/* Starts to copy @rows rows of @width bytes, @stride apart in host or device memory, to @offset.
+ * Host memory that is not pinned has been read on return. */
 void tk_gpu_copy (
     TkGpuSlot *slot, gsize offset, const void *from, gsize width, gsize stride, gsize rows);
 

@@ -110,13 +110,13 @@ write_video (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames fram
   const gboolean on_gpu = tk_recorder_backend (recorder)->device >= 0;
   TkSource planes[GST_VIDEO_MAX_PLANES];
 
-  frame.data = gst_tree_keccak_picture_open (&frames->video, buffer, on_gpu, planes);
+  frame.data = gst_tree_keccak_picture_open (&frames->video, buffer, on_gpu, planes, &frame.count);
   if (!frame.data)
     return fail_to_read (error);
 
   frame.release = gst_tree_keccak_picture_close;
   frame.sources = planes;
-  frame.count = GST_VIDEO_INFO_N_PLANES (&frames->video.info);
+
   frame.entry = frame.uniform = TRUE;
   return tk_recorder_write_frames (recorder, &frame);
 }

@@ -159,9 +159,29 @@ apply_mask (const GstTreeKeccakVideoLayout *layout, TkSource *plane)
   return copy;
 }
 
+/* Each source costs a call to the driver, and planes often go on where the one before ends. */
+static guint
+join_planes (TkSource *planes, guint count)
+{
+  guint joined = 1;
+
+  for (guint i = 1; i < count; i++) {
+    TkSource *last = &planes[joined - 1];
+    const gsize extent = last->row_size ? last->size / last->row_size * last->stride : last->size;
+
+    if (planes[i].pages == last->pages && planes[i].row_size == last->row_size &&
+        planes[i].stride == last->stride &&
+        (guintptr) planes[i].data == (guintptr) last->data + extent)
+      last->size += planes[i].size;
+    else
+      planes[joined++] = planes[i];
+  }
+  return joined;
+}
+
 gpointer
-gst_tree_keccak_picture_open (
-    const GstTreeKeccakVideoLayout *layout, GstBuffer *buffer, gboolean on_gpu, TkSource *planes)
+gst_tree_keccak_picture_open (const GstTreeKeccakVideoLayout *layout, GstBuffer *buffer,
+    gboolean on_gpu, TkSource *planes, guint *count)
 {
   const GstMapFlags device_flag =
       on_gpu && layout->mask_size == 0 ? gst_tree_keccak_cuda_map_flag (buffer) : 0;
@@ -183,6 +203,10 @@ gst_tree_keccak_picture_open (
 
   if (!ok)
     g_clear_pointer (&picture, gst_tree_keccak_picture_close);
+  else if (gst_buffer_n_memory (buffer) == 1)
+    *count = join_planes (planes, GST_VIDEO_INFO_N_PLANES (&layout->info));
+  else
+    *count = GST_VIDEO_INFO_N_PLANES (&layout->info);
   return picture;
 }
 

@@ -18,13 +18,14 @@ void
 tk_measure_print (const TkMeasurement *measurement, double *figures, guint runs, gboolean json)
 {
   qsort (figures, runs, sizeof *figures, compare_figures);
+
+  const double median = (figures[(runs - 1) / 2] + figures[runs / 2]) / 2;
   if (json)
     tk_text_print_json (json_pack ("{ss ss ss sf sf sf si so}", "id", measurement->id, "work",
-        measurement->work, "unit", measurement->unit, "median", figures[runs / 2], "least",
-        figures[0], "most", figures[runs - 1], "runs", (int) runs, "hardware",
-        tk_text_json (measurement->hardware)));
+        measurement->work, "unit", measurement->unit, "median", median, "least", figures[0], "most",
+        figures[runs - 1], "runs", (int) runs, "hardware", tk_text_json (measurement->hardware)));
   else
-    printf ("%8.2f %-5s (%.2f to %.2f)\t%s%s%s\n", figures[runs / 2], measurement->unit, figures[0],
+    printf ("%8.2f %-5s (%.2f to %.2f)\t%s%s%s\n", median, measurement->unit, figures[0],
         figures[runs - 1], measurement->work, measurement->hardware ? "; " : "",
         measurement->hardware ? measurement->hardware : "");
   (void) fflush (stdout);

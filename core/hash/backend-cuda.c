@@ -22,8 +22,11 @@
 /* Starting a copy costs as much as staging this many bytes. */
 #define MIN_DIRECT_SIZE ((gsize) 16 * 1024)
 
+/* The driver takes this few bytes along with the command, as it would a kernel's arguments. */
+#define MAX_INLINE_SIZE 512
+
 /* Enough to keep the link busy, and few enough that upstream's pools do not starve. */
-#define MAX_LOANS 4
+#define MAX_LOANS 8
 
 typedef struct CudaBackend CudaBackend;
 
@@ -309,6 +312,9 @@ feed (CudaBackend *cuda, const TkSource *source, int *failure)
 {
   const gboolean pinned = source->pages && source->pages->unpin && source->size >= MIN_DIRECT_SIZE;
   const gboolean direct = pinned || source->kind == TK_SOURCE_DEVICE;
+  /* The format after a frame is not worth a set of staging pages. */
+  const gboolean is_inline = source->kind == TK_SOURCE_MEMORY && !source->pages &&
+      source->size <= MAX_INLINE_SIZE && cuda->piece->size > 0 && !cuda->staging;
   /* A message is only ever broken off between two blocks. */
   const gsize full = TK_GPU_SLOT_SIZE - TK_GPU_SLOT_SIZE % cuda->base.shape.block_size;
 
@@ -325,7 +331,7 @@ feed (CudaBackend *cuda, const TkSource *source, int *failure)
 
     if (pinned && source->row_size == 0)
       copy_pinned (cuda, source->pages, source->data + done, offset, size);
-    else if (direct)
+    else if (direct || is_inline)
       copy_rows (cuda, source, done, offset, size);
     else
       stage (cuda, (Read){ .source = *source, .position = done, .failure = failure }, offset, size);

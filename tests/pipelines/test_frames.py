@@ -349,6 +349,9 @@ def test_sinks_of_all_kinds_share_a_process(backend):
 def test_cuda_memory_gives_the_digests_of_the_model(size, backend):
     require_gpu()
     layouts = ["NV12", "I420", "P010_10LE", "Y444", "Y444_16LE", "BGRA", "RGB"]
+    if backend == "cpu" and size[1] % 2:
+        # GStreamer 1.22 starts its V plane in the middle of a row, and does not download that.
+        layouts.remove("I420")
     videos = [Video(layout, *size) for layout in layouts]
     assert_videos_match(videos, backend, f"cudaupload ! {CUDA_MEMORY} !")
 

@@ -1,5 +1,5 @@
 /* Times treekeccaksink on NV12 frames that are filled already, and prints a line of JSON for each
- * figure. The top hash of every run is held to that of the CPU on ordinary memory.
+ * figure. Every digest is held to that of the CPU on ordinary memory.
  *
  *   element-bench cpu|cuda [RUNS]
  */
@@ -23,21 +23,11 @@
 typedef struct {
   StreamPlan plan;
   guint frames;
-  char **top; /* or NULL, for a sink that has none */
+  const GPtrArray *expected; /* or NULL, for a sink that posts no digests */
 } Run;
 
 static guint runs = 5;
 static GError *failure;
-
-static void
-measure (
-    const char *id, const char *work, const char *unit, TkTrial trial, gpointer data, guint count)
-{
-  const TkMeasurement measurement = { id, work, unit, NULL };
-
-  if (!failure)
-    tk_measure (&measurement, trial, data, count, TRUE, &failure);
-}
 
 static double
 time_throughput (gpointer data, GError **error)
@@ -52,36 +42,50 @@ time_throughput (gpointer data, GError **error)
     return 0;
 
   const double rate = tk_measure_rate (start, run->frames * stream->info.size);
-  return !run->top || stream_check_top (stream, run->top, error) ? rate : 0;
+  return !run->expected || stream_check (stream, run->expected, error) ? rate : 0;
 }
 
 static Run
-plan_4k (const char *sink, FrameMemory memory, guint frames, char **top)
+plan_4k (const char *sink, FrameMemory memory, guint frames, const GPtrArray *expected)
 {
-  return (Run){ { sink, 3840, 2160, memory, MIN (frames, DISTINCT_FRAMES) }, frames, top };
+  return (Run){ { sink, 3840, 2160, memory, MIN (frames, DISTINCT_FRAMES) }, frames, expected };
 }
 
-static void
-find_top (Run run)
+static GPtrArray *
+expect_digests (StreamPlan plan)
 {
-  run.plan.sink = CPU_SINK;
-  run.plan.memory = FRAMES_ORDINARY;
-  if (!failure && !*run.top)
-    time_throughput (&run, &failure);
+  plan.sink = CPU_SINK;
+  plan.memory = FRAMES_ORDINARY;
+
+  g_autoptr (Stream) stream = failure ? NULL : stream_new (&plan, &failure);
+  for (guint i = 0; stream && i < STREAM_PERIOD; i++)
+    stream_push (stream);
+  return stream && stream_finish (stream, &failure) ? g_ptr_array_ref (stream->digests) : NULL;
 }
 
 static void
 measure_throughput (const char *id, const char *work, Run run)
 {
-  if (run.top)
-    find_top (run);
-  measure (id, work, "GB/s", time_throughput, &run, runs);
+  const TkMeasurement measurement = { id, work, "GB/s", NULL };
+
+  if (!failure)
+    tk_measure (&measurement, time_throughput, &run, runs, TRUE, &failure);
+}
+
+static void
+report (const char *id, const char *suffix, const char *work, const char *unit, double figure)
+{
+  g_autofree char *full_id = g_strconcat (id, suffix, NULL);
+
+  if (!failure)
+    tk_measure_print (&(TkMeasurement){ full_id, work, unit, NULL }, &figure, 1, TRUE);
 }
 
 typedef struct {
   Stream *stream;
   gint64 start;
   gint64 pushes[LIVE_FRAMES];
+  gint64 returns[LIVE_FRAMES];
   gint64 worst_lag;
 } Camera;
 
@@ -98,6 +102,7 @@ run_camera (gpointer data)
     camera->pushes[i] = g_get_monotonic_time ();
     camera->worst_lag = MAX (camera->worst_lag, camera->pushes[i] - due);
     stream_push (camera->stream);
+    camera->returns[i] = g_get_monotonic_time ();
   }
   return NULL;
 }
@@ -108,28 +113,35 @@ compare_times (const void *a, const void *b)
   return (*(const gint64 *) a > *(const gint64 *) b) - (*(const gint64 *) a < *(const gint64 *) b);
 }
 
-/* Counted from before a segment's last frame is pushed, which is a little before its cut. */
+/* In milliseconds, from the time in @since of each segment's last frame to its message. */
 static double
-time_latency (gpointer data, GError **error)
+percentile_99 (const Stream *stream, const gint64 *since)
 {
-  const Run *run = data;
-  g_autoptr (Stream) stream = stream_new (&run->plan, error);
-  Camera camera = { stream, g_get_monotonic_time () };
-
-  if (!stream)
-    return 0;
-  run_camera (&camera);
-  if (!stream_finish (stream, error) || !stream_check_top (stream, run->top, error))
-    return 0;
-
-  gint64 *delays = &g_array_index (stream->arrivals, gint64, 0);
   const guint count = stream->arrivals->len, frames_each = LIVE_FRAMES / count;
+  g_autofree gint64 *delays = g_memdup2 (stream->arrivals->data, count * sizeof (gint64));
+
   for (guint i = 0; i < count; i++)
-    delays[i] -= camera.pushes[(i + 1) * frames_each - 1];
+    delays[i] -= since[(i + 1) * frames_each - 1];
   qsort (delays, count, sizeof *delays, compare_times);
 
   const guint rank = (count * 99 + 99) / 100;
   return (double) delays[rank - 1] / 1e3;
+}
+
+/* A segment is cut during the push of its last frame, after any staging. */
+static void
+measure_latency (const char *id, const char *work, Run run)
+{
+  g_autoptr (Stream) stream = failure ? NULL : stream_new (&run.plan, &failure);
+  Camera camera = { stream, g_get_monotonic_time () };
+
+  if (!stream)
+    return;
+  run_camera (&camera);
+  if (stream_finish (stream, &failure) && stream_check (stream, run.expected, &failure)) {
+    report (id, "-from-push", work, "ms", percentile_99 (stream, camera.pushes));
+    report (id, "-from-return", work, "ms", percentile_99 (stream, camera.returns));
+  }
 }
 
 static double
@@ -142,15 +154,6 @@ cpu_seconds (void)
       (double) (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
-static void
-report (const char *id, const char *suffix, const char *work, const char *unit, double figure)
-{
-  g_autofree char *full_id = g_strconcat (id, suffix, NULL);
-
-  if (!failure)
-    tk_measure_print (&(TkMeasurement){ full_id, work, unit, NULL }, &figure, 1, TRUE);
-}
-
 /* The cameras are spread evenly over a frame's time. */
 static void
 measure_many (const char *id, const char *work, Run run)
@@ -160,7 +163,6 @@ measure_many (const char *id, const char *work, Run run)
   gint64 worst_lag = 0;
   int count = 0;
 
-  find_top (run);
   while (!failure && count < MANY_STREAMS &&
       (cameras[count].stream = stream_new (&run.plan, &failure)))
     count++;
@@ -177,7 +179,7 @@ measure_many (const char *id, const char *work, Run run)
   }
   for (int i = 0; i < count; i++)
     if (!failure && stream_finish (cameras[i].stream, &failure))
-      stream_check_top (cameras[i].stream, run.top, &failure);
+      stream_check (cameras[i].stream, run.expected, &failure);
 
   const double seconds = (double) (g_get_monotonic_time () - start) / 1e6;
   report (id, "-seconds", work, "s", seconds);
@@ -188,26 +190,24 @@ measure_many (const char *id, const char *work, Run run)
 }
 
 static void
-bench_gpu (void)
+bench_gpu (const GPtrArray *expected)
 {
-  g_autofree char *top = NULL, *live_top = NULL, *many_top = NULL;
-  Run live = plan_4k (GPU_SINK, FRAMES_POOL, LIVE_FRAMES, &live_top);
-  Run many = { { GPU_SINK, 1920, 1080, FRAMES_POOL, 4 }, LIVE_FRAMES, &many_top };
+  Run many = { { GPU_SINK, 1920, 1080, FRAMES_POOL, 4 }, LIVE_FRAMES, NULL };
+  g_autoptr (GPtrArray) of_many = expect_digests (many.plan);
 
   measure_throughput ("element-pool", "4K frames from the sink's pool",
-      plan_4k (GPU_SINK, FRAMES_POOL, 2000, &top));
+      plan_4k (GPU_SINK, FRAMES_POOL, 2000, expected));
   measure_throughput ("element-ordinary", "4K frames in ordinary memory",
-      plan_4k (GPU_SINK, FRAMES_ORDINARY, 2000, &top));
+      plan_4k (GPU_SINK, FRAMES_ORDINARY, 2000, expected));
   measure_throughput (
-      "element-cuda", "4K frames in CUDA memory", plan_4k (GPU_SINK, FRAMES_CUDA, 2000, &top));
+      "element-cuda", "4K frames in CUDA memory", plan_4k (GPU_SINK, FRAMES_CUDA, 12000, expected));
 
-  find_top (live);
-  measure (
-      "latency-pool", "Live 4K60 from the pool, 99th percentile", "ms", time_latency, &live, 1);
-  live.plan.memory = FRAMES_ORDINARY;
-  measure ("latency-ordinary", "Live 4K60 in ordinary memory, 99th percentile", "ms", time_latency,
-      &live, 1);
+  measure_latency ("latency-pool", "Live 4K60 from the pool, 99th percentile",
+      plan_4k (GPU_SINK, FRAMES_POOL, LIVE_FRAMES, expected));
+  measure_latency ("latency-ordinary", "Live 4K60 in ordinary memory, 99th percentile",
+      plan_4k (GPU_SINK, FRAMES_ORDINARY, LIVE_FRAMES, expected));
 
+  many.expected = of_many;
   measure_many ("many-pool", "128 live 1080p60 streams for 10 s, from the pools", many);
   many.plan.memory = FRAMES_ORDINARY;
   measure_many ("many-ordinary", "128 live 1080p60 streams for 10 s, in ordinary memory", many);
@@ -216,8 +216,6 @@ bench_gpu (void)
 int
 main (int argc, char **argv)
 {
-  g_autofree char *top = NULL;
-
   gst_init (&argc, &argv);
   if (argc > 2)
     runs = (guint) CLAMP (g_ascii_strtoll (argv[2], NULL, 10), 1, 100);
@@ -226,12 +224,14 @@ main (int argc, char **argv)
     return 2;
   }
 
+  g_autoptr (GPtrArray) expected =
+      expect_digests (plan_4k (CPU_SINK, FRAMES_ORDINARY, STREAM_PERIOD, NULL).plan);
   measure_throughput ("checksumsink", "4K frames into checksumsink hash=sha256",
       plan_4k ("checksumsink hash=sha256", FRAMES_ORDINARY, 8, NULL));
   measure_throughput ("element-cpu", "4K frames in ordinary memory, on the CPU",
-      plan_4k (CPU_SINK, FRAMES_ORDINARY, 96, &top));
+      plan_4k (CPU_SINK, FRAMES_ORDINARY, 96, expected));
   if (g_str_equal (argv[1], "cuda"))
-    bench_gpu ();
+    bench_gpu (expected);
 
   if (failure)
     g_printerr ("element-bench: %s\n", failure->message);

@@ -73,10 +73,10 @@ class Bench:
 
     def random_file(self, size: int) -> Path:
         path, size = Path(f"random-{size}"), size // self.shrink
-        source = random.Random(size)
+        block = random.Random(size).randbytes(min(size, 64 * MIB + 1))
         with path.open("wb") as file:
-            for done in range(0, size, 64 * MIB):
-                file.write(source.randbytes(min(64 * MIB, size - done)))
+            for done in range(0, size, len(block)):
+                file.write(block[: size - done])
             file.flush()
             os.fsync(file.fileno())
         return path
@@ -171,7 +171,7 @@ class Bench:
             source = f"videotestsrc pattern=black num-buffers={6000 // self.shrink} ! {CAPS_4K}"
             sinks = {"launch-fakesink": "fakesink", "launch-cuda": "treekeccaksink backend=cuda"}
             programs = [launch(id, sink, f"{source} ! {sink}") for id, sink in sinks.items()]
-            yield from race(programs, min(self.runs, 2), "s", seconds)
+            yield from race(programs, 1, "s", seconds, warm_ups=0)
 
     def encode(self, frames: int) -> Path:
         """H.264 at 2 Mbit/s, which makes segments of about 500 KB."""

@@ -15,6 +15,8 @@ take_message (G_GNUC_UNUSED GstBus *bus, GstMessage *message, gpointer data)
     const gint64 now = g_get_monotonic_time ();
 
     g_array_append_val (stream->arrivals, now);
+    g_ptr_array_add (stream->digests,
+        g_strdup (gst_structure_get_string (gst_message_get_structure (message), "digest")));
   }
   gst_message_unref (message);
   return GST_BUS_DROP;
@@ -110,6 +112,7 @@ stream_new (const StreamPlan *plan, GError **error)
 
   stream->frames = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
   stream->arrivals = g_array_new (FALSE, FALSE, sizeof (gint64));
+  stream->digests = g_ptr_array_new_with_free_func (g_free);
   stream->source = gst_object_ref_sink (gst_pad_new ("src", GST_PAD_SRC));
   stream->sink = gst_parse_launch (plan->sink, error);
   if (*error)
@@ -173,17 +176,15 @@ stream_finish (Stream *stream, GError **error)
 }
 
 gboolean
-stream_check_top (const Stream *stream, char **top, GError **error)
+stream_check (const Stream *stream, const GPtrArray *expected, GError **error)
 {
-  g_autofree char *found = NULL;
+  gboolean ok = (guint64) stream->digests->len * STREAM_PERIOD == stream->pushed * expected->len;
 
-  g_object_get (stream->sink, "top", &found, NULL);
-  if (!*top)
-    *top = g_strdup (found);
-  if (found && g_str_equal (found, *top))
-    return TRUE;
-  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, "The top hash is wrong");
-  return FALSE;
+  for (guint i = 0; ok && i < stream->digests->len; i++)
+    ok = g_str_equal (stream->digests->pdata[i], expected->pdata[i % expected->len]);
+  if (!ok)
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, "A digest is wrong or missing");
+  return ok;
 }
 
 void
@@ -195,6 +196,7 @@ stream_free (Stream *stream)
   gst_object_unref (stream->source);
   g_ptr_array_unref (stream->frames);
   g_array_unref (stream->arrivals);
+  g_ptr_array_unref (stream->digests);
   g_clear_error (&stream->error);
   g_free (stream);
 }

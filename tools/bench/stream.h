@@ -3,6 +3,9 @@
 
 #include <gst/video/video.h>
 
+/* After this many frames, the segments of every plan repeat. */
+#define STREAM_PERIOD 160
+
 typedef enum {
   FRAMES_ORDINARY,
   FRAMES_POOL, /* from the pool that the sink offers */
@@ -23,7 +26,8 @@ typedef struct {
   GPtrArray *frames;
   guint64 pushed;
 
-  GArray *arrivals; /* of gint64: when each segment's message came */
+  GArray *arrivals;   /* of gint64: when each segment's message came */
+  GPtrArray *digests; /* that it had */
   GError *error;
 } Stream;
 
@@ -35,8 +39,8 @@ void stream_push (Stream *stream);
 /* Sends EOS, which returns once all is hashed. */
 gboolean stream_finish (Stream *stream, GError **error);
 
-/* Fails unless the stream's top is the one in @top. If that is NULL, it is set instead. */
-gboolean stream_check_top (const Stream *stream, char **top, GError **error);
+/* Fails unless the segments hold all frames, and have the digests of one period over and over. */
+gboolean stream_check (const Stream *stream, const GPtrArray *expected, GError **error);
 
 void stream_free (Stream *stream);
 

@@ -55,9 +55,12 @@ def figure(id: str, work: str, unit: str, values: Sequence[float]) -> Figure:
 
 
 def race(
-    programs: Sequence[Program], runs: int, unit: str, read: Callable[[Usage], float]
+    programs: Sequence[Program],
+    runs: int,
+    unit: str,
+    read: Callable[[Usage], float],
+    warm_ups: int = 1,
 ) -> list[Figure]:
-    """Each program runs once to warm up and `runs` times more."""
-    rounds = [[read(program.run()) for program in programs] for _ in range(runs + 1)][1:]
+    rounds = [[read(each.run()) for each in programs] for _ in range(warm_ups + runs)][warm_ups:]
     columns = zip(programs, zip(*rounds, strict=True), strict=True)
     return [figure(program.id, program.work, unit, values) for program, values in columns]
