@@ -2,10 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define PATIENCE_MS 3000
 
 struct _TkOutput {
   char *path;
@@ -16,6 +19,7 @@ struct _TkOutput {
   gboolean unused; /* created by us, and not begun */
   gboolean dirty;
   guint64 position; /* in a pipe */
+  int impatient;    /* atomic */
 };
 
 static gboolean
@@ -74,6 +78,8 @@ open_output (TkOutput *output, GError **error)
   output->durable = output->durable && output->regular;
   output->seekable = lseek (output->fd, 0, SEEK_CUR) >= 0;
   output->unused = created;
+  if (S_ISFIFO (status.st_mode) && fcntl (output->fd, F_SETFL, O_NONBLOCK) != 0)
+    return fail (error, "write to", output->path);
   return TRUE;
 }
 
@@ -146,6 +152,25 @@ tk_output_check_seekable (const TkOutput *output, GError **error)
   return output->seekable || fail (error, "follow the muxer back or forth in", output->path);
 }
 
+void
+tk_output_set_impatient (TkOutput *output, gboolean impatient)
+{
+  g_atomic_int_set (&output->impatient, impatient);
+}
+
+static gboolean
+await_reader (TkOutput *output)
+{
+  struct pollfd pipe = { .fd = output->fd, .events = POLLOUT };
+
+  while (TEMP_FAILURE_RETRY (poll (&pipe, 1, PATIENCE_MS)) == 0) {
+    errno = ETIMEDOUT;
+    if (g_atomic_int_get (&output->impatient))
+      return FALSE;
+  }
+  return TRUE;
+}
+
 gboolean
 tk_output_write (TkOutput *output, guint64 offset, const void *data, gsize size, GError **error)
 {
@@ -161,7 +186,7 @@ tk_output_write (TkOutput *output, guint64 offset, const void *data, gsize size,
 
     if (written >= 0)
       done += (gsize) written;
-    else if (errno != EINTR)
+    else if (errno == EAGAIN ? !await_reader (output) : errno != EINTR)
       return fail (error, "write to", output->path);
   }
   output->position = offset + size;
@@ -206,14 +231,22 @@ is_still_ours (const TkOutput *output)
 }
 
 void
+tk_output_close (TkOutput *output)
+{
+  if (!output || output->fd < 0)
+    return;
+  if (output->unused && is_still_ours (output))
+    unlink (output->path);
+  close (output->fd);
+  output->fd = -1;
+}
+
+void
 tk_output_free (TkOutput *output)
 {
   if (!output)
     return;
-  if (output->unused && is_still_ours (output))
-    unlink (output->path);
-  if (output->fd >= 0)
-    close (output->fd);
+  tk_output_close (output);
   g_free (output->path);
   g_free (output);
 }

@@ -32,7 +32,13 @@ const char *tk_output_path (const TkOutput *output);
 /* Open for reading too, where the file is a regular one. */
 int tk_output_fd (const TkOutput *output);
 
-/* Removes a file that tk_output_claim() created, if it is still empty and was never begun. */
+/* While this is set, a write fails once a pipe has taken nothing for three seconds. Any thread may
+ * call it. */
+void tk_output_set_impatient (TkOutput *output, gboolean impatient);
+
+/* Both give up the lock, and remove a file that tk_output_claim() created, if it is still empty and
+ * was never begun. */
+void tk_output_close (TkOutput *output);
 void tk_output_free (TkOutput *output);
 
 /* Whether both paths lead to one regular file. Either may be NULL. */

@@ -21,6 +21,7 @@
 #include "plugin.h"
 #include "progress.h"
 #include "settings.h"
+#include "split.h"
 
 enum {
   PROP_TOP = GST_TREE_KECCAK_FIRST_OWN_PROPERTY,
@@ -40,6 +41,7 @@ struct _GstTreeKeccakSink {
   /* The streaming thread's. */
   GstTreeKeccakFeed feed;
   gboolean finished;
+  TkSet *set; /* inside splitmuxsink */
 };
 
 G_DEFINE_TYPE (GstTreeKeccakSink, gst_tree_keccak_sink, GST_TYPE_BASE_SINK)
@@ -63,7 +65,7 @@ take_event (const TkEvent *event, gpointer data)
 static void
 warn_of_stale_manifest (GstTreeKeccakSink *self, const GstTreeKeccakSettings *settings)
 {
-  g_autofree char *usual = g_strconcat (settings->location, TK_MANIFEST_SUFFIX, NULL);
+  g_autofree char *usual = tk_manifest_of_file (settings->location);
 
   if (usual && g_file_test (usual, G_FILE_TEST_EXISTS) && !tk_same_file (usual, settings->manifest))
     GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS,
@@ -83,9 +85,9 @@ start_recording (GstTreeKeccakSink *self)
   gst_tree_keccak_progress_clear (&self->progress);
   GST_OBJECT_UNLOCK (self);
 
-  if (gst_tree_keccak_settings_to_options (&settings, &options, &error)) {
-    options.notify = take_event;
-    options.data = self;
+  g_autoptr (TkSet) set = gst_tree_keccak_split_get_set (GST_ELEMENT (self), settings.location);
+  if (gst_tree_keccak_settings_to_options (&settings, set, &options, &error)) {
+    options.listener = (TkListener){ take_event, self };
     recorder = tk_recorder_new (&options, &error);
   }
   if (!recorder) {
@@ -97,10 +99,11 @@ start_recording (GstTreeKeccakSink *self)
   GST_PAD_STREAM_LOCK (GST_BASE_SINK_PAD (self));
   gst_tree_keccak_feed_start (&self->feed, recorder, &settings);
   self->finished = FALSE;
+  self->set = g_steal_pointer (&set);
   GST_PAD_STREAM_UNLOCK (GST_BASE_SINK_PAD (self));
 
   GST_OBJECT_LOCK (self);
-  gst_tree_keccak_progress_start (&self->progress, backend);
+  gst_tree_keccak_progress_set_backend (&self->progress, backend);
   self->recorder = recorder;
   self->seekable = tk_recorder_is_seekable (recorder);
   GST_OBJECT_UNLOCK (self);
@@ -120,11 +123,24 @@ finish_recording (GstTreeKeccakSink *self, gboolean stopped)
 }
 
 static void
+end_set (GstTreeKeccakSink *self, gboolean stopped)
+{
+  GstElement *element = GST_ELEMENT (self);
+
+  if (self->set &&
+      (stopped ? gst_tree_keccak_split_is_stopping (element)
+               : gst_tree_keccak_split_is_drained (element)))
+    tk_set_end (self->set, stopped, &(TkListener){ take_event, self });
+}
+
+static void
 stop_recording (GstTreeKeccakSink *self)
 {
   if (!self->recorder)
     return;
   finish_recording (self, TRUE);
+  end_set (self, TRUE);
+  g_clear_pointer (&self->set, tk_set_unref);
 
   /* A query may come at any time, and holds the stream lock. */
   GST_PAD_STREAM_LOCK (GST_BASE_SINK_PAD (self));
@@ -227,6 +243,7 @@ gst_tree_keccak_sink_event (GstBaseSink *sink, GstEvent *event)
         gst_event_unref (event);
         return FALSE;
       }
+      end_set (self, FALSE);
       break;
     default:
       break;

@@ -10,6 +10,7 @@ plugin = shared_library(
   'pool.c',
   'progress.c',
   'settings.c',
+  'split.c',
   'video-layout.c',
   dependencies: [core_dep, gst_deps, dependency('dl')],
   link_args: private_link_args,

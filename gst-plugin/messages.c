@@ -89,10 +89,12 @@ describe_segment (const char *name, const TkSegment *segment)
       "offset", G_TYPE_UINT64, segment->offset,
       "size", G_TYPE_UINT64, segment->size,
       "start", G_TYPE_UINT64, to_clock_time (segment->time.start),
-      "end", G_TYPE_UINT64, to_clock_time (segment->time.end),
-      "digest", G_TYPE_STRING, tk_digest_hex (&segment->digest).text, NULL);
+      "end", G_TYPE_UINT64, to_clock_time (segment->time.end), NULL);
   /* clang-format on */
 
+  if (!segment->lost)
+    gst_structure_set (
+        fields, "digest", G_TYPE_STRING, tk_digest_hex (&segment->digest).text, NULL);
   if (segment->format)
     gst_structure_set (fields, "format", G_TYPE_STRING, segment->format, "frames", G_TYPE_UINT64,
         segment->frames, NULL);
@@ -100,14 +102,34 @@ describe_segment (const char *name, const TkSegment *segment)
 }
 
 static GstStructure *
-describe_seal (const TkSeal *seal)
+describe_seal (const char *name, const char *unit, const TkEvent *event)
 {
   /* clang-format off */
-  return gst_structure_new ("treekeccak-seal",
-      "segments", G_TYPE_UINT64, seal->segments,
-      "size", G_TYPE_UINT64, seal->size,
-      "top", G_TYPE_STRING, tk_digest_hex (&seal->top).text, NULL);
+  GstStructure *fields = gst_structure_new (name,
+      unit, G_TYPE_UINT64, event->seal->segments,
+      "size", G_TYPE_UINT64, event->seal->size,
+      "top", G_TYPE_STRING, tk_digest_hex (&event->seal->top).text, NULL);
   /* clang-format on */
+
+  if (event->path) {
+    /* A structure takes nothing but UTF-8. */
+    g_autofree char *location = g_utf8_make_valid (event->path, -1);
+
+    gst_structure_set (fields, "location", G_TYPE_STRING, location, NULL);
+  }
+  if (event->set_receipt)
+    gst_structure_set (fields, "part", G_TYPE_UINT64, event->part, "set-receipt", G_TYPE_STRING,
+        tk_digest_hex (event->set_receipt).text, NULL);
+  return fields;
+}
+
+static void
+post_segment (GstElement *element, const TkSegment *segment, const TkDigest *receipt)
+{
+  post_fields (element,
+      describe_segment (segment->lost ? "treekeccak-gap" : "treekeccak-segment", segment), receipt);
+  if (!segment->lost)
+    post_tag (element, GST_TAG_TREE_KECCAK_SEGMENT_HASH, &segment->digest);
 }
 
 void
@@ -115,17 +137,23 @@ gst_tree_keccak_post_event (GstElement *element, const TkEvent *event)
 {
   switch (event->type) {
     case TK_EVENT_SEGMENT:
-      post_fields (
-          element, describe_segment ("treekeccak-segment", event->segment), event->receipt);
-      post_tag (element, GST_TAG_TREE_KECCAK_SEGMENT_HASH, &event->segment->digest);
+      post_segment (element, event->segment, event->receipt);
       break;
     case TK_EVENT_REWRITE:
       post_fields (
           element, describe_segment ("treekeccak-rewrite", event->segment), event->receipt);
       break;
     case TK_EVENT_SEAL:
-      post_fields (element, describe_seal (event->seal), event->receipt);
+      post_fields (element, describe_seal ("treekeccak-seal", "segments", event), event->receipt);
       post_tag (element, GST_TAG_TREE_KECCAK_TOP_HASH, &event->seal->top);
+      break;
+    case TK_EVENT_SET_SEAL:
+      post_fields (element, describe_seal ("treekeccak-set", "parts", event), event->receipt);
+      break;
+    case TK_EVENT_FAILOVER:
+      GST_ELEMENT_WARNING (element, LIBRARY, FAILED,
+          ("The GPU has failed, and the CPU carries on."),
+          ("%s. Now hashing with %s", event->error->message, event->backend->description));
       break;
     case TK_EVENT_ERROR:
       post_error (element, event->error, FALSE);

@@ -8,9 +8,9 @@ gst_tree_keccak_progress_clear (GstTreeKeccakProgress *progress)
 }
 
 void
-gst_tree_keccak_progress_start (GstTreeKeccakProgress *progress, const TkBackend *backend)
+gst_tree_keccak_progress_set_backend (GstTreeKeccakProgress *progress, const TkBackend *backend)
 {
-  gst_tree_keccak_progress_clear (progress);
+  g_free (progress->hardware);
   progress->backend = backend->klass->name;
   progress->hardware = g_strdup (backend->description);
 }
@@ -18,7 +18,7 @@ gst_tree_keccak_progress_start (GstTreeKeccakProgress *progress, const TkBackend
 void
 gst_tree_keccak_progress_take (GstTreeKeccakProgress *progress, const TkEvent *event)
 {
-  if (event->receipt)
+  if (event->receipt && event->type != TK_EVENT_SET_SEAL)
     progress->receipt = tk_digest_hex (event->receipt);
 
   if (event->type == TK_EVENT_SEGMENT) {
@@ -28,6 +28,8 @@ gst_tree_keccak_progress_take (GstTreeKeccakProgress *progress, const TkEvent *e
     progress->rewrites++;
   } else if (event->type == TK_EVENT_SEAL) {
     progress->top = tk_digest_hex (&event->seal->top);
+  } else if (event->type == TK_EVENT_FAILOVER) {
+    gst_tree_keccak_progress_set_backend (progress, event->backend);
   }
 }
 

@@ -16,7 +16,8 @@ typedef struct {
   TkHex receipt;
 } GstTreeKeccakProgress;
 
-void gst_tree_keccak_progress_start (GstTreeKeccakProgress *progress, const TkBackend *backend);
+void gst_tree_keccak_progress_set_backend (
+    GstTreeKeccakProgress *progress, const TkBackend *backend);
 void gst_tree_keccak_progress_take (GstTreeKeccakProgress *progress, const TkEvent *event);
 void gst_tree_keccak_progress_add_stats (
     const GstTreeKeccakProgress *progress, GstStructure *stats);

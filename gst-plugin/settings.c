@@ -163,7 +163,7 @@ dup_manifest (const GstTreeKeccakSettings *settings)
 {
   if (settings->manifest || !settings->location || is_special (settings->location))
     return g_strdup (settings->manifest);
-  return g_strconcat (settings->location, TK_MANIFEST_SUFFIX, NULL);
+  return tk_manifest_of_file (settings->location);
 }
 
 void
@@ -232,7 +232,7 @@ gst_tree_keccak_settings_clear (GstTreeKeccakSettings *settings)
 
 gboolean
 gst_tree_keccak_settings_to_options (
-    const GstTreeKeccakSettings *settings, TkRecorderOptions *options, GError **error)
+    const GstTreeKeccakSettings *settings, TkSet *set, TkRecorderOptions *options, GError **error)
 {
   const guint64 duration = settings->segment_duration;
 
@@ -250,6 +250,13 @@ gst_tree_keccak_settings_to_options (
     return FALSE;
   }
 
+  g_autofree char *usual = tk_manifest_of_file (settings->location);
+  if (set && g_strcmp0 (settings->manifest, usual) != 0) {
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "Inside splitmuxsink each file gets a manifest beside it; leave out \"manifest\"");
+    return FALSE;
+  }
+
   *options = (TkRecorderOptions){
     .location = settings->location,
     .manifest = settings->manifest,
@@ -259,6 +266,7 @@ gst_tree_keccak_settings_to_options (
     .segment_duration = (gint64) (duration / GST_USECOND + (duration % GST_USECOND > 0)),
     .segment_size = settings->segment_size,
     .durable = settings->durable,
+    .set = set,
   };
   return TRUE;
 }

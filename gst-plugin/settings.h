@@ -37,8 +37,8 @@ void gst_tree_keccak_settings_get (const GstTreeKeccakSettings *settings, guint 
 void gst_tree_keccak_settings_copy (const GstTreeKeccakSettings *from, GstTreeKeccakSettings *to);
 void gst_tree_keccak_settings_clear (GstTreeKeccakSettings *settings);
 
-/* @options borrows the strings of @settings. */
+/* @options borrows the strings of @settings, and @set, which may be NULL. */
 gboolean gst_tree_keccak_settings_to_options (
-    const GstTreeKeccakSettings *settings, TkRecorderOptions *options, GError **error);
+    const GstTreeKeccakSettings *settings, TkSet *set, TkRecorderOptions *options, GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstTreeKeccakSettings, gst_tree_keccak_settings_clear)

@@ -20,6 +20,7 @@ endif
 core_tests = {
   'api': [libtreekeccak_dep],
   'backends': [core_dep, probe_dep],
+  'failover': [core_dep, declare_dependency(link_args: '-Wl,--wrap=tk_backend_cuda_new')],
   'kernels': [core_dep],
   'mapping': [core_dep],
   'shape': [core_dep],
@@ -31,7 +32,7 @@ endforeach
 
 check_dep = dependency('gstreamer-check-1.0', version: gst_version, required: get_option('tests'))
 if check_dep.found()
-  foreach name : ['frames', 'sink', 'states']
+  foreach name : ['frames', 'gpu-failure', 'sink', 'states']
     program = executable(
       'test-' + name,
       'element' / 'test-' + name + '.c',
@@ -42,16 +43,18 @@ if check_dep.found()
   endforeach
 endif
 
+fault_shim = shared_module('fault-shim', 'faults/shim.c', name_prefix: '')
+
 # The first python3 on the path may be a private one without pytest.
 pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
 if pytest.found()
-  foreach name : ['reference', 'command', 'pipelines']
+  foreach name : ['reference', 'command', 'pipelines', 'faults']
     test(
       name,
       pytest,
       args: ['-q', '-p', 'no:cacheprovider', meson.current_source_dir() / name],
       env: test_env,
-      depends: [plugin, command],
+      depends: [plugin, command, fault_shim],
       suite: 'python',
       timeout: 900,
     )

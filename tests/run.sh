@@ -7,6 +7,7 @@ cd "$(dirname "$0")/.."
 source tools/setup.sh
 
 folder=${1:-build}
-install_packages "${BUILD_PACKAGES[@]}" python3-pytest ffmpeg gstreamer1.0-libav openssl
+install_packages "${BUILD_PACKAGES[@]}" python3-pytest ffmpeg gstreamer1.0-libav openssl \
+  python3-gi gir1.2-gstreamer-1.0
 build "$folder" -Dtests=enabled "${@:2}"
 meson test -C "$folder" --print-errorlogs

@@ -1,8 +1,10 @@
 command = executable(
   'treekeccak',
+  'audit.c',
   'bench.c',
   'command.c',
   'file-hasher.c',
+  'folder.c',
   'info.c',
   'main.c',
   'measure.c',
@@ -13,6 +15,7 @@ command = executable(
   'sum-list.c',
   'text.c',
   'verify.c',
+  'wording.c',
   dependencies: [core_dep, probe_dep],
   install: true,
 )

@@ -1,6 +1,7 @@
 #include "print-report.h"
 
 #include "text.h"
+#include "wording.h"
 
 static json_t *
 pack_number (guint64 number, gboolean known)
@@ -22,9 +23,12 @@ pack_span (const TkSpan *span)
     [TK_SPAN_DIFFERS] = "differs",
     [TK_SPAN_MISSING] = "missing",
     [TK_SPAN_APPENDED] = "appended",
+    [TK_SPAN_CUT] = "cut",
+    [TK_SPAN_INSERTED] = "inserted",
     [TK_SPAN_UNLISTED] = "unlisted",
     [TK_SPAN_REWRITING] = "rewriting",
     [TK_SPAN_UNREADABLE] = "unreadable",
+    [TK_SPAN_LOST] = "lost",
     [TK_SPAN_LATER] = "later",
     [TK_SPAN_REWRITTEN] = "rewritten",
   };
@@ -39,6 +43,8 @@ pack_span (const TkSpan *span)
   json_object_set_new (object, "size", pack_number (span->bytes.size, TRUE));
   json_object_set_new (object, "start_us", pack_number ((guint64) span->time.start, timed));
   json_object_set_new (object, "end_us", pack_number ((guint64) span->time.end, timed));
+  if (span->change != 0)
+    json_object_set_new (object, "change", json_integer (span->change));
   return object;
 }
 
@@ -49,6 +55,40 @@ pack_spans (const GArray *spans)
 
   for (guint i = 0; i < spans->len; i++)
     json_array_append_new (list, pack_span (&g_array_index (spans, TkSpan, i)));
+  return list;
+}
+
+static json_t *
+pack_parts (const GArray *parts)
+{
+  static const char *const states[] = {
+    [TK_PART_IN_PLACE] = "in-place",
+    [TK_PART_RENAMED] = "renamed",
+    [TK_PART_ROTATED] = "rotated",
+    [TK_PART_NOT_BEGUN] = "not-begun",
+    [TK_PART_UNLISTED] = "unlisted",
+    [TK_PART_NO_MANIFEST] = "no-manifest",
+    [TK_PART_MISSING] = "missing",
+    [TK_PART_SWAPPED] = "swapped",
+    [TK_PART_MISPLACED] = "misplaced",
+    [TK_PART_FOREIGN] = "foreign",
+    [TK_PART_RESEALED] = "resealed",
+  };
+  json_t *list = json_array ();
+
+  for (guint i = 0; i < parts->len; i++) {
+    const TkPartFinding *part = &g_array_index (parts, TkPartFinding, i);
+
+    /* clang-format off */
+    json_array_append_new (list, json_pack ("{so so ss ss? so so}",
+        "part", pack_number (part->index, TRUE),
+        "path", tk_text_json (part->path),
+        "state", states[part->state],
+        "verdict", part->state == TK_PART_ROTATED ? NULL : tk_verdict_name (part->verdict),
+        "found", tk_text_json (part->found),
+        "holds", pack_number (part->holds, part->holds != TK_NO_PART)));
+    /* clang-format on */
+  }
   return list;
 }
 
@@ -72,6 +112,7 @@ static void
 add_manifest (json_t *object, const TkManifest *manifest)
 {
   const gboolean known = !manifest->refusal;
+  const gboolean in_set = *manifest->membership.set != 0;
   const gboolean sealed = known && manifest->sealed;
   const char *ending = manifest->seal.stopped ? "stopped" : "eos";
 
@@ -81,6 +122,8 @@ add_manifest (json_t *object, const TkManifest *manifest)
       object, "tree", tk_text_json (manifest->shape_guessed ? NULL : manifest->shape.name));
   json_object_set_new (object, "covers",
       tk_text_json (manifest->recording ? tk_covers_name (manifest->covers) : NULL));
+  json_object_set_new (object, "set", tk_text_json (in_set ? manifest->membership.set : NULL));
+  json_object_set_new (object, "part", pack_number (manifest->membership.index, in_set));
   json_object_set_new (object, "top", pack_digest (&manifest->seal.top, sealed));
   json_object_set_new (
       object, "receipt", pack_digest (&manifest->receipt, known && manifest->has_receipt));
@@ -103,7 +146,7 @@ tk_report_print_json (const TkReport *report)
   };
   /* Every line has every key, so that a script needs no special case. */
   g_autoptr (TkManifest) blank = tk_manifest_new ();
-  g_auto (GStrv) left_open = tk_report_left_open (report);
+  g_auto (GStrv) left_open = tk_word_left_open (report);
   const gboolean has_part = report->partial && report->checked->len > 0;
   json_t *object = json_object ();
 
@@ -120,6 +163,7 @@ tk_report_print_json (const TkReport *report)
   json_object_set_new (object, "damaged", pack_spans (report->damaged));
   json_object_set_new (object, "not_covered", pack_spans (report->not_covered));
   json_object_set_new (object, "not_vouched", pack_spans (report->not_vouched));
+  json_object_set_new (object, "parts", pack_parts (report->parts));
   json_object_set_new (object, "vouched", tk_text_json (vouched[report->vouched]));
   json_object_set_new (object, "left_open", pack_texts (left_open, g_strv_length (left_open)));
   tk_text_print_json (object);

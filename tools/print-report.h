@@ -5,6 +5,3 @@
 
 void tk_report_print_text (const TkReport *report);
 void tk_report_print_json (const TkReport *report);
-
-/* Sentences on what the verdict does not prove. */
-GStrv tk_report_left_open (const TkReport *report);

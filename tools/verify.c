@@ -1,20 +1,20 @@
+#include "audit.h"
 #include "command.h"
 #include "print-report.h"
 #include "text.h"
-#include "verify/checker.h"
 
 #include <stdio.h>
-#include <string.h>
 
 typedef struct {
-  TkChecker *checker;
   gboolean json;
   TkVerdict verdict;
 } Run;
 
 static void
-show (Run *run, const TkReport *report)
+show (const TkReport *report, gpointer data)
 {
+  Run *run = data;
+
   if (run->json)
     tk_report_print_json (report);
   else
@@ -23,119 +23,6 @@ show (Run *run, const TkReport *report)
     tk_complain ("%s", report->error->message);
   (void) fflush (stdout);
   run->verdict = tk_verdict_worse (run->verdict, report->verdict);
-}
-
-/* Takes @error. */
-static void
-show_trouble (Run *run, const char *path, GError *error)
-{
-  g_autoptr (TkReport) report = tk_report_new (path, NULL);
-
-  report->error = error;
-  show (run, report);
-}
-
-static char *
-manifest_of (const char *path)
-{
-  return g_strconcat (path, TK_MANIFEST_SUFFIX, NULL);
-}
-
-static void
-verify_pair (Run *run, const char *path, const char *manifest)
-{
-  g_autoptr (TkReport) report = tk_checker_check (run->checker, path, manifest);
-
-  show (run, report);
-}
-
-static void
-verify_manifest (Run *run, const char *manifest)
-{
-  g_autofree char *path = g_strndup (manifest, strlen (manifest) - strlen (TK_MANIFEST_SUFFIX));
-
-  verify_pair (run, path, manifest);
-}
-
-static int
-compare_paths (gconstpointer a, gconstpointer b)
-{
-  return strcmp (*(char *const *) a, *(char *const *) b);
-}
-
-/* Links to folders are not followed, since they may go round in a circle. */
-static void
-find_files (Run *run, const char *folder, GPtrArray *files)
-{
-  GError *error = NULL;
-  g_autoptr (GDir) entries = g_dir_open (folder, 0, &error);
-  const char *name;
-
-  if (!entries)
-    show_trouble (run, folder, error);
-
-  while (entries && (name = g_dir_read_name (entries))) {
-    g_autofree char *path = g_build_filename (folder, name, NULL);
-
-    if (!g_file_test (path, G_FILE_TEST_IS_DIR))
-      g_ptr_array_add (files, g_steal_pointer (&path));
-    else if (!g_file_test (path, G_FILE_TEST_IS_SYMLINK))
-      find_files (run, path, files);
-  }
-}
-
-/* Deleting a manifest must not get a recording past the check, and a note beside the recordings
- * must not fail it. */
-static gboolean
-is_named_like_media (const char *path)
-{
-  return g_regex_match_simple (
-      "\\.(3gp|aac|asf|avi|flac|flv|h26[45]|m2ts|m4[avs]|mk[av]|mov|mp[34g]|mpeg|mts|mxf|og[agv]|"
-      "opus|ts|wav|webm|wmv|y4m|yuv)\\z",
-      path, G_REGEX_RAW | G_REGEX_CASELESS, 0);
-}
-
-static void
-verify_folder (Run *run, const char *folder)
-{
-  g_autoptr (GPtrArray) files = g_ptr_array_new_with_free_func (g_free);
-  gboolean any = FALSE;
-
-  find_files (run, folder, files);
-  g_ptr_array_sort (files, compare_paths);
-
-  for (guint i = 0; i < files->len; i++) {
-    const char *path = files->pdata[i];
-    g_autofree char *manifest = manifest_of (path);
-
-    if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX)) {
-      verify_manifest (run, path);
-      any = TRUE;
-    } else if (g_file_test (manifest, G_FILE_TEST_EXISTS)) {
-      continue;
-    } else if (is_named_like_media (path)) {
-      verify_pair (run, path, manifest);
-      any = TRUE;
-    } else {
-      tk_complain ("\"%s\" has no manifest, and was not checked", path);
-    }
-  }
-  if (!any)
-    show_trouble (run, folder,
-        g_error_new (TK_ERROR, TK_ERROR_READ, "There is no manifest in \"%s\"", folder));
-}
-
-static void
-verify_path (Run *run, const char *path)
-{
-  g_autofree char *manifest = manifest_of (path);
-
-  if (g_file_test (path, G_FILE_TEST_IS_DIR))
-    verify_folder (run, path);
-  else if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX))
-    verify_manifest (run, path);
-  else
-    verify_pair (run, path, manifest);
 }
 
 static gboolean
@@ -195,11 +82,9 @@ run_verify (const TkCommand *command, char **argv)
   options.indices = segments ? indices : NULL;
 
   g_autoptr (TkChecker) checker = tk_checker_new (&options);
-  run.checker = checker;
-  if (manifest)
-    verify_pair (&run, paths[0], manifest);
-  for (char **path = paths; !manifest && *path; path++)
-    verify_path (&run, *path);
+  TkAudit audit = { checker, show, &run };
+  for (char **path = paths; *path; path++)
+    tk_audit_path (&audit, *path, manifest);
   return (int) run.verdict;
 }
 
@@ -207,7 +92,8 @@ const TkCommand tk_command_verify = {
   "verify",
   "PATH...",
   "Check recordings against their manifests",
-  "A PATH is a recording, its manifest, or a folder of them.\n\n"
+  "A PATH is a recording, its manifest, the manifest of a split recording (*.tks),\n"
+  "or a folder of them.\n\n"
   "Exit status: 0 intact, 1 modified, 2 unreadable, 3 incomplete.\n"
   "Over several recordings it is the first of 1, 2, 3, 0 that occurs.\n\n"
   "Examples:\n"

@@ -59,8 +59,8 @@ tk_backend_new (const TkShape *shape, const TkBackendOptions *options, GError **
   return NULL;
 }
 
-static gboolean
-check (TkBackend *backend, GError **error)
+gboolean
+tk_backend_check (TkBackend *backend, GError **error)
 {
   return !backend->klass->check || backend->klass->check (backend, error);
 }
@@ -71,7 +71,7 @@ tk_backend_renew (
 {
   TkBackend *old = *backend;
 
-  if (old && g_str_equal (old->shape.name, shape->name) && check (old, NULL)) {
+  if (old && g_str_equal (old->shape.name, shape->name) && tk_backend_check (old, NULL)) {
     const gboolean could_have_gpu =
         options->choice == TK_BACKEND_AUTO && !old->passed_over && old->device < 0;
 
@@ -121,7 +121,8 @@ tk_backend_hash (TkBackend *backend, TkMessage *messages, gsize count, GError **
 {
   for (gsize i = 0; i < count; i++)
     messages[i].failure = 0;
-  return backend->klass->hash (backend, messages, count, error) && check (backend, error);
+  return backend->klass->hash (backend, messages, count, error) &&
+      tk_backend_check (backend, error);
 }
 
 gboolean
@@ -132,7 +133,7 @@ tk_backend_append (TkBackend *backend, const TkSource *sources, guint count, GDe
 
   if (failure)
     g_set_error_literal (error, TK_ERROR, TK_ERROR_READ, tk_source_strerror (failure));
-  return !failure && check (backend, error);
+  return !failure && tk_backend_check (backend, error);
 }
 
 void
@@ -158,7 +159,7 @@ tk_backend_collect (TkBackend *backend, TkDigest *digest, GError **error)
 
   if (result->ok)
     *digest = result->digest;
-  else if (check (backend, error))
+  else if (tk_backend_check (backend, error))
     g_set_error (error, TK_ERROR, TK_ERROR_DEVICE, "The back end lost a digest");
   return result->ok;
 }

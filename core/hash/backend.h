@@ -67,6 +67,9 @@ gboolean tk_backend_renew (
 /* Waits for the work in flight. */
 void tk_backend_free (TkBackend *backend);
 
+/* Whether it still works. A GPU that has failed stays so. Any thread may call it. */
+gboolean tk_backend_check (TkBackend *backend, GError **error);
+
 /* Gets the memory that this back end reads fastest. Any thread may call it. */
 TkPages *tk_backend_new_pages (TkBackend *backend, gsize size, GError **error);
 

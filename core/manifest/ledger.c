@@ -1,6 +1,8 @@
 #include "manifest/ledger.h"
 
+#include "manifest/anchor.h"
 #include "manifest/json.h"
+#include "manifest/parts.h"
 #include "manifest/tracks.h"
 
 #include <errno.h>
@@ -13,6 +15,8 @@ struct _TkLedger {
   TkShake *shake;
   GArray *segments; /* of TkSegment, for a file, where any may be rewritten */
   TkTracks *tracks; /* for frames */
+  TkParts *parts;   /* for a set */
+  char *recording;
   guint64 count;
   guint64 size; /* of the segments together */
 
@@ -41,6 +45,8 @@ tk_ledger_free (TkLedger *ledger)
   tk_shake_free (ledger->shake);
   g_array_unref (ledger->segments);
   tk_tracks_free (ledger->tracks);
+  tk_parts_free (ledger->parts);
+  g_free (ledger->recording);
   g_free (ledger);
 }
 
@@ -110,21 +116,36 @@ make_uuid (GError **error)
 }
 
 gboolean
-tk_ledger_add_header (TkLedger *ledger, const TkShape *shape, TkCovers covers, GError **error)
+tk_ledger_add_header (TkLedger *ledger, const TkShape *shape, TkCovers covers,
+    const TkMembership *part, GError **error)
 {
   g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
   g_autofree char *created = g_date_time_format (now, "%Y-%m-%dT%H:%M:%SZ");
-  g_autofree char *recording = make_uuid (error);
 
   if (covers == TK_COVERS_FRAMES)
     ledger->tracks = tk_tracks_new ();
+  if (covers == TK_COVERS_SET)
+    ledger->parts = tk_parts_new ();
+  ledger->recording = make_uuid (error);
 
-  return recording &&
-      add_line (ledger,
-          json_pack ("{ss ss si ss ss ss ss}", "type", "header", "format", TK_FORMAT_NAME,
-              "version", TK_FORMAT_VERSION, "tree", shape->name, "covers", tk_covers_name (covers),
-              "recording", recording, "created", created),
-          error);
+  /* clang-format off */
+  return ledger->recording && add_line (ledger, json_pack ("{ss ss si ss ss ss ss ss* so*}",
+      "type", "header",
+      "format", TK_FORMAT_NAME,
+      "version", TK_FORMAT_VERSION,
+      "tree", shape->name,
+      "covers", tk_covers_name (covers),
+      "recording", ledger->recording,
+      "created", created,
+      "set", part ? part->set : NULL,
+      "part", part ? json_integer ((json_int_t) part->index) : NULL), error);
+  /* clang-format on */
+}
+
+const char *
+tk_ledger_recording (const TkLedger *ledger)
+{
+  return ledger->recording;
 }
 
 /* NULL for an unknown time, which leaves its field out. */
@@ -138,6 +159,8 @@ gboolean
 tk_ledger_add_segment (TkLedger *ledger, TkSegment *segment, GError **error)
 {
   const gboolean frames = ledger->tracks != NULL;
+  const gboolean anchored = !frames && segment->anchor != TK_NO_ANCHOR;
+  const TkHex digest = tk_digest_hex (&segment->digest);
 
   segment->index = ledger->count++;
   segment->offset = frames ? tk_tracks_offset (ledger->tracks, segment->track) : ledger->size;
@@ -148,7 +171,7 @@ tk_ledger_add_segment (TkLedger *ledger, TkSegment *segment, GError **error)
     g_array_append_vals (ledger->segments, segment, 1);
 
   /* clang-format off */
-  return add_line (ledger, json_pack ("{ss sI so* ss* sI sI so* ss so* so*}",
+  return add_line (ledger, json_pack ("{ss sI so* ss* sI sI so* ss? so* so* so*}",
       "type", "segment",
       "index", (json_int_t) segment->index,
       "track", frames ? json_integer (segment->track) : NULL,
@@ -156,7 +179,8 @@ tk_ledger_add_segment (TkLedger *ledger, TkSegment *segment, GError **error)
       "offset", (json_int_t) segment->offset,
       "size", (json_int_t) segment->size,
       "frames", frames ? json_integer ((json_int_t) segment->frames) : NULL,
-      "digest", tk_digest_hex (&segment->digest).text,
+      "digest", segment->lost ? NULL : digest.text,
+      "anchor", anchored ? json_integer ((json_int_t) segment->anchor) : NULL,
       "start_us", pack_time (segment->time.start),
       "end_us", pack_time (segment->time.end)), error);
   /* clang-format on */
@@ -184,17 +208,59 @@ tk_ledger_add_rewrite (TkLedger *ledger, const TkRewrite *rewrite, GError **erro
 }
 
 gboolean
-tk_ledger_add_seal (TkLedger *ledger, TkSeal *seal, GError **error)
+tk_ledger_add_part (TkLedger *ledger, guint64 index, const char *name, GError **error)
 {
+  /* A file's name need not be UTF-8. */
+  g_autofree char *escaped = g_uri_escape_string (name, "/", FALSE);
+
+  tk_parts_add (ledger->parts, index, name);
+  return add_line (ledger,
+      json_pack ("{ss sI ss}", "type", "part", "index", (json_int_t) index, "name", escaped),
+      error);
+}
+
+gboolean
+tk_ledger_add_close (
+    TkLedger *ledger, guint64 index, const TkSeal *seal, const TkDigest *receipt, GError **error)
+{
+  TkPart *part = tk_parts_find (ledger->parts, index);
+
+  part->closed = TRUE;
+  part->size = seal->size;
+  part->top = seal->top;
+  return add_line (ledger,
+      json_pack ("{ss sI sI ss ss}", "type", "close", "index", (json_int_t) index, "size",
+          (json_int_t) seal->size, "top", tk_digest_hex (&seal->top).text, "receipt",
+          tk_digest_hex (receipt).text),
+      error);
+}
+
+gboolean
+tk_ledger_can_seal (const TkLedger *ledger)
+{
+  return !ledger->parts || tk_parts_are_closed (ledger->parts);
+}
+
+static gboolean
+sum_up (TkLedger *ledger, TkSeal *seal, GError **error)
+{
+  if (ledger->parts)
+    return tk_parts_sum_up (ledger->parts, seal, error);
+
   seal->segments = ledger->count;
   seal->size = ledger->size;
+  return ledger->tracks ? tk_tracks_top (ledger->tracks, &seal->top, error)
+                        : tk_segments_top (ledger->segments, &seal->top, error);
+}
 
-  return (ledger->tracks ? tk_tracks_top (ledger->tracks, &seal->top, error)
-                         : tk_segments_top (ledger->segments, &seal->top, error)) &&
+gboolean
+tk_ledger_add_seal (TkLedger *ledger, TkSeal *seal, GError **error)
+{
+  return sum_up (ledger, seal, error) &&
       add_line (ledger,
-          json_pack ("{ss sI sI ss ss}", "type", "seal", "segments", (json_int_t) seal->segments,
-              "size", (json_int_t) seal->size, "top", tk_digest_hex (&seal->top).text, "ending",
-              seal->stopped ? "stopped" : "eos"),
+          json_pack ("{ss sI sI ss ss}", "type", "seal", ledger->parts ? "parts" : "segments",
+              (json_int_t) seal->segments, "size", (json_int_t) seal->size, "top",
+              tk_digest_hex (&seal->top).text, "ending", seal->stopped ? "stopped" : "eos"),
           error);
 }
 

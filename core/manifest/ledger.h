@@ -13,13 +13,23 @@ typedef struct _TkLedger TkLedger;
 TkLedger *tk_ledger_new (TkOutput *output, const TkKey *key);
 void tk_ledger_free (TkLedger *ledger);
 
-gboolean tk_ledger_add_header (
-    TkLedger *ledger, const TkShape *shape, TkCovers covers, GError **error);
+/* @part may be NULL. */
+gboolean tk_ledger_add_header (TkLedger *ledger, const TkShape *shape, TkCovers covers,
+    const TkMembership *part, GError **error);
+
+/* The UUID in the header. */
+const char *tk_ledger_recording (const TkLedger *ledger);
 
 /* Fills in the segment's index and offset. */
 gboolean tk_ledger_add_segment (TkLedger *ledger, TkSegment *segment, GError **error);
 
 gboolean tk_ledger_add_rewrite (TkLedger *ledger, const TkRewrite *rewrite, GError **error);
+
+/* For a set. It can be sealed only when each of its parts is closed. */
+gboolean tk_ledger_add_part (TkLedger *ledger, guint64 index, const char *name, GError **error);
+gboolean tk_ledger_add_close (
+    TkLedger *ledger, guint64 index, const TkSeal *seal, const TkDigest *receipt, GError **error);
+gboolean tk_ledger_can_seal (const TkLedger *ledger);
 
 /* Fills in all of @seal but its ending. */
 gboolean tk_ledger_add_seal (TkLedger *ledger, TkSeal *seal, GError **error);

@@ -49,9 +49,16 @@ tk_manifest_free (TkManifest *manifest)
   g_free (manifest->refusal);
   g_free (manifest->recording);
   g_free (manifest->created);
+  tk_parts_free (manifest->parts);
   g_array_unref (manifest->segments);
   g_clear_pointer (&manifest->in_flight.changed, g_array_unref);
   g_ptr_array_unref (manifest->signers);
   g_array_unref (manifest->vouched.rewritten);
   g_free (manifest);
+}
+
+gboolean
+tk_manifest_has_top (const TkManifest *manifest, const TkDigest *top)
+{
+  return top && manifest->top_agrees && tk_digest_equal (top, &manifest->seal.top);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hash/shape.h"
-#include "manifest/records.h"
+#include "manifest/parts.h"
 
 /* A list of sentences that a hostile file cannot make long. */
 typedef struct {
@@ -24,6 +24,8 @@ typedef struct {
   gboolean shape_guessed; /* the header has been lost or damaged */
   char *recording;
   char *created;
+  TkMembership membership;
+  TkParts *parts; /* of a set, which has no segments; else NULL */
 
   /* Of TkSegment, as listed, with their current digests. They tile the file unless there are
    * faults. */
@@ -52,6 +54,9 @@ typedef struct {
 /* Fails only where no check is possible: an I/O error, an empty file, or not a manifest at all.
  * @expected is a receipt to look out for, or NULL. */
 TkManifest *tk_manifest_read (int fd, const TkDigest *expected, guint threads, GError **error);
+
+/* Whether it is sealed with @top, which may be NULL, and the seal is true to its lines. */
+gboolean tk_manifest_has_top (const TkManifest *manifest, const TkDigest *top);
 
 TkManifest *tk_manifest_new (void);
 void tk_manifest_free (TkManifest *manifest);

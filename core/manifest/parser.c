@@ -201,3 +201,20 @@ tk_parser_next (TkParser *parser, GError **error)
   g_propagate_error (error, g_steal_pointer (&entry->error));
   return NULL;
 }
+
+json_t *
+tk_parse_first_line (int fd)
+{
+  g_autoptr (TkLines) lines = tk_lines_new (fd);
+  TkLine line = { 0 };
+
+  while (line.size == 0 && tk_lines_next (lines, &line, NULL))
+    tk_line_trim (&line);
+
+  TkParsedLine parsed = { .too_long = line.too_long };
+  if (line.size > 0)
+    parse (&parsed, line.text, line.size);
+  if (!json_is_object (parsed.object))
+    g_clear_pointer (&parsed.object, json_decref);
+  return parsed.object;
+}

@@ -29,4 +29,7 @@ guint64 tk_parser_consumed (const TkParser *parser);
 
 void tk_parser_free (TkParser *parser);
 
+/* The first line of @fd that is not blank, or NULL unless that is a JSON object. */
+json_t *tk_parse_first_line (int fd);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkParser, tk_parser_free)

@@ -7,7 +7,9 @@
 const char *
 tk_covers_name (TkCovers covers)
 {
-  return covers == TK_COVERS_FRAMES ? "frames" : "file";
+  static const char *const names[] = { "file", "frames", "set" };
+
+  return names[covers];
 }
 
 void
@@ -74,4 +76,16 @@ tk_segments_top (const GArray *segments, TkDigest *top, GError **error)
   for (guint i = 0; i < segments->len; i++)
     tk_segment_add_to_top (&g_array_index (segments, TkSegment, i), shake);
   return tk_shake_finish (shake, top, error);
+}
+
+char *
+tk_manifest_of_file (const char *path)
+{
+  return g_strconcat (path, TK_MANIFEST_SUFFIX, NULL);
+}
+
+char *
+tk_file_of_manifest (const char *path)
+{
+  return g_strndup (path, strlen (path) - strlen (TK_MANIFEST_SUFFIX));
 }

@@ -6,6 +6,7 @@
 #define TK_FORMAT_NAME "treekeccak"
 #define TK_FORMAT_VERSION 1
 #define TK_MANIFEST_SUFFIX ".tkm"
+#define TK_SET_SUFFIX ".tks"
 
 #define TK_DEFAULT_SEGMENT_SIZE ((guint64) 32 << 20)
 #define TK_MAX_SEGMENT_SIZE ((guint64) 1 << 30)
@@ -16,7 +17,14 @@
 typedef enum {
   TK_COVERS_FILE,
   TK_COVERS_FRAMES,
+  TK_COVERS_SET,
 } TkCovers;
+
+/* The place of a recording in a set. */
+typedef struct {
+  char set[37]; /* its UUID; empty for a recording that stands alone */
+  guint64 index;
+} TkMembership;
 
 typedef struct {
   guint64 offset;
@@ -39,10 +47,14 @@ typedef struct {
   TkDigest digest; /* the current one */
   guint rewrites;  /* as counted by a reader */
 
-  /* Where frames are covered. The offset and the size are then in the track's stream. */
-  guint track;
-  guint64 frames;
-  const char *format;
+  /* Where frames are covered, the offset and the size are in the track's stream. */
+  guint16 track;
+  guint16 lost;       /* it could not be hashed, and its digest is zeros */
+  const char *format; /* NULL in a file */
+  union {
+    guint64 frames;
+    guint64 anchor; /* in a file */
+  };
 } TkSegment;
 
 typedef struct {
@@ -53,7 +65,7 @@ typedef struct {
 } TkRewrite;
 
 typedef struct {
-  guint64 segments;
+  guint64 segments; /* or the parts of a set */
   guint64 size;
   TkDigest top;
   gboolean stopped; /* in order, but without an end of stream */
@@ -75,3 +87,7 @@ void tk_segment_add_to_top (const TkSegment *segment, TkShake *shake);
 
 /* The top of a file, from an array of TkSegment. */
 gboolean tk_segments_top (const GArray *segments, TkDigest *top, GError **error);
+
+/* They add and remove TK_MANIFEST_SUFFIX. */
+char *tk_manifest_of_file (const char *path);
+char *tk_file_of_manifest (const char *path);

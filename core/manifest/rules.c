@@ -1,6 +1,8 @@
 #include "manifest/rules.h"
 
+#include "manifest/anchor.h"
 #include "manifest/fields.h"
+#include "manifest/membership.h"
 #include "manifest/signature.h"
 #include "manifest/tracks.h"
 
@@ -111,12 +113,16 @@ take_header (TkRules *rules, TkFields *fields)
   } else if (g_str_equal (covers, tk_covers_name (TK_COVERS_FRAMES))) {
     manifest->covers = TK_COVERS_FRAMES;
     rules->tracks = tk_tracks_new ();
+  } else if (g_str_equal (covers, tk_covers_name (TK_COVERS_SET))) {
+    manifest->covers = TK_COVERS_SET;
+    manifest->parts = tk_parts_new ();
   } else if (!g_str_equal (covers, tk_covers_name (TK_COVERS_FILE))) {
     refuse (rules, "a manifest that covers", covers);
     return;
   }
 
   take_tree (rules, fields);
+  manifest->membership = tk_membership_from_header (fields->object);
   manifest->recording = g_strdup (tk_fields_uuid (fields, "recording"));
   manifest->created = g_strdup (tk_fields_date (fields, "created"));
   well_typed (rules, fields);
@@ -136,7 +142,7 @@ take_frames (const TkRules *rules, TkFields *fields, TkSegment *segment)
   const guint64 track = tk_fields_integer (fields, "track");
   const char *format = tk_fields_string (fields, "format");
 
-  segment->track = (guint) track;
+  segment->track = (guint16) track;
   segment->frames = tk_fields_integer (fields, "frames");
   if (track >= TK_MAX_TRACKS)
     tk_fields_reject (fields, "track");
@@ -168,12 +174,17 @@ take_segment (TkRules *rules, TkFields *fields)
   segment.index = tk_fields_integer (fields, "index");
   segment.offset = tk_fields_integer (fields, "offset");
   segment.size = tk_fields_integer (fields, "size");
-  segment.digest = tk_fields_digest (fields, "digest");
+  segment.lost = rules->tracks && json_is_null (json_object_get (fields->object, "digest"));
+  if (!segment.lost)
+    segment.digest = tk_fields_digest (fields, "digest");
   segment.time = tk_fields_period (fields);
   if (segment.size < 1 || segment.size > TK_MAX_SEGMENT_SIZE)
     tk_fields_reject (fields, "size");
   if (rules->tracks)
     take_frames (rules, fields, &segment);
+  else /* It is only a hint, so a bad one is none. */
+    segment.anchor =
+        tk_fields_integer (&(TkFields){ fields->object, NULL }, "anchor") & TK_ANCHOR_MASK;
   if (!well_typed (rules, fields))
     return;
 
@@ -260,13 +271,47 @@ take_rewrite (TkRules *rules, TkFields *fields)
 }
 
 static void
+take_part (TkRules *rules, TkFields *fields)
+{
+  const guint64 index = tk_fields_integer (fields, "index");
+  g_autofree char *name = g_uri_unescape_string (tk_fields_string (fields, "name"), NULL);
+
+  if (!name || !*name || *name == '/')
+    tk_fields_reject (fields, "name");
+  if (well_typed (rules, fields) && !tk_parts_add (rules->manifest->parts, index, name))
+    FAULT (rules, "lists part %" PRIu64 " again", index);
+}
+
+static void
+take_close (TkRules *rules, TkFields *fields)
+{
+  const guint64 index = tk_fields_integer (fields, "index");
+  const guint64 size = tk_fields_integer (fields, "size");
+  const TkDigest top = tk_fields_digest (fields, "top");
+  const TkDigest receipt = tk_fields_digest (fields, "receipt");
+  TkPart *part = tk_parts_find (rules->manifest->parts, index);
+
+  if (!well_typed (rules, fields))
+    return;
+  if (!part || part->closed) {
+    FAULT (rules, "closes part %" PRIu64 ", which is not open", index);
+    return;
+  }
+  part->closed = TRUE;
+  part->size = size;
+  part->top = top;
+  part->receipt = receipt;
+  part->vouched = !rules->manifest->vouched.found;
+}
+
+static void
 take_seal (TkRules *rules, TkFields *fields)
 {
   TkManifest *manifest = rules->manifest;
   const char *ending = tk_fields_string (fields, "ending");
   TkSeal *seal = &manifest->seal;
 
-  seal->segments = tk_fields_integer (fields, "segments");
+  seal->segments = tk_fields_integer (fields, manifest->parts ? "parts" : "segments");
   seal->size = tk_fields_integer (fields, "size");
   seal->top = tk_fields_digest (fields, "top");
   seal->stopped = g_str_equal (ending, "stopped");
@@ -277,11 +322,6 @@ take_seal (TkRules *rules, TkFields *fields)
 
   manifest->sealed = TRUE;
   g_clear_pointer (&manifest->in_flight.changed, g_array_unref);
-  if (seal->segments != manifest->segments->len)
-    FAULT (rules, "seals %" PRIu64 " segments, but %u are listed", seal->segments,
-        manifest->segments->len);
-  else if (seal->size != rules->size)
-    FAULT (rules, "seals another size than that of the segments");
 }
 
 static void
@@ -338,17 +378,24 @@ typedef struct {
   const char *name;
   void (*take) (TkRules *rules, TkFields *fields);
   gboolean is_record; /* says something about the recording, so none may follow the seal */
+  guint known_in;     /* a bit for each TkCovers */
 } LineType;
+
+#define IN_SETS (1 << TK_COVERS_SET)
+#define IN_RECORDINGS (1 << TK_COVERS_FILE | 1 << TK_COVERS_FRAMES)
+#define IN_ALL (IN_SETS | IN_RECORDINGS)
 
 static const LineType *
 find_type (const char *name)
 {
   static const LineType types[] = {
-    { "segment", take_segment, TRUE },
-    { "signature", take_signature, FALSE },
-    { "rewrite", take_rewrite, TRUE },
-    { "header", take_header, TRUE },
-    { "seal", take_seal, TRUE },
+    { "segment", take_segment, TRUE, IN_RECORDINGS },
+    { "signature", take_signature, FALSE, IN_ALL },
+    { "rewrite", take_rewrite, TRUE, IN_RECORDINGS },
+    { "header", take_header, TRUE, IN_ALL },
+    { "seal", take_seal, TRUE, IN_ALL },
+    { "part", take_part, TRUE, IN_SETS },
+    { "close", take_close, TRUE, IN_SETS },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (types); i++)
@@ -381,7 +428,7 @@ tk_rules_take_line (TkRules *rules, guint64 number, const json_t *line, const Tk
   if (rules->lines++ == 0 && !g_str_equal (name, "header"))
     FAULT (rules, "should be the header");
 
-  if (!type) {
+  if (!type || !(type->known_in & 1 << manifest->covers)) {
     take_unknown (rules, &fields, name);
   } else if (type->is_record && manifest->sealed) {
     FAULT (rules, "is a %s after the seal", name);
@@ -394,12 +441,48 @@ tk_rules_take_line (TkRules *rules, guint64 number, const json_t *line, const Tk
   }
 }
 
+static gboolean
+sum_up (TkRules *rules, TkSeal *sums, GError **error)
+{
+  const TkManifest *manifest = rules->manifest;
+
+  if (manifest->parts)
+    return tk_parts_sum_up (manifest->parts, sums, error);
+  sums->segments = manifest->segments->len;
+  sums->size = rules->size;
+  return rules->tracks ? tk_tracks_top (rules->tracks, &sums->top, error)
+                       : tk_segments_top (manifest->segments, &sums->top, error);
+}
+
+static gboolean
+check_seal (TkRules *rules, GError **error)
+{
+  TkManifest *manifest = rules->manifest;
+  const char *unit = manifest->parts ? "parts" : "segments";
+  TkSeal sums;
+
+  if (!sum_up (rules, &sums, error))
+    return FALSE;
+
+  if (manifest->parts && !tk_parts_are_closed (manifest->parts))
+    tk_remarks_add (&manifest->faults, "the seal comes while a part is open");
+  else if (manifest->seal.segments != sums.segments)
+    tk_remarks_add (&manifest->faults, "the seal is of %" PRIu64 " %s, but %" PRIu64 " are listed",
+        manifest->seal.segments, unit, sums.segments);
+  else if (manifest->seal.size != sums.size)
+    tk_remarks_add (&manifest->faults, "the seal has another size than that of the %s", unit);
+
+  manifest->top_agrees = tk_digest_equal (&sums.top, &manifest->seal.top);
+  if (!manifest->top_agrees)
+    tk_remarks_add (&manifest->faults, "the seal's top is not that of the listed %s", unit);
+  return TRUE;
+}
+
 gboolean
 tk_rules_finish (TkRules *rules, GError **error)
 {
   TkManifest *manifest = rules->manifest;
   const GPtrArray *found = rules->faults.sentences;
-  TkDigest top;
 
   if (manifest->refusal)
     return TRUE;
@@ -407,14 +490,5 @@ tk_rules_finish (TkRules *rules, GError **error)
   for (guint i = 0; found && i < found->len; i++)
     tk_remarks_add (&manifest->faults, "%s", (const char *) found->pdata[i]);
   manifest->faults.total += rules->faults.total - (found ? found->len : 0);
-
-  if (!manifest->sealed)
-    return TRUE;
-  if (rules->tracks ? !tk_tracks_top (rules->tracks, &top, error)
-                    : !tk_segments_top (manifest->segments, &top, error))
-    return FALSE;
-  manifest->top_agrees = tk_digest_equal (&top, &manifest->seal.top);
-  if (!manifest->top_agrees)
-    tk_remarks_add (&manifest->faults, "the seal's top is not that of the listed segments");
-  return TRUE;
+  return !manifest->sealed || check_seal (rules, error);
 }

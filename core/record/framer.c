@@ -5,19 +5,21 @@
 
 struct _TkFramer {
   TkQueue *queue;
-  TkBackend *backend;
+  TkFailover *failover;
+  TkBackend *backend; /* changes only between two segments */
   gint64 duration;
   guint64 max_size;
   TkJob *open;
 };
 
 TkFramer *
-tk_framer_new (TkQueue *queue, TkBackend *backend, const TkRecorderOptions *options)
+tk_framer_new (TkQueue *queue, TkFailover *failover, const TkRecorderOptions *options)
 {
   TkFramer *framer = g_new0 (TkFramer, 1);
 
   framer->queue = queue;
-  framer->backend = backend;
+  framer->failover = failover;
+  framer->backend = tk_failover_backend (failover);
   framer->duration = options->segment_duration;
   framer->max_size = MIN (options->segment_size, TK_MAX_SEGMENT_SIZE);
   return framer;
@@ -52,6 +54,7 @@ count_in (TkFramer *framer, const TkFrames *frames, guint64 count, guint64 size,
 {
   if (!framer->open) {
     framer->open = tk_job_new (TK_JOB_FRAMES);
+    framer->open->backend = framer->backend;
     framer->open->segment.format = framer->open->format = g_strdup (frames->format);
   }
 
@@ -67,6 +70,19 @@ release (const TkFrames *frames)
 {
   if (frames->release)
     frames->release (frames->data);
+}
+
+/* A GPU that is replaced costs the open segment, which the writer learns for itself. */
+static gboolean
+append (TkFramer *framer, const TkFrames *frames, GError **error)
+{
+  if (tk_backend_append (
+          framer->backend, frames->sources, frames->count, frames->release, frames->data, error))
+    return TRUE;
+  if (!tk_failover_replaces (framer->failover, framer->backend))
+    return FALSE;
+  g_clear_error (error);
+  return TRUE;
 }
 
 /* Cuts are counted in samples, so that they do not depend on how the sound came in buffers. */
@@ -94,7 +110,7 @@ write_samples (TkFramer *framer, const TkFrames *frames, GError **error)
 
     const TkSource part =
         tk_source_memory (source->data + done * frames->sample_size, count * frames->sample_size);
-    ok = tk_backend_append (framer->backend, &part, 1, NULL, NULL, error);
+    ok = append (framer, &(TkFrames){ .sources = &part, .count = 1 }, error);
     if (count_in (framer, frames, count, part.size, time)->frames == limit)
       tk_framer_cut (framer);
   }
@@ -122,8 +138,7 @@ write_frame (TkFramer *framer, const TkFrames *frame, GError **error)
     tk_framer_cut (framer);
 
   const TkSegment *segment = count_in (framer, frame, 1, size, frame->time);
-  if (!tk_backend_append (
-          framer->backend, frame->sources, frame->count, frame->release, frame->data, error))
+  if (!append (framer, frame, error))
     return FALSE;
 
   /* Where the next frame is sure to be like this one, its hash need not wait for it. */
@@ -137,6 +152,11 @@ write_frame (TkFramer *framer, const TkFrames *frame, GError **error)
 gboolean
 tk_framer_write (TkFramer *framer, const TkFrames *frames, GError **error)
 {
+  if (frames->sources[0].kind != TK_SOURCE_DEVICE &&
+      tk_failover_replaces (framer->failover, framer->backend)) {
+    tk_framer_cut (framer);
+    framer->backend = tk_failover_backend (framer->failover);
+  }
   if (framer->open && !g_str_equal (framer->open->format, frames->format))
     tk_framer_cut (framer);
   return frames->sample_size > 0 ? write_samples (framer, frames, error)

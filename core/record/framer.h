@@ -2,12 +2,12 @@
  * many to keep, so this runs on the streaming thread, and the writer only collects the digests. */
 #pragma once
 
+#include "record/failover.h"
 #include "record/queue.h"
-#include "record/recorder.h"
 
 typedef struct _TkFramer TkFramer;
 
-TkFramer *tk_framer_new (TkQueue *queue, TkBackend *backend, const TkRecorderOptions *options);
+TkFramer *tk_framer_new (TkQueue *queue, TkFailover *failover, const TkRecorderOptions *options);
 
 /* Releases @frames, on failure too. */
 gboolean tk_framer_write (TkFramer *framer, const TkFrames *frames, GError **error);

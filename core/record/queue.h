@@ -2,7 +2,7 @@
  * memory that segments are collected in. */
 #pragma once
 
-#include "hash/pages.h"
+#include "hash/backend.h"
 #include "manifest/records.h"
 
 typedef enum {
@@ -28,6 +28,7 @@ typedef struct {
   /* Segments. */
   TkSegment segment;
   char *format;
+  TkBackend *backend; /* that was given the frames */
   TkPages *pages;
   gboolean hashed;
   gboolean opens_unit; /* a cluster or fragment starts here, whose size may yet be filled in */

@@ -2,6 +2,7 @@
 
 #include "record/framer.h"
 #include "record/segmenter.h"
+#include "record/set.h"
 #include "record/writer.h"
 
 struct _TkRecorder {
@@ -32,15 +33,11 @@ claim (TkOutput **output, const char *path, const char *other, const TkRecorderO
 static gboolean
 open_parts (TkWriterParts *parts, const TkRecorderOptions *options, GError **error)
 {
-  TkShape shape;
-
-  if (!tk_shape_parse (&shape, options->tree, error))
-    return FALSE;
   if (options->key && !(parts->key = tk_key_load (options->key, error)))
     return FALSE;
 
-  parts->backend = tk_backend_new (&shape, &options->backend, error);
-  if (!parts->backend ||
+  parts->failover = tk_failover_new (options, error);
+  if (!parts->failover ||
       !claim (&parts->manifest, options->manifest, options->location, options, 0, error))
     return FALSE;
 
@@ -56,19 +53,25 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
   g_autoptr (TkRecorder) recorder = g_new0 (TkRecorder, 1);
   TkWriterParts *parts = &recorder->parts;
 
+  parts->listener = options->listener;
   if (!open_parts (parts, options, error))
     return NULL;
 
+  if (options->set) {
+    if (!tk_set_join (
+            options->set, options, &tk_recorder_backend (recorder)->shape, &parts->part, error))
+      return NULL;
+    parts->set = tk_set_ref (options->set);
+  }
+
   /* Someone is waiting at the other end of a pipe. */
   parts->queue = tk_queue_new (parts->file && !tk_output_is_regular (parts->file));
-  parts->notify = options->notify;
-  parts->data = options->data;
 
   recorder->writer = tk_writer_new (parts, error);
   if (!recorder->writer)
     return NULL;
-  recorder->segmenter = tk_segmenter_new (parts->queue, parts->backend, options);
-  recorder->framer = tk_framer_new (parts->queue, parts->backend, options);
+  recorder->segmenter = tk_segmenter_new (parts->queue, parts->failover, options);
+  recorder->framer = tk_framer_new (parts->queue, parts->failover, options);
   return g_steal_pointer (&recorder);
 }
 
@@ -128,12 +131,26 @@ void
 tk_recorder_set_hurried (TkRecorder *recorder, gboolean hurried)
 {
   tk_queue_set_unbounded (recorder->parts.queue, hurried);
+  if (recorder->parts.file)
+    tk_output_set_impatient (recorder->parts.file, hurried);
+}
+
+static void
+leave_set (TkWriterParts *parts)
+{
+  g_autoptr (TkSet) set = g_steal_pointer (&parts->set);
+
+  if (set)
+    tk_set_leave (set, &parts->listener);
 }
 
 gboolean
 tk_recorder_finish (TkRecorder *recorder, gboolean stopped)
 {
   const TkOutput *file = recorder->parts.file ? recorder->parts.file : recorder->parts.manifest;
+
+  if (stopped)
+    tk_recorder_set_hurried (recorder, TRUE);
 
   /* Sources send an EOS after an error, too. */
   if (!recorder->begun && !stopped && file && tk_output_has_content (file)) {
@@ -154,8 +171,9 @@ tk_recorder_finish (TkRecorder *recorder, gboolean stopped)
   tk_writer_join (recorder->writer);
 
   /* The locks go with the files, and the next recording may want the same paths. */
-  g_clear_pointer (&recorder->parts.file, tk_output_free);
-  g_clear_pointer (&recorder->parts.manifest, tk_output_free);
+  tk_output_close (recorder->parts.file);
+  tk_output_close (recorder->parts.manifest);
+  leave_set (&recorder->parts);
   return !tk_writer_has_failed (recorder->writer);
 }
 
@@ -170,7 +188,8 @@ tk_recorder_free (TkRecorder *recorder)
   tk_queue_free (recorder->parts.queue);
   tk_output_free (recorder->parts.file);
   tk_output_free (recorder->parts.manifest);
-  tk_backend_free (recorder->parts.backend);
+  leave_set (&recorder->parts);
+  tk_failover_free (recorder->parts.failover);
   tk_key_free (recorder->parts.key);
   g_free (recorder);
 }
@@ -190,5 +209,5 @@ tk_recorder_is_seekable (const TkRecorder *recorder)
 TkBackend *
 tk_recorder_backend (const TkRecorder *recorder)
 {
-  return recorder->parts.backend;
+  return tk_failover_backend (recorder->parts.failover);
 }

@@ -8,23 +8,9 @@
  */
 #pragma once
 
-#include "hash/backend.h"
-#include "manifest/records.h"
+#include "record/events.h"
 
-typedef enum {
-  TK_EVENT_SEGMENT,
-  TK_EVENT_REWRITE,
-  TK_EVENT_SEAL,
-  TK_EVENT_ERROR, /* at most one; the recording gets no seal after it */
-} TkEventType;
-
-typedef struct {
-  TkEventType type;
-  const TkSegment *segment; /* of a segment or a rewrite */
-  const TkSeal *seal;
-  const TkDigest *receipt; /* of the line that says so, which is durable by now */
-  const GError *error;
-} TkEvent;
+typedef struct _TkSet TkSet;
 
 typedef struct {
   /* Paths, each of which may be NULL. */
@@ -38,9 +24,8 @@ typedef struct {
   guint64 segment_size;
   gboolean durable;
 
-  /* Called from the recorder's thread, or for an error from the thread that met it. */
-  void (*notify) (const TkEvent *event, gpointer data);
-  gpointer data;
+  TkSet *set; /* that the file is a part of, or NULL */
+  TkListener listener;
 } TkRecorderOptions;
 
 /* What some bytes are to their container. */
@@ -95,7 +80,8 @@ gboolean tk_recorder_write (TkRecorder *recorder, const TkWrite *write);
 /* The same for a recording that covers frames. It also waits while the back end is busy. */
 gboolean tk_recorder_write_frames (TkRecorder *recorder, const TkFrames *frames);
 
-/* While this is set, writing does not wait for the recorder's thread. For any thread. */
+/* While this is set, writing does not wait for the recorder's thread, and that gives up on a
+ * pipe which is not being read. For any thread. */
 void tk_recorder_set_hurried (TkRecorder *recorder, gboolean hurried);
 
 /* Seals the recording, and waits for its last event. Before the first byte, there is no recording
@@ -107,6 +93,7 @@ void tk_recorder_free (TkRecorder *recorder);
 
 gboolean tk_recorder_has_begun (const TkRecorder *recorder);
 gboolean tk_recorder_is_seekable (const TkRecorder *recorder);
+/* The one at work, which changes if a GPU fails. */
 TkBackend *tk_recorder_backend (const TkRecorder *recorder);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkRecorder, tk_recorder_free)

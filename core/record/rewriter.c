@@ -139,7 +139,7 @@ hash (
 {
   TkMessage message = { .source = tk_source_pages (pages, 0, size) };
 
-  if (!tk_backend_hash (rewriter->parts->backend, &message, 1, error))
+  if (!tk_failover_hash (rewriter->parts->failover, &message, 1, error))
     return FALSE;
   *digest = message.digest;
   return TRUE;

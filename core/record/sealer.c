@@ -1,6 +1,7 @@
 #include "record/sealer.h"
 
 #include "input.h"
+#include "manifest/anchor.h"
 #include "manifest/ledger.h"
 #include "mapping.h"
 
@@ -45,9 +46,10 @@ list_segments (TkLedger *ledger, TkBackend *backend, const TkInput *input, guint
       return FALSE;
 
     for (gsize i = 0; i < count; i++) {
-      TkSegment segment = {
-        .size = messages[i].source.size, .time = TK_NO_PERIOD, .digest = messages[i].digest
-      };
+      TkSegment segment = { .size = messages[i].source.size,
+        .time = TK_NO_PERIOD,
+        .digest = messages[i].digest,
+        .anchor = tk_anchor_of (&messages[i].source) };
 
       if (messages[i].failure)
         return tk_input_fail (input->path, messages[i].failure, error);
@@ -93,7 +95,7 @@ write_draft (const TkSealRequest *request, TkBackend *backend, TkInput *input, T
 
   *seal = (TkSeal){ .stopped = FALSE };
   if (!tk_input_refresh (input, error) ||
-      !tk_ledger_add_header (ledger, &backend->shape, TK_COVERS_FILE, error) ||
+      !tk_ledger_add_header (ledger, &backend->shape, TK_COVERS_FILE, NULL, error) ||
       !list_segments (ledger, backend, input, request->segment_size, error) ||
       !tk_ledger_add_seal (ledger, seal, error))
     return FALSE;

@@ -13,7 +13,7 @@
 
 struct _TkSegmenter {
   TkQueue *queue;
-  TkBackend *backend;
+  TkFailover *failover;
   gint64 duration;
   gsize max_size;
   gboolean writes_file;
@@ -28,12 +28,12 @@ struct _TkSegmenter {
 };
 
 TkSegmenter *
-tk_segmenter_new (TkQueue *queue, TkBackend *backend, const TkRecorderOptions *options)
+tk_segmenter_new (TkQueue *queue, TkFailover *failover, const TkRecorderOptions *options)
 {
   TkSegmenter *segmenter = g_new0 (TkSegmenter, 1);
 
   segmenter->queue = queue;
-  segmenter->backend = backend;
+  segmenter->failover = failover;
   segmenter->duration = options->segment_duration;
   segmenter->max_size = CLAMP (options->segment_size, 1, TK_MAX_SEGMENT_SIZE);
   segmenter->writes_file = options->location != NULL;
@@ -69,8 +69,8 @@ reserve (TkSegmenter *segmenter, gsize more, GError **error)
 
   while (capacity < MAX (size + more, segmenter->last_size))
     capacity *= 2;
-  TkPages *pages =
-      tk_backend_new_pages (segmenter->backend, MIN (capacity, segmenter->max_size), error);
+  TkPages *pages = tk_backend_new_pages (
+      tk_failover_backend (segmenter->failover), MIN (capacity, segmenter->max_size), error);
   if (!pages)
     return FALSE;
 

@@ -1,6 +1,8 @@
 #include "record/writer.h"
 
+#include "manifest/anchor.h"
 #include "record/rewriter.h"
+#include "record/set.h"
 
 #include <signal.h>
 
@@ -18,11 +20,12 @@ struct _TkWriter {
 void
 tk_writer_fail (TkWriter *writer, const GError *error)
 {
-  const TkEvent event = { .type = TK_EVENT_ERROR, .error = error };
+
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&writer->failure_lock);
 
   if (g_atomic_int_compare_and_exchange (&writer->failed, FALSE, TRUE))
-    writer->parts->notify (&event, writer->parts->data);
+    tk_listener_tell (
+        &writer->parts->listener, (TkEvent){ .type = TK_EVENT_ERROR, .error = error });
 }
 
 gboolean
@@ -41,7 +44,7 @@ static void
 announce (const TkWriter *writer, TkEvent event)
 {
   event.receipt = tk_ledger_receipt (writer->ledger);
-  writer->parts->notify (&event, writer->parts->data);
+  tk_listener_tell (&writer->parts->listener, event);
 }
 
 static gboolean
@@ -56,9 +59,13 @@ static gboolean
 begin (TkWriter *writer, TkCovers covers, GError **error)
 {
   const TkWriterParts *parts = writer->parts;
+  const TkShape *shape = &tk_failover_backend (parts->failover)->shape;
+  TkMembership part = { .index = parts->part };
 
-  writer->file_works = (!parts->manifest || tk_output_begin (parts->manifest, error)) &&
-      tk_ledger_add_header (writer->ledger, &parts->backend->shape, covers, error) &&
+  writer->file_works =
+      (!parts->set || tk_set_open_part (parts->set, &part, tk_output_path (parts->file), error)) &&
+      (!parts->manifest || tk_output_begin (parts->manifest, error)) &&
+      tk_ledger_add_header (writer->ledger, shape, covers, parts->set ? &part : NULL, error) &&
       (!parts->file || tk_output_begin (parts->file, error));
   return writer->file_works;
 }
@@ -89,11 +96,12 @@ hash_segments (const TkWriter *writer, TkJob *first, GError **error)
 
   for (guint i = 0; i < batch->len; i++)
     messages[i].source = tk_source_pages (jobs[i]->pages, 0, jobs[i]->segment.size);
-  if (!tk_backend_hash (writer->parts->backend, messages, batch->len, error))
+  if (!tk_failover_hash (writer->parts->failover, messages, batch->len, error))
     return FALSE;
 
   for (guint i = 0; i < batch->len; i++) {
     jobs[i]->segment.digest = messages[i].digest;
+    jobs[i]->segment.anchor = tk_anchor_of (&messages[i].source);
     jobs[i]->hashed = TRUE;
   }
   return TRUE;
@@ -136,14 +144,39 @@ list_segment (TkWriter *writer, TkJob **job, GError **error)
   return TRUE;
 }
 
+/* Frames that were only on a GPU that failed cannot be hashed again. */
+static gboolean
+list_frames (const TkWriter *writer, TkJob *job, GError **error)
+{
+  if (!tk_backend_collect (job->backend, &job->segment.digest, error)) {
+    if (!tk_failover_replaces (writer->parts->failover, job->backend))
+      return FALSE;
+    g_clear_error (error);
+    job->segment.lost = TRUE;
+  }
+  return add_segment (writer, &job->segment, error);
+}
+
 static gboolean
 seal (TkWriter *writer, gboolean stopped, GError **error)
 {
+  const TkWriterParts *parts = writer->parts;
   TkSeal record = { .stopped = stopped };
+  TkEvent event = { .type = TK_EVENT_SEAL, .seal = &record };
+  TkDigest set_receipt;
 
   if (!apply_patches (writer, error) || !tk_ledger_add_seal (writer->ledger, &record, error))
     return FALSE;
-  announce (writer, (TkEvent){ .type = TK_EVENT_SEAL, .seal = &record });
+
+  if (parts->set) {
+    if (!tk_set_close_part (parts->set, parts->part, &record, tk_ledger_receipt (writer->ledger),
+            &set_receipt, error))
+      return FALSE;
+    event.path = tk_output_path (parts->file);
+    event.part = parts->part;
+    event.set_receipt = &set_receipt;
+  }
+  announce (writer, event);
   return TRUE;
 }
 
@@ -164,8 +197,7 @@ do_job (TkWriter *writer, TkJob **job, GError **error)
     case TK_JOB_SEGMENT:
       return list_segment (writer, job, error);
     case TK_JOB_FRAMES:
-      return tk_backend_collect (writer->parts->backend, &(*job)->segment.digest, error) &&
-          add_segment (writer, &(*job)->segment, error);
+      return list_frames (writer, *job, error);
     case TK_JOB_SEAL:
       return seal (writer, (*job)->stopped, error);
   }

@@ -2,18 +2,19 @@
 #pragma once
 
 #include "manifest/ledger.h"
+#include "record/failover.h"
 #include "record/queue.h"
-#include "record/recorder.h"
 
 /* What the writer works with. It all stays the recorder's. */
 typedef struct {
   TkQueue *queue;
-  TkBackend *backend;
-  TkOutput *file; /* these three may be NULL */
+  TkFailover *failover;
+  TkOutput *file; /* these four may be NULL */
   TkOutput *manifest;
   TkKey *key;
-  void (*notify) (const TkEvent *event, gpointer data);
-  gpointer data;
+  TkSet *set;
+  guint64 part; /* of the set */
+  TkListener listener;
 } TkWriterParts;
 
 typedef struct _TkWriter TkWriter;

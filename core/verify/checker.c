@@ -1,5 +1,6 @@
 #include "verify/checker.h"
 
+#include "verify/resync.h"
 #include "verify/verdict.h"
 
 #include <inttypes.h>
@@ -30,8 +31,14 @@ tk_checker_free (TkChecker *checker)
   g_free (checker);
 }
 
-static TkManifest *
-load_manifest (const TkChecker *checker, const char *path, GError **error)
+const TkCheckOptions *
+tk_checker_options (const TkChecker *checker)
+{
+  return &checker->options;
+}
+
+TkManifest *
+tk_checker_load (const TkChecker *checker, const char *path, GError **error)
 {
   g_autofree char *name = g_filename_display_name (path);
 
@@ -127,16 +134,10 @@ compare (TkChecker *checker, TkReport *report, TkInput *input, guint8 *states)
 }
 
 static gboolean
-is_mismatch (guint8 state)
-{
-  return state == TK_SEGMENT_DIFFERS || state == TK_SEGMENT_MISSING;
-}
-
-static gboolean
 any_mismatch (const TkManifest *manifest, const guint8 *states)
 {
   for (guint i = 0; i < manifest->segments->len; i++)
-    if (is_mismatch (states[i]))
+    if (tk_state_is_mismatch (states[i]))
       return TRUE;
   return FALSE;
 }
@@ -166,13 +167,13 @@ carry_over (const TkManifest *older, const guint8 *found, const TkManifest *newe
     if (found[i] == TK_SEGMENT_INTACT)
       states[i] = TK_SEGMENT_INTACT;
     /* A mismatch is read once more all the same: its rewrite may have been in flight. */
-    confirmed |= is_mismatch (found[i]);
+    confirmed |= tk_state_is_mismatch (found[i]);
   }
   return confirmed;
 }
 
-/* Without a seal the recorder may be running, and may have patched a segment since the manifest was
- * read. It then has said so in the manifest first. */
+/* A recorder may have patched a segment since the manifest was read, or have begun a new recording
+ * in the place of this one. It then has said so in the manifest first. */
 static guint8 *
 compare_until_settled (TkChecker *checker, TkReport *report, TkInput *input)
 {
@@ -181,15 +182,16 @@ compare_until_settled (TkChecker *checker, TkReport *report, TkInput *input)
   for (int attempt = 1; states && compare (checker, report, input, states); attempt++) {
     const TkManifest *older = report->manifest;
 
-    if (older->sealed || report->error || !any_mismatch (older, states))
+    if (!any_mismatch (older, states) && !report->error)
       return g_steal_pointer (&states);
 
-    g_autoptr (TkManifest) newer = load_manifest (checker, report->manifest_path, NULL);
-    if (!newer || newer->refusal ||
+    g_autoptr (TkManifest) newer = tk_checker_load (checker, report->manifest_path, NULL);
+    if (!newer || newer->refusal || newer->parts || newer->tracks > 1 ||
         (newer->file_size == older->file_size && is_same_recording (older, newer)))
       return g_steal_pointer (&states);
 
     g_autofree guint8 *found = g_steal_pointer (&states);
+    g_clear_error (&report->error);
     states = select_segments (&checker->options, newer, &report->error);
     const gboolean confirmed = states && carry_over (older, found, newer, states);
 
@@ -206,29 +208,66 @@ compare_until_settled (TkChecker *checker, TkReport *report, TkInput *input)
   return NULL;
 }
 
+gboolean
+tk_checker_accepts (TkReport *report, gboolean as_set)
+{
+  const TkManifest *manifest = report->manifest;
+
+  if (manifest->refusal)
+    g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
+        "Cannot use the manifest \"%s\": This version of TreeKeccak does not know %s",
+        report->manifest_path, manifest->refusal);
+  else if (as_set != (manifest->parts != NULL))
+    g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
+        "Cannot use the manifest \"%s\": It is %s", report->manifest_path,
+        as_set ? "not that of a set" : "that of a set, whose name must end in " TK_SET_SUFFIX);
+  else if (manifest->tracks > 1)
+    g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
+        "The manifest covers the frames of %u tracks, and only a single track can be checked",
+        manifest->tracks);
+  return !report->error;
+}
+
+static gboolean
+may_be_shifted (const TkReport *report, const guint8 *states)
+{
+  const TkManifest *manifest = report->manifest;
+
+  return states && !report->error && !report->partial && manifest->covers == TK_COVERS_FILE &&
+      manifest->faults.total == 0 && any_mismatch (manifest, states);
+}
+
 TkReport *
 tk_checker_check (TkChecker *checker, const char *path, const char *manifest_path)
 {
   TkReport *report = tk_report_new (path, manifest_path);
   g_autoptr (TkInput) input = tk_input_open (path, &report->error);
-  g_autofree guint8 *states = NULL;
+  TkFindings findings = { NULL, NULL };
 
   report->partial = checker->options.period || checker->options.indices;
-  report->manifest = input ? load_manifest (checker, manifest_path, &report->error) : NULL;
+  report->manifest = input ? tk_checker_load (checker, manifest_path, &report->error) : NULL;
   if (!report->manifest)
     return report;
 
-  if (report->manifest->refusal)
-    g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
-        "Cannot use the manifest \"%s\": This version of TreeKeccak does not know %s",
-        manifest_path, report->manifest->refusal);
-  else if (report->manifest->tracks > 1)
-    g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
-        "The manifest covers the frames of %u tracks, and only a single track can be checked",
-        report->manifest->tracks);
-  else
-    states = compare_until_settled (checker, report, input);
+  if (tk_checker_accepts (report, FALSE))
+    findings.states = compare_until_settled (checker, report, input);
+  if (may_be_shifted (report, findings.states))
+    tk_resync (report->manifest, input, checker->backend, &findings);
 
-  tk_report_judge (report, states, checker->options.expected);
+  tk_report_judge (report, &findings, checker->options.expected);
+  g_free (findings.states);
+  g_free (findings.shifts);
+  return report;
+}
+
+TkReport *
+tk_checker_check_expecting (
+    TkChecker *checker, const char *path, const char *manifest_path, const TkDigest *expected)
+{
+  const TkDigest *usual = checker->options.expected;
+
+  checker->options.expected = expected;
+  TkReport *report = tk_checker_check (checker, path, manifest_path);
+  checker->options.expected = usual;
   return report;
 }

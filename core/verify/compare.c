@@ -115,6 +115,8 @@ tk_compare_segments (const TkManifest *manifest, const TkInput *input, TkBackend
       continue;
     if (segment->offset + segment->size > input->size) {
       states[i] = TK_SEGMENT_MISSING;
+    } else if (segment->lost) {
+      states[i] = TK_SEGMENT_LOST;
     } else if (segment->size > allowance) {
       states[i] = TK_SEGMENT_SKIPPED;
     } else if (segment->format) {

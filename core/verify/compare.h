@@ -12,8 +12,22 @@ typedef enum {
   TK_SEGMENT_REWRITING, /* it has the "rest" of the rewrite in flight */
   TK_SEGMENT_DIFFERS,
   TK_SEGMENT_MISSING,
+  TK_SEGMENT_SHIFTED, /* whole, but not in its place */
   TK_SEGMENT_UNREADABLE,
+  TK_SEGMENT_LOST, /* the recorder could not hash it */
 } TkSegmentState;
+
+/* For each listed segment. */
+typedef struct {
+  guint8 *states; /* of TkSegmentState; NULL where the file was not compared */
+  gint64 *shifts; /* how much later than listed it lies; NULL unless that was looked into */
+} TkFindings;
+
+static inline gboolean
+tk_state_is_mismatch (guint8 state)
+{
+  return state == TK_SEGMENT_DIFFERS || state == TK_SEGMENT_MISSING;
+}
 
 /* @states has a TkSegmentState for each listed segment, and each TK_SEGMENT_WANTED is replaced by
  * what was found. An error leaves the segments that it concerns unreadable, and stops no other. */

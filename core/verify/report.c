@@ -1,5 +1,14 @@
 #include "verify/report.h"
 
+static void
+clear_part (gpointer data)
+{
+  TkPartFinding *part = data;
+
+  g_free (part->path);
+  g_free (part->found);
+}
+
 TkReport *
 tk_report_new (const char *path, const char *manifest_path)
 {
@@ -12,6 +21,8 @@ tk_report_new (const char *path, const char *manifest_path)
   report->damaged = g_array_new (FALSE, FALSE, sizeof (TkSpan));
   report->not_covered = g_array_new (FALSE, FALSE, sizeof (TkSpan));
   report->not_vouched = g_array_new (FALSE, FALSE, sizeof (TkSpan));
+  report->parts = g_array_new (FALSE, TRUE, sizeof (TkPartFinding));
+  g_array_set_clear_func (report->parts, clear_part);
   return report;
 }
 
@@ -28,7 +39,14 @@ tk_report_free (TkReport *report)
   g_array_unref (report->damaged);
   g_array_unref (report->not_covered);
   g_array_unref (report->not_vouched);
+  g_array_unref (report->parts);
   g_free (report);
+}
+
+gboolean
+tk_report_is_of_set (const TkReport *report)
+{
+  return report->manifest && report->manifest->parts;
 }
 
 const char *

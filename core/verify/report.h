@@ -17,10 +17,13 @@ typedef enum {
   TK_SPAN_DIFFERS,
   TK_SPAN_MISSING,
   TK_SPAN_APPENDED, /* after the sealed size */
+  TK_SPAN_CUT,      /* these two shift what follows */
+  TK_SPAN_INSERTED,
 
   TK_SPAN_UNLISTED,   /* in no segment */
   TK_SPAN_REWRITING,  /* being patched when the manifest ends */
   TK_SPAN_UNREADABLE, /* an I/O error */
+  TK_SPAN_LOST,       /* with a GPU that failed */
 
   TK_SPAN_LATER,     /* listed after the expected receipt */
   TK_SPAN_REWRITTEN, /* rewritten after it */
@@ -34,7 +37,36 @@ typedef struct {
   guint64 last_segment;
   TkRange bytes;
   TkPeriod time;
+  gint64 change; /* in the file's size, for a cut or an insertion */
 } TkSpan;
+
+typedef enum {
+  TK_PART_IN_PLACE,
+  TK_PART_RENAMED, /* to a name that is no other part's */
+  TK_PART_ROTATED, /* the recorder has reused its name */
+
+  TK_PART_NOT_BEGUN, /* opened but not closed, and not there */
+  TK_PART_UNLISTED,  /* it says that it is of the set, which does not list it */
+  TK_PART_NO_MANIFEST,
+
+  TK_PART_MISSING,
+  TK_PART_SWAPPED,
+  TK_PART_MISPLACED,
+  TK_PART_FOREIGN,  /* another recording is in its place */
+  TK_PART_RESEALED, /* its manifest is not the one that the set closed */
+} TkPartState;
+
+#define TK_NO_PART G_MAXUINT64
+
+typedef struct {
+  guint64 index;
+  char *path;  /* as listed */
+  char *found; /* where it is, or NULL */
+  TkPartState state;
+  guint64 holds; /* the other part that is in its place */
+  gboolean checked;
+  TkVerdict verdict; /* its own if it was checked; once the set is judged, with its state's */
+} TkPartFinding;
 
 /* What the expected hash vouches for. */
 typedef enum {
@@ -63,10 +95,15 @@ typedef struct {
   GArray *not_covered;
   GArray *not_vouched;
   TkVouched vouched;
+
+  gboolean within_set; /* made in the check of one */
+  GArray *parts;       /* of TkPartFinding, for a set */
 } TkReport;
 
 TkReport *tk_report_new (const char *path, const char *manifest_path);
 void tk_report_free (TkReport *report);
+
+gboolean tk_report_is_of_set (const TkReport *report);
 
 const char *tk_verdict_name (TkVerdict verdict);
 

@@ -4,6 +4,6 @@
 #include "verify/compare.h"
 #include "verify/report.h"
 
-/* @states is as tk_compare_segments() left it, or NULL where the file was not compared.
- * @expected is the hash that the manifest was read with. */
-void tk_report_judge (TkReport *report, const guint8 *states, const TkDigest *expected);
+/* @expected is the hash that the manifest was read with. */
+void tk_report_judge (TkReport *report, const TkFindings *findings, const TkDigest *expected);
+void tk_report_judge_set (TkReport *report, gboolean surveyed, const TkDigest *expected);

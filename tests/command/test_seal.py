@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from reference.manifest import top_of
+from reference.manifest import ABSENT, anchor_of, top_of
 from reference.tree import DEFAULT_TREE, Tree
 from support import VECTORS, flip, judge, noise, pattern, read_manifest, snapshot, treekeccak
 
@@ -26,12 +26,19 @@ def sizes(lines):
 
 def test_pattern_gives_the_vector(backend):
     def less_chain(lines):
-        chain = ("prev", "receipt", "recording", "created")
+        chain = ("prev", "receipt", "recording", "created", "anchor")
         return [{name: line[name] for name in line if name not in chain} for line in lines]
 
     lines = seal(pattern(2_500_000), "--segment-size", 1_048_576, "--backend", backend)
     assert less_chain(lines) == less_chain(read_manifest(VECTORS / "pattern.tkm"))
     assert judge(FILE, "intact", "--backend", backend)["top"] == lines[-1]["top"]
+
+
+@pytest.mark.parametrize("size", [255, 256, 257, 5000])
+def test_anchors_are_those_of_the_model(size):
+    content = noise(size) + bytes(size) + noise(size, 1)
+    found = [line.get("anchor", ABSENT) for line in seal(content, "--segment-size", size)[1:-1]]
+    assert found == [anchor_of(content[at : at + size]) for at in range(0, 3 * size, size)]
 
 
 def test_header_has_a_fresh_identity_and_the_time():

@@ -207,3 +207,18 @@ def test_broken_chain():
     builder = clip()
     builder.lines[2] = builder.lines[2].replace('"frames":2', '"frames":3')
     assert_at_fault(save_sealed(builder))
+
+
+@pytest.mark.parametrize("vouch", [None, "top", "receipt"])
+def test_frames_that_could_not_be_hashed_are_never_intact(vouch):
+    builder = FramesBuilder()
+    for index, fields in enumerate([{}, {"digest": None}, {}]):
+        builder.frames("video/raw GRAY8 10x10", [noise(100, index)], **fields)
+    builder.seal()
+    path = save(builder)
+    flip(path, 150)
+    report = judge(path, "incomplete", expect=vouch and getattr(builder, vouch))
+    assert [(each["kind"], each["offset"]) for each in report["not_covered"]] == [("lost", 100)]
+    assert "could not hash 1 segment; the other 2" in treekeccak("verify", path).stdout
+    flip(path, 250)
+    judge(path, "modified")

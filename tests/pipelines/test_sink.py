@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from launching import CLOCK_TIME_NONE, SETUPS, gst, launch, messages, tags, try_launch
+from launching import CLOCK_TIME_NONE, SECOND, SETUPS, gst, launch, messages, tags, try_launch
 from reference.tree import Tree
 from support import (
     ILLEGAL_TREES,
@@ -151,3 +151,14 @@ def test_source_that_cannot_start_leaves_files_alone():
     before = snapshot()
     assert try_launch(f"filesrc location=absent ! treekeccaksink location={FILE}").returncode != 0
     assert snapshot() == before
+
+
+def test_a_recording_is_recognised_after_two_cuts():
+    launch(SETUPS["ts"].pipeline(f"treekeccaksink location=clip.ts segment-duration={SECOND}"))
+    path, segments = Path("clip.ts"), read_manifest("clip.ts.tkm", "segment")
+    content = path.read_bytes()
+    for segment in (segments[4], segments[2]):
+        content = content[: segment["offset"] + 188] + content[segment["offset"] + 376 :]
+    path.write_bytes(content)
+    found = [(each["first_segment"], each["change"]) for each in judge(path, "modified")["damaged"]]
+    assert found == [(2, -188), (4, -188)]

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from .keccak import shake256
-from .manifest import Builder
+from .manifest import ABSENT, Builder
 from .tree import DEFAULT_TREE, Tree
 
 MAX_TRACKS = 256
 MAX_FORMAT = 255
+NO_DIGEST = "00" * 32
+"""Stands in the top for that of frames which could not be hashed."""
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,6 @@ class FramesBuilder(Builder):
         part = b"".join(frames)
         digest = digest_of(self.tree, part, form)
         offset = sum(size for track, size, _ in self.parts if track == on)
-        self.parts.append((on, len(part), digest))
-        right = {"track": on, "format": form, "frames": len(frames)}
+        self.parts.append((on, len(part), digest if fields.get("digest", digest) else NO_DIGEST))
+        right = {"track": on, "format": form, "frames": len(frames), "anchor": ABSENT}
         return self.segment(part, **right | {"offset": offset, "digest": digest} | fields)

@@ -12,6 +12,7 @@ from .tree import DEFAULT_TREE, Tree
 
 SIGNATURE_PREFIX = b"treekeccak-signature-v1"
 BLANKS = " \t\r\n"
+ANCHOR_WINDOW = 256
 RECORDING = "3f0c1a52-7c1e-4b0a-9d55-2a6f8e41c7d9"
 CREATED = "2026-12-25T09:00:00Z"
 ABSENT: Any = object()
@@ -26,6 +27,13 @@ def top_of(segments: Iterable[tuple[int, str]]) -> str:
     """The top hash over (size, current digest) pairs."""
     listing = b"".join(struct.pack("<Q", size) + bytes.fromhex(digest) for size, digest in segments)
     return shake256(b"treekeccak-top-v1" + listing, 32).hex()
+
+
+def anchor_of(content: bytes) -> Any:
+    start, total = (len(content) - ANCHOR_WINDOW) // 2, 0
+    for byte in content[start : start + ANCHOR_WINDOW] if start >= 0 else b"":
+        total = (total + byte) * 0x9E3779B97F4A7C15 % 2**64
+    return total >> 16 or ABSENT
 
 
 def zeroed(content: bytes, offset: int, ranges: Iterable[list[int]]) -> bytes:
@@ -80,7 +88,8 @@ class Builder:
         right = {"type": "segment", "index": len(self.segments), "offset": len(self.content)}
         self.content += content
         self.segments.append((len(content), digest))
-        return self.add(right | {"size": len(content), "digest": digest}, **fields)
+        right |= {"size": len(content), "digest": digest, "anchor": anchor_of(content)}
+        return self.add(right, **fields)
 
     def rewrite(self, segment: int, patches: dict[int, bytes], **fields: Any) -> str:
         """`patches` maps file offsets inside that segment to their new bytes."""

@@ -4,10 +4,10 @@ import base64
 import codecs
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .frames import MAX_FORMAT, MAX_TRACKS, digest_of, frames_top_of
+from .frames import MAX_FORMAT, MAX_TRACKS, NO_DIGEST, digest_of, frames_top_of
 from .manifest import BLANKS, SIGNATURE_PREFIX, receipt_of, top_of, zeroed
 from .signatures import VERIFIERS
 from .tree import Tree
@@ -219,7 +219,15 @@ class FramesListing(Listing):
 
     def __init__(self, lines: list[Line]) -> None:
         self.track_sizes: dict[int, int] = {}
-        super().__init__(lines)
+        self.lost: set[int] = set()
+        super().__init__([self._fill_in(line) for line in lines])
+
+    def _fill_in(self, line: Line) -> Line:
+        if line.fields.get("type") != "segment" or line.fields.get("digest", "") is not None:
+            return line
+        fields = line.fields | {"digest": NO_DIGEST}
+        self.lost.add(id(fields))
+        return replace(line, fields=fields)
 
     def _segment(self, fields: dict[str, Any]) -> bool:
         if not all(check(fields.get(name)) for name, check in FRAMES_FIELDS.items()):
@@ -240,14 +248,14 @@ class FramesListing(Listing):
         )
 
     def _digest(self, tree: Tree, segment: dict[str, Any], found: bytes) -> str:
-        return digest_of(tree, found, segment["format"])
+        return NO_DIGEST if id(segment) in self.lost else digest_of(tree, found, segment["format"])
 
     def judge(self, tree: Tree, content: bytes) -> Result:
         result = super().judge(tree, content)
         nothing_matches = 0 < len(result.damaged) == len(self.segments)
         if len(self.track_sizes) > 1 or (nothing_matches and len(content) != self.size):
             return Result("unreadable" if self.obeys_rules else "modified")
-        return result
+        return Result("incomplete") if self.lost and result.verdict == "intact" else result
 
 
 LISTINGS = {"file": Listing, "frames": FramesListing}

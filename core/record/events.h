@@ -1,0 +1,41 @@
+/* What a recorder tells its owner. */
+#pragma once
+
+#include "hash/backend.h"
+#include "manifest/records.h"
+
+typedef enum {
+  TK_EVENT_SEGMENT,
+  TK_EVENT_REWRITE,
+  TK_EVENT_SEAL,
+  TK_EVENT_SET_SEAL,
+  TK_EVENT_FAILOVER, /* the GPU has failed, and the CPU carries on */
+  TK_EVENT_ERROR,    /* at most one; the recording gets no seal after it */
+} TkEventType;
+
+typedef struct {
+  TkEventType type;
+  const TkSegment *segment; /* of a segment or a rewrite */
+  const TkSeal *seal;
+  const TkDigest *receipt; /* of the line that says so, which is durable by now */
+  const char *path;        /* of a part or of a set's manifest, with their seals */
+
+  /* With the seal of a part: its number, and the receipt of the set's line that closes it. */
+  guint64 part;
+  const TkDigest *set_receipt;
+
+  const GError *error;
+  const TkBackend *backend; /* that carries on */
+} TkEvent;
+
+/* Called from the recorder's thread, but for a failure or a set's seal from any. */
+typedef struct {
+  void (*notify) (const TkEvent *event, gpointer data);
+  gpointer data;
+} TkListener;
+
+static inline void
+tk_listener_tell (const TkListener *listener, TkEvent event)
+{
+  listener->notify (&event, listener->data);
+}

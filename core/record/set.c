@@ -1,0 +1,177 @@
+#include "record/set.h"
+
+#include "manifest/ledger.h"
+
+#include <string.h>
+
+struct _TkSet {
+  char *path;
+  char *folder; /* absolute, with a slash at its end */
+
+  GMutex lock;
+  TkShape shape;
+  TkKey *key;
+  TkOutput *manifest;
+  TkLedger *ledger; /* from the header on */
+  GError *failure;  /* after which nothing more is written */
+
+  guint64 joined;
+  guint at_work;
+  gboolean ended;
+  gboolean stopped;
+};
+
+TkSet *
+tk_set_new (const char *first_location)
+{
+  TkSet *set = g_atomic_rc_box_new0 (TkSet);
+  g_autofree char *absolute = g_canonicalize_filename (first_location, NULL);
+
+  set->path = g_strconcat (first_location, TK_SET_SUFFIX, NULL);
+  set->folder = g_strndup (absolute, (gsize) (strrchr (absolute, '/') + 1 - absolute));
+  g_mutex_init (&set->lock);
+  return set;
+}
+
+TkSet *
+tk_set_ref (TkSet *set)
+{
+  return g_atomic_rc_box_acquire (set);
+}
+
+static void
+set_clear (gpointer data)
+{
+  TkSet *set = data;
+
+  tk_set_end (set, TRUE, NULL);
+  tk_ledger_free (set->ledger);
+  tk_key_free (set->key);
+  g_clear_error (&set->failure);
+  g_mutex_clear (&set->lock);
+  g_free (set->folder);
+  g_free (set->path);
+}
+
+void
+tk_set_unref (TkSet *set)
+{
+  g_atomic_rc_box_release_full (set, set_clear);
+}
+
+static gboolean
+pass_on_failure (const TkSet *set, GError **error)
+{
+  if (set->failure)
+    g_propagate_error (error, g_error_copy (set->failure));
+  return !set->failure;
+}
+
+gboolean
+tk_set_join (TkSet *set, const TkRecorderOptions *options, const TkShape *shape, guint64 *part,
+    GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
+
+  if (set->joined == 0) {
+    if (options->key && !set->key && !(set->key = tk_key_load (options->key, error)))
+      return FALSE;
+    set->shape = *shape;
+    set->manifest = tk_output_claim (set->path, options->durable ? TK_OUTPUT_DURABLE : 0, error);
+    if (!set->manifest)
+      return FALSE;
+  }
+  *part = set->joined++;
+  set->at_work++;
+  return TRUE;
+}
+
+static char *
+name_from_folder (const TkSet *set, const char *location)
+{
+  g_autofree char *path = g_canonicalize_filename (location, NULL);
+  GString *name = g_string_new (NULL);
+  gsize shared = 0;
+
+  for (gsize i = 0; set->folder[i] && set->folder[i] == path[i]; i++)
+    if (path[i] == '/')
+      shared = i + 1;
+  for (const char *rest = set->folder + shared; (rest = strchr (rest, '/')); rest++)
+    g_string_append (name, "../");
+  return g_string_free (g_string_append (name, path + shared), FALSE);
+}
+
+gboolean
+tk_set_open_part (TkSet *set, TkMembership *part, const char *location, GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
+  g_autofree char *name = name_from_folder (set, location);
+
+  if (!set->ledger) {
+    set->ledger = tk_ledger_new (set->manifest, set->key);
+    if (tk_output_begin (set->manifest, &set->failure))
+      tk_ledger_add_header (set->ledger, &set->shape, TK_COVERS_SET, NULL, &set->failure);
+  }
+  if (!set->failure && tk_ledger_add_part (set->ledger, part->index, name, &set->failure))
+    g_strlcpy (part->set, tk_ledger_recording (set->ledger), sizeof part->set);
+  return pass_on_failure (set, error);
+}
+
+gboolean
+tk_set_close_part (TkSet *set, guint64 part, const TkSeal *seal, const TkDigest *receipt,
+    TkDigest *set_receipt, GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
+
+  if (!set->failure && tk_ledger_add_close (set->ledger, part, seal, receipt, &set->failure))
+    *set_receipt = *tk_ledger_receipt (set->ledger);
+  return pass_on_failure (set, error);
+}
+
+/* Called with the lock, which it gives up before the listener is told. A set with a part that
+ * failed gets no seal. */
+static void
+settle_and_unlock (TkSet *set, const TkListener *listener)
+{
+  const gboolean over = set->ended && set->at_work == 0 && set->manifest;
+  const gboolean seals = over && set->ledger && !set->failure && tk_ledger_can_seal (set->ledger);
+  TkSeal seal = { .stopped = set->stopped };
+  TkEvent event = { .type = TK_EVENT_SET_SEAL, .seal = &seal, .path = set->path };
+
+  if (seals && tk_ledger_add_seal (set->ledger, &seal, &set->failure))
+    event.receipt = tk_ledger_receipt (set->ledger);
+  else if (seals)
+    event = (TkEvent){ .type = TK_EVENT_ERROR, .error = set->failure };
+  if (over)
+    g_clear_pointer (&set->manifest, tk_output_free);
+  g_mutex_unlock (&set->lock);
+
+  if (seals && listener)
+    tk_listener_tell (listener, event);
+}
+
+void
+tk_set_leave (TkSet *set, const TkListener *listener)
+{
+  g_mutex_lock (&set->lock);
+  set->at_work--;
+  settle_and_unlock (set, listener);
+}
+
+void
+tk_set_end (TkSet *set, gboolean stopped, const TkListener *listener)
+{
+  g_mutex_lock (&set->lock);
+  if (!set->ended)
+    set->stopped = stopped;
+  set->ended = TRUE;
+  settle_and_unlock (set, listener);
+}
+
+gboolean
+tk_set_has_ended (TkSet *set)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
+
+  return set->ended;
+}

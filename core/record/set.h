@@ -1,0 +1,32 @@
+/* Writes the manifest of a set: a recording that is split into files, with a recorder for each.
+ * The recorders may overlap, so any thread may call any of this. */
+#pragma once
+
+#include "record/recorder.h"
+
+/* The manifest will lie beside the file at @first_location. */
+TkSet *tk_set_new (const char *first_location);
+TkSet *tk_set_ref (TkSet *set);
+
+/* The last reference ends the set as stopped, unless it has ended. */
+void tk_set_unref (TkSet *set);
+
+/* Says that no more recorders will join. The set is sealed once all have left, and @listener hears
+ * of that if they have already. Only the first call counts. */
+void tk_set_end (TkSet *set, gboolean stopped, const TkListener *listener);
+gboolean tk_set_has_ended (TkSet *set);
+
+/* The rest is for recorders. Joining gives a part its number, and the first to join claims the
+ * manifest. Nothing is written until a part is opened. */
+gboolean tk_set_join (TkSet *set, const TkRecorderOptions *options, const TkShape *shape,
+    guint64 *part, GError **error);
+void tk_set_leave (TkSet *set, const TkListener *listener);
+
+/* Before the part's own manifest is touched. Fills in the set's identity. */
+gboolean tk_set_open_part (TkSet *set, TkMembership *part, const char *location, GError **error);
+
+/* After the part's seal is durable. */
+gboolean tk_set_close_part (TkSet *set, guint64 part, const TkSeal *seal, const TkDigest *receipt,
+    TkDigest *set_receipt, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkSet, tk_set_unref)

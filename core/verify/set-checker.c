@@ -1,0 +1,355 @@
+#include "verify/set-checker.h"
+
+#include "manifest/membership.h"
+#include "verify/verdict.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+/* Files of the right size that are tried for a part whose own file is not it. */
+#define MAX_TRIES 4
+
+typedef struct {
+  TkChecker *checker;
+  const TkManifest *set;
+  const char *path; /* of that manifest */
+  const char *folder;
+  GArray *findings; /* of TkPartFinding, by index */
+
+  GHashTable *members; /* from an index to the TkCandidate that says it is that part */
+  GHashTable *places;  /* from the absolute path of a listed name to its latest TkPartFinding */
+
+  TkReportFunction show;
+  gpointer data;
+  TkManifest *newer; /* the set's, once it has grown */
+} Survey;
+
+TkCandidate *
+tk_candidate_new (const char *manifest_path)
+{
+  TkCandidate *candidate = g_new0 (TkCandidate, 1);
+
+  candidate->path = g_strdup (manifest_path);
+  candidate->has_header = tk_membership_peek (manifest_path, &candidate->membership);
+  return candidate;
+}
+
+void
+tk_candidate_free (TkCandidate *candidate)
+{
+  g_free (candidate->path);
+  g_free (candidate);
+}
+
+static TkPartFinding *
+finding_at (const Survey *survey, guint position)
+{
+  return &g_array_index (survey->findings, TkPartFinding, position);
+}
+
+static TkPartFinding *
+find_place (const Survey *survey, const char *path)
+{
+  g_autofree char *absolute = g_canonicalize_filename (path, NULL);
+
+  return g_hash_table_lookup (survey->places, absolute);
+}
+
+static void
+list_parts (Survey *survey)
+{
+  g_autoptr (GPtrArray) parts = tk_parts_list (survey->set->parts);
+  const char *folder = g_str_equal (survey->folder, ".") ? "" : survey->folder;
+
+  g_array_set_size (survey->findings, parts->len);
+  for (guint i = 0; i < parts->len; i++) {
+    const TkPart *part = parts->pdata[i];
+    TkPartFinding *finding = finding_at (survey, i);
+
+    finding->index = part->index;
+    finding->path = g_build_filename (folder, part->name, NULL);
+    finding->holds = TK_NO_PART;
+    if (!part->rotated)
+      g_hash_table_insert (survey->places, g_canonicalize_filename (finding->path, NULL), finding);
+  }
+}
+
+static gboolean
+lies_below (const char *path, const char *folder)
+{
+  g_autofree char *inner = g_canonicalize_filename (path, NULL);
+  g_autofree char *outer = g_canonicalize_filename (folder, NULL);
+
+  return g_str_has_prefix (inner, outer) && (!outer[1] || inner[strlen (outer)] == '/');
+}
+
+/* The set's report tells of whatever lies in a listed place. But another recording there is left
+ * to be checked as well, like a second copy of a part. */
+static void
+claim_candidates (Survey *survey, const GPtrArray *candidates)
+{
+  for (guint i = 0; i < candidates->len; i++) {
+    TkCandidate *candidate = candidates->pdata[i];
+    g_autofree char *file = tk_file_of_manifest (candidate->path);
+
+    if (candidate->claimed)
+      continue;
+    const gboolean is_ours = g_str_equal (candidate->membership.set, survey->set->recording);
+    candidate->claimed = (is_ours || !candidate->has_header) && find_place (survey, file);
+    if (is_ours && lies_below (file, survey->folder) &&
+        !g_hash_table_contains (survey->members, &candidate->membership.index))
+      g_hash_table_insert (survey->members, &candidate->membership.index, candidate);
+  }
+}
+
+/* Returns the state that the part has unless it is found elsewhere. */
+static TkPartState
+look_at_place (const Survey *survey, const TkPart *part, TkPartFinding *finding)
+{
+  g_autofree char *manifest = tk_manifest_of_file (finding->path);
+  TkMembership there;
+  const gboolean has_header = tk_membership_peek (manifest, &there);
+  const gboolean is_ours = g_str_equal (there.set, survey->set->recording);
+
+  if (is_ours && there.index == part->index)
+    return TK_PART_IN_PLACE;
+  if (part->rotated)
+    return TK_PART_ROTATED;
+  if (!part->closed)
+    return TK_PART_NOT_BEGUN;
+  if (is_ours)
+    finding->holds = there.index;
+  if (has_header)
+    return is_ours ? TK_PART_MISSING : TK_PART_FOREIGN;
+  if (g_file_test (manifest, G_FILE_TEST_EXISTS))
+    return TK_PART_IN_PLACE; /* its check will tell what is wrong with it */
+  return g_file_test (finding->path, G_FILE_TEST_EXISTS) ? TK_PART_NO_MANIFEST : TK_PART_MISSING;
+}
+
+/* A recorder may have reused the candidate's name since it was looked at. */
+static gboolean
+is_unchanged (const TkCandidate *candidate)
+{
+  TkMembership now;
+
+  return tk_membership_peek (candidate->path, &now) && now.index == candidate->membership.index;
+}
+
+static void
+locate (const Survey *survey, const TkPart *part, TkPartFinding *finding)
+{
+  TkCandidate *member = g_hash_table_lookup (survey->members, &part->index);
+
+  finding->state = look_at_place (survey, part, finding);
+  if (finding->state == TK_PART_IN_PLACE) {
+    finding->found = g_strdup (finding->path);
+  } else if (member && is_unchanged (member)) {
+    finding->found = tk_file_of_manifest (member->path);
+    finding->state = find_place (survey, finding->found) || finding->state == TK_PART_FOREIGN
+        ? TK_PART_MISPLACED
+        : TK_PART_RENAMED;
+    member->claimed = TRUE;
+  }
+}
+
+static gboolean
+has_size (const char *path, guint64 size)
+{
+  struct stat status;
+
+  return stat (path, &status) == 0 && (guint64) status.st_size == size;
+}
+
+/* A recorder that is still running may have reused a name since the set's manifest was read. It has
+ * then said so there first. */
+static gboolean
+is_rotated_by_now (Survey *survey, const TkPart *part)
+{
+  const TkManifest *known = survey->newer ? survey->newer : survey->set;
+
+  if (!known->sealed && !has_size (survey->path, known->file_size)) {
+    tk_manifest_free (survey->newer);
+    survey->newer = tk_checker_load (survey->checker, survey->path, NULL);
+  }
+
+  const TkManifest *newer = survey->newer;
+  const TkPart *now = newer && newer->parts && newer->faults.total == 0 &&
+          g_strcmp0 (newer->recording, survey->set->recording) == 0
+      ? tk_parts_find (newer->parts, part->index)
+      : NULL;
+  return now && now->rotated && !part->rotated;
+}
+
+/* What the hash that is expected of the set pins of a part, or NULL. */
+static const TkDigest *
+expected_of (const Survey *survey, const TkPart *part)
+{
+  const TkDigest *expected = tk_checker_options (survey->checker)->expected;
+
+  if (survey->set->vouched.found)
+    return part->vouched ? &part->receipt : NULL;
+  return tk_manifest_has_top (survey->set, expected) ? &part->top : NULL;
+}
+
+static gboolean
+is_sealed_as_listed (const TkManifest *own, const TkPart *part)
+{
+  return own->sealed && own->seal.size == part->size &&
+      tk_digest_equal (&own->receipt, &part->receipt) &&
+      tk_digest_equal (&own->seal.top, &part->top);
+}
+
+static TkReport *
+check_file (const Survey *survey, const TkPart *part, TkPartFinding *finding)
+{
+  if (!g_file_test (finding->found, G_FILE_TEST_EXISTS)) {
+    finding->state = part->rotated ? TK_PART_ROTATED
+        : part->closed             ? TK_PART_MISSING
+                                   : TK_PART_NOT_BEGUN;
+    g_clear_pointer (&finding->found, g_free);
+    return NULL;
+  }
+
+  g_autofree char *manifest = tk_manifest_of_file (finding->found);
+  TkReport *report = tk_checker_check_expecting (
+      survey->checker, finding->found, manifest, expected_of (survey, part));
+  const TkManifest *own = report->manifest;
+
+  if (part->closed && own && !own->refusal && !is_sealed_as_listed (own, part))
+    finding->state = TK_PART_RESEALED;
+  return report;
+}
+
+static void
+check_part (Survey *survey, TkPartFinding *finding)
+{
+  const TkPart *part = tk_parts_find (survey->set->parts, finding->index);
+
+  locate (survey, part, finding);
+  g_autoptr (TkReport) report = finding->found ? check_file (survey, part, finding) : NULL;
+
+  if (is_rotated_by_now (survey, part)) {
+    finding->state = TK_PART_ROTATED;
+    finding->holds = TK_NO_PART;
+  } else if (report) {
+    report->within_set = finding->checked = TRUE;
+    finding->verdict = report->verdict;
+    survey->show (report, survey->data);
+  }
+}
+
+/* Files may have changed places while their manifests stayed. @suspects are those that do not match
+ * the manifest beside them. */
+static void
+trace_file (const Survey *survey, TkPartFinding *finding, const GPtrArray *suspects)
+{
+  const TkPart *part = tk_parts_find (survey->set->parts, finding->index);
+  g_autofree char *manifest = tk_manifest_of_file (finding->path);
+
+  for (guint i = 0, tries = 0; part->closed && i < suspects->len && tries < MAX_TRIES; i++) {
+    TkPartFinding *place = suspects->pdata[i];
+
+    if (place == finding || !has_size (place->path, part->size))
+      continue;
+    tries++;
+
+    g_autoptr (TkReport) report =
+        tk_checker_check_expecting (survey->checker, place->path, manifest, &part->receipt);
+    if (report->verdict == TK_VERDICT_INTACT) {
+      g_free (finding->found);
+      finding->found = g_strdup (place->path);
+      finding->state = TK_PART_MISPLACED;
+      place->holds = finding->index;
+      return;
+    }
+  }
+}
+
+static void
+trace_files (const Survey *survey)
+{
+  g_autoptr (GPtrArray) suspects = g_ptr_array_new ();
+  g_autoptr (GPtrArray) lost = g_ptr_array_new ();
+
+  for (guint i = 0; i < survey->findings->len; i++) {
+    TkPartFinding *finding = finding_at (survey, i);
+    const gboolean differs =
+        finding->state == TK_PART_IN_PLACE && finding->verdict == TK_VERDICT_MODIFIED;
+
+    if (differs)
+      g_ptr_array_add (suspects, finding);
+    if (differs || finding->state == TK_PART_MISSING)
+      g_ptr_array_add (lost, finding);
+  }
+  /* Each is compared with each, and damage all over is no swap. */
+  for (guint i = 0; i < lost->len && (guint64) lost->len * suspects->len <= 1000000; i++)
+    trace_file (survey, lost->pdata[i], suspects);
+}
+
+static void
+mark_swaps (const Survey *survey)
+{
+  for (guint i = 0; i < survey->findings->len; i++) {
+    TkPartFinding *finding = finding_at (survey, i);
+    const TkPartFinding *place =
+        finding->state == TK_PART_MISPLACED ? find_place (survey, finding->found) : NULL;
+
+    if (place && place->index == finding->holds)
+      finding->state = TK_PART_SWAPPED;
+  }
+}
+
+/* Adding to the findings moves them, so this comes last. */
+static void
+add_unlisted (Survey *survey)
+{
+  g_autoptr (GList) members = g_hash_table_get_values (survey->members);
+
+  for (const GList *link = members; link; link = link->next) {
+    const TkCandidate *member = link->data;
+    TkPartFinding finding = { member->membership.index, .state = TK_PART_UNLISTED,
+      .holds = TK_NO_PART };
+
+    if (!tk_parts_find (survey->set->parts, finding.index)) {
+      finding.path = tk_file_of_manifest (member->path);
+      g_array_append_val (survey->findings, finding);
+    }
+  }
+}
+
+static void
+survey_parts (Survey *survey, const GPtrArray *candidates)
+{
+  list_parts (survey);
+  claim_candidates (survey, candidates);
+  for (guint i = 0; i < survey->findings->len; i++)
+    check_part (survey, finding_at (survey, i));
+  trace_files (survey);
+  mark_swaps (survey);
+  add_unlisted (survey);
+}
+
+TkReport *
+tk_checker_check_set (TkChecker *checker, const char *path, const GPtrArray *candidates,
+    TkReportFunction show, gpointer data)
+{
+  TkReport *report = tk_report_new (path, path);
+  const TkManifest *set = report->manifest = tk_checker_load (checker, path, &report->error);
+
+  if (!set)
+    return report;
+  if (!tk_checker_accepts (report, TRUE) || !set->recording) {
+    tk_report_judge_set (report, FALSE, tk_checker_options (checker)->expected);
+    return report;
+  }
+
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autoptr (GHashTable) members = g_hash_table_new (g_int64_hash, g_int64_equal);
+  g_autoptr (GHashTable) places = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  Survey survey = { checker, set, path, folder, report->parts, members, places, show, data };
+
+  survey_parts (&survey, candidates);
+  tk_manifest_free (survey.newer);
+  tk_report_judge_set (report, TRUE, tk_checker_options (checker)->expected);
+  return report;
+}

@@ -1,0 +1,15 @@
+/* Life inside splitmuxsink, which reuses one sink for all of its files or makes one for each. They
+ * share a set, which the splitmuxsink holds on to. */
+#pragma once
+
+#include "record/set.h"
+
+#include <gst/gst.h>
+
+/* The set that @sink's file at @location is part of, or NULL outside a splitmuxsink. */
+TkSet *gst_tree_keccak_split_get_set (GstElement *sink, const char *location);
+
+/* Whether the splitmuxsink round @sink will start no more files: because its input has ended, or
+ * because it is being stopped. */
+gboolean gst_tree_keccak_split_is_drained (GstElement *sink);
+gboolean gst_tree_keccak_split_is_stopping (GstElement *sink);

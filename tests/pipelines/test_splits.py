@@ -1,0 +1,158 @@
+"""The sink inside splitmuxsink. The sources are live, since that element can hang at the end of
+others, whatever its sink."""
+
+import json
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from launching import decoded_frames, launch, messages, running, try_launch
+from reference.sets import set_top_of
+from support import EXIT_STATUS, TESTS, gstreamer_env, judge, read_manifest, run, treekeccak
+
+GOP = 10
+SET_MANIFEST = Path("c0.mp4.tks")
+MODES = ["reused", "async"]
+
+
+def video(frames):
+    return (
+        f"videotestsrc is-live=true pattern=ball num-buffers={frames} ! "
+        "video/x-raw,format=I420,width=160,height=120,framerate=50/1 ! "
+        f"x264enc tune=zerolatency speed-preset=ultrafast key-int-max={GOP} ! h264parse ! s.video"
+    )
+
+
+def sound(buffers):
+    return (
+        f"audiotestsrc is-live=true samplesperbuffer=960 num-buffers={buffers} ! "
+        "audio/x-raw,rate=48000 ! opusenc ! s.audio_0"
+    )
+
+
+def split(mode, options="", sink=(), location="c%d.mp4"):
+    """A file for each group of pictures. Each of `sink` is NAME=VALUE."""
+    if mode == "async":
+        properties = ",".join(["properties", *sink])
+        how = f"async-finalize=true sink-factory=treekeccaksink sink-properties={properties}"
+    else:
+        how = f'sink="{" ".join(["treekeccaksink", *sink])}"'
+    return f"splitmuxsink name=s location={location} max-size-time=250000000 {options} {how}"
+
+
+def set_report(verdict, *arguments):
+    done = treekeccak("verify", "--json", ".", *arguments)
+    assert done.returncode == EXIT_STATUS[verdict], done
+    (report,) = [r for r in map(json.loads, done.stdout.splitlines()) if r["covers"] == "set"]
+    return report
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("muxer", ["mp4mux", "matroskamux", "mpegtsmux"])
+def test_each_part_verifies_alone_and_all_under_one_receipt(mode, muxer, backend):
+    options = f"muxer-factory={muxer}" if mode == "async" else f"muxer={muxer}"
+    output = launch(f"{video(40)} {sound(40)} {split(mode, options, [f'backend={backend}'])}", "-m")
+
+    (final,) = messages(output, "set")
+    seals = sorted(messages(output, "seal"), key=lambda seal: seal["part"])
+    assert [seal["location"] for seal in seals] == [f"c{i}.mp4" for i in range(final["parts"])]
+    assert final["top"] == set_top_of((seal["size"], seal["top"]) for seal in seals)
+    assert sum(decoded_frames(seal["location"])["video"] for seal in seals) == 40
+
+    report = set_report("intact", "--expect", final["receipt"])
+    assert (len(report["parts"]), report["ending"]) == (4, "eos")
+    for seal in seals:
+        part = judge(Path(seal["location"]), "intact", expect=seal["receipt"])
+        assert (part["set"], part["part"]) == (report["recording"], seal["part"])
+        set_report("incomplete", "--expect", seal["set-receipt"])
+
+
+@pytest.mark.parametrize(
+    ("mode", "sources"),
+    [
+        *((mode, video(frames)) for mode in MODES for frames in (5, 20, 21, 29)),
+        *((mode, sound(40)) for mode in MODES),
+        # In its other mode, splitmuxsink hangs once a stream has ended early.
+        ("reused", f"{video(40)} {sound(5)}"),
+    ],
+    ids=lambda text: "-".join(re.findall(r"reused|async|\w+src|(?<=buffers=)\d+", text)),
+)
+def test_the_final_receipt_comes_with_the_last_part(mode, sources):
+    output = launch(f"{sources} {split(mode)}", "-m")
+    (final,) = messages(output, "set")
+    assert final["parts"] == len(list(Path().glob("*.mp4")))
+    set_report("intact", "--expect", final["receipt"])
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_max_files(mode):
+    launch(f"{video(50)} {split(mode, 'max-files=3')}")
+    states = [part["state"] for part in set_report("intact")["parts"]]
+    assert states == ["rotated"] * 2 + ["in-place"] * 3
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_signed(mode, key):
+    launch(f"{video(20)} {split(mode, sink=[f'key={key.path}'])}")
+    assert set_report("intact")["signers"] == [key.public]
+
+
+def test_muxer_that_is_flushed_and_not_reset():
+    launch(f"{video(30)} {split('reused', 'reset-muxer=false muxer=mpegtsmux')}")
+    assert len(set_report("intact")["parts"]) == 3
+
+
+def test_parts_in_folders_of_their_own_and_with_odd_names():
+    for index in range(3):
+        Path(f"day{index}").mkdir()
+    launch(f"{video(30)} {split('reused', location='day%d/é%%.mp4')}")
+    names = [line["name"] for line in read_manifest("day0/é%.mp4.tks", "part")]
+    assert names == ["%C3%A9%25.mp4", "../day1/%C3%A9%25.mp4", "../day2/%C3%A9%25.mp4"]
+    assert [part["state"] for part in set_report("intact")["parts"]] == ["in-place"] * 3
+
+
+def test_recording_again_replaces_the_set():
+    launch(f"{video(20)} {split('reused')}")
+    first = set_report("intact")["recording"]
+    launch(f"{video(30)} {split('reused')}")
+    assert set_report("intact")["recording"] != first
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("ending", ["eos", "stopped", None])
+def test_endings(mode, ending):
+    with running(f"{video(-1)} {split(mode)}", *(["-e"] if ending == "eos" else [])) as launched:
+        launched.wait_until(lambda: len(messages(launched.output, "seal")) >= 2)
+        launched.wait_until(lambda: len(read_manifest(SET_MANIFEST, "part")) >= 3)
+        launched.process.send_signal(signal.SIGINT if ending else signal.SIGKILL)
+        launched.process.wait()
+    assert set_report("intact" if ending else "incomplete")["ending"] == ending
+
+
+def test_verify_beside_a_recorder_that_rotates():
+    with running(f"{video(150)} {split('reused', 'max-files=2')}") as launched:
+        launched.wait_until(lambda: len(messages(launched.output, "seal")) >= 2)
+        while launched.process.poll() is None:
+            done = treekeccak("verify", ".")
+            assert done.returncode in (EXIT_STATUS["incomplete"], EXIT_STATUS["intact"]), (
+                done.stdout
+            )
+    set_report("intact")
+
+
+def test_one_manifest_cannot_serve_all_parts():
+    done = try_launch(f"{video(20)} {split('reused', sink=['manifest=all.tkm'])}")
+    assert done.returncode != 0
+    assert 'leave out "manifest"' in done.stderr
+    assert os.listdir() == []
+
+
+def test_hls_sample():
+    source = "videotestsrc is-live=true num-buffers=130 ! video/x-raw,width=160,height=120"
+    sample = ["/usr/bin/python3", TESTS.parent / "samples" / "hls.py", ".", "--source", source]
+    done = run(sample, env=gstreamer_env())
+    assert done.returncode == 0, done.stderr
+    assert len(set_report("intact", "--expect", done.stdout)["parts"]) == 3
+    assert decoded_frames("playlist.m3u8") == {"video": 130}

@@ -1,0 +1,202 @@
+#include "audit.h"
+
+#include "command.h"
+#include "folder.h"
+
+#include <string.h>
+
+static void
+show_trouble (const char *path, GError *error, gpointer data)
+{
+  const TkAudit *audit = data;
+  g_autoptr (TkReport) report = tk_report_new (path, NULL);
+
+  report->error = error;
+  audit->show (report, audit->data);
+}
+
+static void
+audit_pair (const TkAudit *audit, const char *path, const char *manifest)
+{
+  g_autoptr (TkReport) report = tk_checker_check (audit->checker, path, manifest);
+
+  audit->show (report, audit->data);
+}
+
+static void
+audit_manifest (const TkAudit *audit, const char *manifest)
+{
+  g_autofree char *path = tk_file_of_manifest (manifest);
+
+  audit_pair (audit, path, manifest);
+}
+
+/* Times and segments are counted anew in each part, so a partial check knows no sets. */
+static gboolean
+checks_sets (const TkAudit *audit)
+{
+  const TkCheckOptions *options = tk_checker_options (audit->checker);
+
+  return !options->period && !options->indices;
+}
+
+static GPtrArray *
+list_candidates (const GPtrArray *files)
+{
+  GPtrArray *candidates = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_candidate_free);
+
+  for (guint i = 0; i < files->len; i++)
+    if (g_str_has_suffix (files->pdata[i], TK_MANIFEST_SUFFIX))
+      g_ptr_array_add (candidates, tk_candidate_new (files->pdata[i]));
+  return candidates;
+}
+
+/* Returns the set's identity, if it has one. */
+static char *
+audit_set (const TkAudit *audit, const char *path, const GPtrArray *candidates)
+{
+  g_autoptr (TkReport) report =
+      tk_checker_check_set (audit->checker, path, candidates, audit->show, audit->data);
+
+  audit->show (report, audit->data);
+  return report->manifest ? g_strdup (report->manifest->recording) : NULL;
+}
+
+static void
+audit_lone_set (TkAudit *audit, const char *path)
+{
+  if (!checks_sets (audit)) {
+    show_trouble (path,
+        g_error_new (TK_ERROR, TK_ERROR_INVALID,
+            "A set is checked whole; give --from, --to or --segments one of its files"),
+        audit);
+    return;
+  }
+
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autoptr (GPtrArray) files = tk_folder_list (folder, NULL, NULL);
+  g_autoptr (GPtrArray) candidates = list_candidates (files);
+
+  g_free (audit_set (audit, path, candidates));
+}
+
+static gsize
+depth_of (const char *path)
+{
+  gsize depth = 0;
+
+  while ((path = strchr (path, '/')))
+    path++, depth++;
+  return depth;
+}
+
+static int
+deepest_first (gconstpointer a, gconstpointer b)
+{
+  return (int) depth_of (*(char *const *) b) - (int) depth_of (*(char *const *) a);
+}
+
+/* A copy of a set in a subfolder goes first, so that its parts are not taken for another's. Adds
+ * each set's identity to @seen, and returns how many manifests of sets there are. */
+static guint
+audit_sets (
+    const TkAudit *audit, const GPtrArray *files, const GPtrArray *candidates, GHashTable *seen)
+{
+  g_autoptr (GPtrArray) sets = g_ptr_array_new ();
+
+  for (guint i = 0; i < files->len; i++)
+    if (g_str_has_suffix (files->pdata[i], TK_SET_SUFFIX))
+      g_ptr_array_add (sets, files->pdata[i]);
+  g_ptr_array_sort (sets, deepest_first);
+
+  for (guint i = 0; i < sets->len; i++) {
+    char *identity = audit_set (audit, sets->pdata[i], candidates);
+
+    if (identity)
+      g_hash_table_add (seen, identity);
+  }
+  return sets->len;
+}
+
+/* Deleting a set's manifest along with its last part must not get the rest past the check. */
+static void
+report_orphans (TkAudit *audit, const char *folder, const GPtrArray *candidates, GHashTable *seen)
+{
+  for (guint i = 0; i < candidates->len; i++) {
+    const TkCandidate *candidate = candidates->pdata[i];
+    const char *set = candidate->membership.set;
+    g_autofree char *path = tk_file_of_manifest (candidate->path);
+
+    if (*set && g_hash_table_add (seen, g_strdup (set)))
+      show_trouble (folder,
+          g_error_new (TK_ERROR, TK_ERROR_READ,
+              "\"%s\" is a part of the set %s, whose manifest (*" TK_SET_SUFFIX
+              ") is not in \"%s\", "
+              "so missing parts would go unnoticed",
+              path, set, folder),
+          audit);
+  }
+}
+
+/* Deleting a manifest must not get a recording past the check, and a note beside the recordings
+ * must not fail it. Returns whether @path got a report. */
+static gboolean
+audit_bare_file (const TkAudit *audit, const char *path)
+{
+  g_autofree char *manifest = tk_manifest_of_file (path);
+
+  if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX) || g_str_has_suffix (path, TK_SET_SUFFIX) ||
+      g_file_test (manifest, G_FILE_TEST_EXISTS))
+    return FALSE;
+  if (!tk_is_named_like_media (path)) {
+    tk_complain ("\"%s\" has no manifest, and was not checked", path);
+    return FALSE;
+  }
+  audit_pair (audit, path, manifest);
+  return TRUE;
+}
+
+static void
+audit_folder (TkAudit *audit, const char *folder)
+{
+  g_autoptr (GPtrArray) files = tk_folder_list (folder, show_trouble, audit);
+  g_autoptr (GPtrArray) candidates = list_candidates (files);
+  g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  guint found = candidates->len;
+
+  if (checks_sets (audit))
+    found += audit_sets (audit, files, candidates, seen);
+
+  for (guint i = 0, next = 0; i < files->len; i++) {
+    const TkCandidate *candidate =
+        g_str_has_suffix (files->pdata[i], TK_MANIFEST_SUFFIX) ? candidates->pdata[next++] : NULL;
+
+    if (!candidate)
+      found += audit_bare_file (audit, files->pdata[i]);
+    else if (!candidate->claimed)
+      audit_manifest (audit, candidate->path);
+  }
+
+  if (checks_sets (audit))
+    report_orphans (audit, folder, candidates, seen);
+  if (found == 0)
+    show_trouble (folder,
+        g_error_new (TK_ERROR, TK_ERROR_READ, "There is no manifest in \"%s\"", folder), audit);
+}
+
+void
+tk_audit_path (TkAudit *audit, const char *path, const char *manifest)
+{
+  g_autofree char *usual = tk_manifest_of_file (path);
+
+  if (manifest)
+    audit_pair (audit, path, manifest);
+  else if (g_file_test (path, G_FILE_TEST_IS_DIR))
+    audit_folder (audit, path);
+  else if (g_str_has_suffix (path, TK_SET_SUFFIX))
+    audit_lone_set (audit, path);
+  else if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX))
+    audit_manifest (audit, path);
+  else
+    audit_pair (audit, path, usual);
+}

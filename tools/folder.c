@@ -1,0 +1,50 @@
+#include "folder.h"
+
+#include <string.h>
+
+static int
+compare_paths (gconstpointer a, gconstpointer b)
+{
+  return strcmp (*(char *const *) a, *(char *const *) b);
+}
+
+/* Links to folders are not followed, since they may go round in a circle. */
+static void
+find_files (const char *folder, GPtrArray *files, TkTroubleFunction trouble, gpointer data)
+{
+  GError *error = NULL;
+  g_autoptr (GDir) entries = g_dir_open (folder, 0, &error);
+  const char *name;
+
+  if (!entries && trouble)
+    trouble (folder, g_steal_pointer (&error), data);
+  g_clear_error (&error);
+
+  while (entries && (name = g_dir_read_name (entries))) {
+    g_autofree char *path = g_build_filename (folder, name, NULL);
+
+    if (!g_file_test (path, G_FILE_TEST_IS_DIR))
+      g_ptr_array_add (files, g_steal_pointer (&path));
+    else if (!g_file_test (path, G_FILE_TEST_IS_SYMLINK))
+      find_files (path, files, trouble, data);
+  }
+}
+
+GPtrArray *
+tk_folder_list (const char *folder, TkTroubleFunction trouble, gpointer data)
+{
+  GPtrArray *files = g_ptr_array_new_with_free_func (g_free);
+
+  find_files (folder, files, trouble, data);
+  g_ptr_array_sort (files, compare_paths);
+  return files;
+}
+
+gboolean
+tk_is_named_like_media (const char *path)
+{
+  return g_regex_match_simple (
+      "\\.(3gp|aac|asf|avi|flac|flv|h26[45]|m2ts|m4[avs]|mk[av]|mov|mp[34g]|mpeg|mts|mxf|og[agv]|"
+      "opus|ts|wav|webm|wmv|y4m|yuv)\\z",
+      path, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}

@@ -1,0 +1,12 @@
+/* The files below a folder, for verify. */
+#pragma once
+
+#include <glib.h>
+
+/* Takes @error. */
+typedef void (*TkTroubleFunction) (const char *path, GError *error, gpointer data);
+
+/* The paths of all files at any depth, sorted. A folder that cannot be read goes to @trouble. */
+GPtrArray *tk_folder_list (const char *folder, TkTroubleFunction trouble, gpointer data);
+
+gboolean tk_is_named_like_media (const char *path);

@@ -1,0 +1,303 @@
+#include "wording.h"
+
+#include "text.h"
+
+#include <inttypes.h>
+
+static void
+append_segments (GString *text, const TkSpan *span)
+{
+  if (span->first_segment == span->last_segment)
+    g_string_append_printf (text, "segment %" PRIu64, span->first_segment);
+  else
+    g_string_append_printf (
+        text, "segments %" PRIu64 " to %" PRIu64, span->first_segment, span->last_segment);
+}
+
+static void
+append_time (GString *text, TkPeriod time)
+{
+  g_string_append_printf (
+      text, "%s to %s", tk_text_time (time.start).text, tk_text_time (time.end).text);
+}
+
+/* "12:00.0 to 12:02.0 differs (segment 360)", or without times, "segment 360 differs". */
+static void
+append_place (GString *text, const TkSpan *span, const char *verb, const char *plural_verb)
+{
+  if (span->time.start == TK_NO_TIME) {
+    append_segments (text, span);
+    g_string_append (text, span->first_segment == span->last_segment ? verb : plural_verb);
+    return;
+  }
+  append_time (text, span->time);
+  g_string_append_printf (text, "%s (", verb);
+  append_segments (text, span);
+  g_string_append_c (text, ')');
+}
+
+static void
+append_change (GString *text, const TkSpan *span)
+{
+  const guint64 count = (guint64) ABS (span->change);
+
+  g_string_append_printf (text, "%s %s %s", tk_text_amount (count, "byte").text,
+      count == 1 ? "was" : "were", span->kind == TK_SPAN_CUT ? "cut out" : "put in");
+}
+
+static void
+append_damage (GString *text, const TkSpan *span)
+{
+  if (span->kind == TK_SPAN_APPENDED) {
+    g_string_append_printf (text, "the file goes on for %s after its seal",
+        tk_text_amount (span->bytes.size, "byte").text);
+  } else if (span->kind == TK_SPAN_MISSING) {
+    append_place (text, span, " is missing", " are missing");
+  } else if (span->kind == TK_SPAN_DIFFERS) {
+    append_place (text, span, " differs", " differ");
+  } else if (span->first_segment != TK_NO_SEGMENT) {
+    append_change (text, span);
+    g_string_append (text, span->kind == TK_SPAN_CUT ? " of " : " within ");
+    append_place (text, span, "", "");
+  } else {
+    append_change (text, span);
+    if (span->time.start != TK_NO_TIME)
+      g_string_append_printf (text, " at %s,", tk_text_time (span->time.start).text);
+    g_string_append_printf (text, " before byte %s", tk_text_count (span->bytes.offset).text);
+  }
+}
+
+static void
+append_count (GString *text, guint64 intact, guint64 all, const char *noun)
+{
+  if (intact == 0)
+    g_string_append_printf (text, "no %s is intact", noun);
+  else
+    g_string_append_printf (text, "%s%s %s intact",
+        intact == all ? (intact == 1 ? "its " : "all ") : "the other ",
+        tk_text_amount (intact, noun).text, intact == 1 ? "is" : "are");
+}
+
+static void
+append_intact (GString *text, const TkReport *report)
+{
+  if (report->checked->len == 0)
+    g_string_append (text, "no segment was checked");
+  else
+    append_count (text, report->intact_segments, report->checked_segments, "segment");
+}
+
+static void
+append_manifest_fault (GString *text, const TkReport *report)
+{
+  g_string_append (text,
+      report->manifest->faults.total > 0 ? "the manifest has been altered or damaged"
+                                         : "the manifest does not have the expected hash");
+}
+
+static void
+append_lack_of_seal (GString *text, const TkReport *report)
+{
+  if (!report->manifest->sealed)
+    g_string_append (text, "there is no seal; ");
+  else if (report->vouched == TK_VOUCHED_PART)
+    g_string_append (text, "the expected receipt is from before the seal; ");
+}
+
+static void
+append_modified (GString *text, const TkReport *report)
+{
+  const GArray *damaged = report->damaged;
+
+  if (damaged->len > 0)
+    append_damage (text, &g_array_index (damaged, TkSpan, 0));
+  else
+    append_manifest_fault (text, report);
+
+  if (damaged->len > 1)
+    g_string_append_printf (
+        text, ", with damage in %s", tk_text_amount (damaged->len - 1, "more place").text);
+  g_string_append (text, "; ");
+  append_intact (text, report);
+  if (report->intact_segments > 0 &&
+      (report->manifest->faults.total > 0 || report->vouched == TK_VOUCHED_NOTHING))
+    g_string_append (text, ", by this manifest");
+}
+
+static void
+append_sound (GString *text, const TkReport *report)
+{
+  const guint64 others = report->checked_segments - report->intact_segments;
+
+  append_lack_of_seal (text, report);
+  if (others > 0 && report->manifest->covers == TK_COVERS_FRAMES)
+    g_string_append_printf (
+        text, "the recorder could not hash %s; ", tk_text_amount (others, "segment").text);
+  else if (others > 0)
+    g_string_append (text, "one segment was being patched; ");
+
+  append_intact (text, report);
+  if (!report->partial && report->checked->len > 0) {
+    const TkPeriod time = g_array_index (report->checked, TkSpan, 0).time;
+
+    if (time.start != TK_NO_TIME) {
+      g_string_append (text, ", ");
+      append_time (text, time);
+    }
+  }
+}
+
+char *
+tk_word_part (const TkPartFinding *part)
+{
+  static const char *const states[] = {
+    [TK_PART_RENAMED] = "has been renamed to",
+    [TK_PART_ROTATED] = "was rotated out: the recorder gave its name to a later part",
+    [TK_PART_NOT_BEGUN] = "is not there, and was never closed",
+    [TK_PART_UNLISTED] = "is of this set, but is not listed in its manifest",
+    [TK_PART_NO_MANIFEST] = "has no manifest",
+    [TK_PART_MISSING] = "is missing",
+    [TK_PART_SWAPPED] = "has been swapped with",
+    [TK_PART_MISPLACED] = "is out of its place, as",
+    [TK_PART_FOREIGN] = "has been replaced by a file from another recording",
+    [TK_PART_RESEALED] = "has another manifest than the one that it was sealed with",
+  };
+  const TkPartState state = part->state;
+
+  if (state == TK_PART_IN_PLACE && part->verdict == TK_VERDICT_INTACT)
+    return NULL;
+
+  GString *text = g_string_new (NULL);
+  g_string_printf (text, "part %" PRIu64 " (%s) ", part->index, part->path);
+  if (state == TK_PART_IN_PLACE)
+    g_string_append_printf (text, "is %s", tk_verdict_name (part->verdict));
+  else
+    g_string_append (text, states[state]);
+
+  if (state == TK_PART_RENAMED || state == TK_PART_SWAPPED || state == TK_PART_MISPLACED)
+    g_string_append_printf (text, " %s", part->found);
+  if (state == TK_PART_RENAMED && part->verdict != TK_VERDICT_INTACT)
+    g_string_append_printf (text, ", and is %s", tk_verdict_name (part->verdict));
+  if (part->holds != TK_NO_PART && state != TK_PART_SWAPPED)
+    g_string_append_printf (text, ", and part %" PRIu64 " is in its place", part->holds);
+  return g_string_free (text, FALSE);
+}
+
+static void
+append_set (GString *text, const TkReport *report)
+{
+  const TkPartFinding *first_bad = NULL;
+  guint intact = 0, rotated = 0, bad = 0;
+
+  for (guint i = 0; i < report->parts->len; i++) {
+    const TkPartFinding *part = &g_array_index (report->parts, TkPartFinding, i);
+
+    if (part->state == TK_PART_ROTATED)
+      rotated++;
+    else if (part->verdict == TK_VERDICT_INTACT)
+      intact++;
+    else if (++bad && !first_bad && part->verdict == report->verdict)
+      first_bad = part;
+  }
+
+  if (report->verdict == TK_VERDICT_INCOMPLETE)
+    append_lack_of_seal (text, report);
+  if (first_bad) {
+    g_autofree char *fault = tk_word_part (first_bad);
+
+    g_string_append (text, fault);
+    if (bad > 1)
+      g_string_append_printf (
+          text, ", with trouble in %s", tk_text_amount (bad - 1, "more part").text);
+    g_string_append (text, "; ");
+  } else if (report->verdict == TK_VERDICT_MODIFIED) {
+    append_manifest_fault (text, report);
+    g_string_append (text, "; ");
+  }
+
+  append_count (text, intact, intact + bad, "part");
+  if (rotated > 0)
+    g_string_append_printf (
+        text, ", after %s that the recorder rotated out", tk_text_amount (rotated, "part").text);
+}
+
+char *
+tk_word_summary (const TkReport *report)
+{
+  GString *text = g_string_new (NULL);
+
+  if (tk_report_is_of_set (report) && !report->error) {
+    append_set (text, report);
+  } else if (report->verdict != TK_VERDICT_UNREADABLE) {
+    if (report->partial && report->checked->len > 0) {
+      g_string_append (text, "checked only ");
+      append_place (text, &g_array_index (report->checked, TkSpan, 0), "", "");
+      g_string_append (text, ": ");
+    }
+    if (report->verdict == TK_VERDICT_MODIFIED)
+      append_modified (text, report);
+    else
+      append_sound (text, report);
+  }
+  return g_string_free (text, FALSE);
+}
+
+char *
+tk_word_span (const TkSpan *span)
+{
+  static const char *const reasons[] = {
+    [TK_SPAN_DIFFERS] = "differs",
+    [TK_SPAN_MISSING] = "the file ends too soon",
+    [TK_SPAN_APPENDED] = "added after the seal",
+    [TK_SPAN_UNLISTED] = "in no listed segment",
+    [TK_SPAN_REWRITING] = "being patched when the manifest ends",
+    [TK_SPAN_UNREADABLE] = "could not be read",
+    [TK_SPAN_LOST] = "not hashed, since the GPU failed",
+    [TK_SPAN_LATER] = "listed after the expected receipt",
+    [TK_SPAN_REWRITTEN] = "rewritten after the expected receipt",
+  };
+  GString *text = g_string_new (NULL);
+
+  if (span->first_segment != TK_NO_SEGMENT) {
+    append_place (text, span, "", "");
+    g_string_append (text, ", ");
+  } else if (span->change != 0) {
+    append_damage (text, span);
+    return g_string_free (text, FALSE);
+  }
+
+  g_string_append_printf (text, "bytes %s to %s: ", tk_text_count (span->bytes.offset).text,
+      tk_text_count (span->bytes.offset + span->bytes.size - 1).text);
+  if (span->change != 0)
+    append_change (text, span);
+  else
+    g_string_append (text, reasons[span->kind]);
+  return g_string_free (text, FALSE);
+}
+
+GStrv
+tk_word_left_open (const TkReport *report)
+{
+  g_autoptr (GStrvBuilder) sentences = g_strv_builder_new ();
+
+  if (report->verdict == TK_VERDICT_MODIFIED || report->verdict == TK_VERDICT_UNREADABLE)
+    return g_strv_builder_end (sentences);
+
+  if (report->partial)
+    g_strv_builder_add (sentences, "the rest of the file, which was not read");
+  if (report->vouched == TK_VOUCHED_NOT_ASKED)
+    g_strv_builder_add (sentences,
+        "forgery: whoever can edit the file can write it a new manifest, so compare a receipt "
+        "that was kept elsewhere, with --expect");
+  if (report->vouched == TK_VOUCHED_CONTENT)
+    g_strv_builder_add (sentences, "the times and the identity, which a top does not pin");
+  if (*report->manifest->membership.set && !report->within_set)
+    g_strv_builder_add (
+        sentences, "the other parts of its set, which a check of their folder takes in");
+  if (!report->manifest->sealed || report->vouched == TK_VOUCHED_PART)
+    g_strv_builder_add (sentences,
+        report->vouched == TK_VOUCHED_NOT_ASKED
+            ? "a deliberate cut: it looks like a crash, unless a witness kept the last receipt"
+            : "all that came after the expected receipt, unless that was the recorder's last");
+  return g_strv_builder_end (sentences);
+}
