@@ -16,11 +16,8 @@
 
 #define CACHE_SAMPLES 16
 
-/* Entering and removing pages is much of the work, so threads share it, a part each. */
+/* Removing the pages again is much of the work, so threads share it, a part each. */
 #define PART_SIZE ((gsize) 32 << 20)
-
-/* One fault enters this much. */
-#define FAULT_AROUND ((gsize) 64 * 1024)
 
 typedef struct {
   guint8 *data;
@@ -117,15 +114,6 @@ map_run (TkMessage *messages, gsize first, gsize count, GArray *mappings)
 }
 
 static void
-enter_part (gpointer parts, gsize index, G_GNUC_UNUSED guint worker)
-{
-  const Mapping *part = (const Mapping *) parts + index;
-
-  for (gsize at = 0; at < part->size; at += FAULT_AROUND)
-    (void) *(volatile const guint8 *) (part->data + at);
-}
-
-static void
 remove_part (gpointer parts, gsize index, G_GNUC_UNUSED guint worker)
 {
   const Mapping *part = (const Mapping *) parts + index;
@@ -134,7 +122,7 @@ remove_part (gpointer parts, gsize index, G_GNUC_UNUSED guint worker)
 }
 
 static void
-for_each_part (const GArray *mappings, guint threads, TkTask task)
+remove_pages (const GArray *mappings, guint threads)
 {
   g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (Mapping));
 
@@ -147,7 +135,7 @@ for_each_part (const GArray *mappings, guint threads, TkTask task)
       g_array_append_val (parts, part);
     }
   }
-  tk_workers_run (threads, parts->len, task, parts->data);
+  tk_workers_run (threads, parts->len, remove_part, parts->data);
 }
 
 /* Returns whether they showed the files' own bytes. A cut within the last page raises no signal. */
@@ -182,10 +170,9 @@ tk_hash_files (TkBackend *backend, TkMessage *messages, gsize count, GError **er
   for (gsize first = 0; first < count;)
     first = map_run (mapped, first, count, mappings);
 
-  for_each_part (mappings, backend->threads, enter_part);
   const gboolean hashed = tk_backend_hash (backend, mapped, count, error);
 
-  for_each_part (mappings, backend->threads, remove_part);
+  remove_pages (mappings, backend->threads);
 
   const gboolean sound = unmap_all (mappings);
   g_atomic_pointer_set (&current, NULL);

@@ -3,6 +3,10 @@
 /* Two segments of the default size, or a minute of video at 8 Mbit/s. */
 #define MAX_BACKLOG ((gsize) 64 << 20)
 #define MAX_FRAME_JOBS 256
+
+/* A minute again, of a thinner stream. A source that outruns the disk would only fill more memory.
+ */
+#define MAX_SEGMENT_JOBS 32
 #define MAX_SPARE_SIZE ((gsize) 32 << 20)
 
 /* Bytes are handed to the writer when this many have gathered, or after this long. The second is
@@ -54,7 +58,9 @@ job_weight (const TkJob *job)
   /* These hold no memory, but the manifest must not fall far behind either. */
   if (job->type == TK_JOB_FRAMES)
     return MAX_BACKLOG / MAX_FRAME_JOBS;
-  return sizeof *job + (job->bytes ? job->bytes->len : 0) + (job->pages ? job->pages->size : 0);
+  if (job->pages)
+    return MAX (job->pages->size, MAX_BACKLOG / MAX_SEGMENT_JOBS);
+  return sizeof *job + (job->bytes ? job->bytes->len : 0);
 }
 
 static gboolean

@@ -189,10 +189,10 @@ class Bench:
         return launch(id, sink, f"{source} ! {sink} location={id}.mkv")
 
     def record(self) -> Iterator[Figure]:
-        megabytes = self.encode(18000).stat().st_size / 1e6
+        megabytes = self.encode(36000).stat().st_size / 1e6
         programs = [
-            self.remux("record-filesink", 18000, "filesink"),
-            self.remux("record-cpu", 18000, "treekeccaksink backend=cpu"),
+            self.remux("record-filesink", 36000, "filesink"),
+            self.remux("record-cpu", 36000, "treekeccaksink backend=cpu"),
         ]
         yield from race(programs, self.runs, "ms/MB", lambda it: 1e3 * it.cpu_seconds / megabytes)
         self.output(self.command, "verify", "record-cpu.mkv")
@@ -204,7 +204,7 @@ class Bench:
             flood = f"fakesrc sizetype=fixed sizemax={MIB} filltype=zero num-buffers={count}"
             video = f"videotestsrc pattern=black num-buffers={count // 10 + 1} ! {CAPS_4K}"
             for program in (
-                self.remux("h264", times * 1800, sink),
+                self.remux("h264", times * 3600, sink),
                 launch("flood", "bytes as fast as they come", f"{flood} ! {sink} location=flood"),
                 launch("4k", "4K frames", f"{video} ! {sink}"),
             ):
