@@ -53,13 +53,26 @@ tk_digest_from_hex (TkDigest *digest, const char *text, gsize length)
   return TRUE;
 }
 
+/* Web pages and mail add no-break and zero-width spaces, and Notepad adds a byte-order mark. */
+static const char *
+skip_blanks (const char *text)
+{
+  for (;; text = g_utf8_next_char (text)) {
+    const gunichar character = g_utf8_get_char_validated (text, -1);
+
+    if (!g_unichar_validate (character) ||
+        !(g_unichar_isspace (character) || g_unichar_type (character) == G_UNICODE_FORMAT))
+      return text;
+  }
+}
+
 gboolean
 tk_digest_from_typed (TkDigest *digest, const char *text)
 {
-  g_autofree char *lower = g_ascii_strdown (text, -1);
+  g_autofree char *lower = g_ascii_strdown (skip_blanks (text), -1);
+  const gsize length = strspn (lower, "0123456789abcdef");
 
-  g_strstrip (lower);
-  return tk_digest_from_hex (digest, lower, strlen (lower));
+  return !*skip_blanks (lower + length) && tk_digest_from_hex (digest, lower, length);
 }
 
 gboolean

@@ -61,6 +61,20 @@ fill_backend (TkBackendOptions *backend, const char *name, int threads, int devi
   return *error == NULL;
 }
 
+/* GLib converts a string from the locale's character set, and under LC_ALL=C refuses all but ASCII
+ * without naming the option. It leaves a file name's bytes alone. */
+static void
+add_entries (GOptionContext *context, const GOptionEntry *entries)
+{
+  for (; entries->long_name; entries++) {
+    GOptionEntry one[] = { *entries, G_OPTION_ENTRY_NULL };
+
+    if (one->arg == G_OPTION_ARG_STRING)
+      one->arg = G_OPTION_ARG_FILENAME;
+    g_option_context_add_main_entries (context, one, NULL);
+  }
+}
+
 GStrv
 tk_command_parse (const TkCommand *command, char **argv, const GOptionEntry *entries,
     TkBackendOptions *backend, TkShape *shape)
@@ -94,12 +108,12 @@ tk_command_parse (const TkCommand *command, char **argv, const GOptionEntry *ent
   g_set_prgname (program);
   g_option_context_set_summary (context, command->summary);
   g_option_context_set_description (context, command->details);
-  g_option_context_add_main_entries (context, entries, NULL);
+  add_entries (context, entries);
   if (shape)
-    g_option_context_add_main_entries (context, tree_entries, NULL);
+    add_entries (context, tree_entries);
   if (backend)
-    g_option_context_add_main_entries (context, backend_entries, NULL);
-  g_option_context_add_main_entries (context, rest_entries, NULL);
+    add_entries (context, backend_entries);
+  add_entries (context, rest_entries);
 
   if (!g_option_context_parse_strv (context, &arguments, &error) ||
       (shape && !tk_shape_parse (shape, tree, &error)) ||
