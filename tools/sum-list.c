@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,19 +16,20 @@
 static const char special[] = "\\\n\r";
 static const char letters[] = "\\nr";
 
-void
-tk_sum_list_print (const char *before, const char *path, const char *after)
+char *
+tk_sum_list_line (const char *before, const char *path, const char *after)
 {
-  printf ("%s%s", strpbrk (path, special) ? "\\" : "", before);
+  GString *line = g_string_new (strpbrk (path, special) ? "\\" : "");
+
+  g_string_append (line, before);
   for (; *path; path++) {
     const char *found = strchr (special, *path);
 
     if (found)
-      printf ("\\%c", letters[found - special]);
-    else
-      putchar (*path);
+      g_string_append_c (line, '\\');
+    g_string_append_c (line, found ? letters[found - special] : *path);
   }
-  puts (after);
+  return g_string_free (g_string_append (line, after), FALSE);
 }
 
 static char *
@@ -72,6 +72,13 @@ take_line (TkSumList *list, const char *text)
   return path != NULL;
 }
 
+static gboolean
+holds_inner_cr (TkLine line)
+{
+  tk_line_trim (&line);
+  return memchr (line.text, '\r', line.size) != NULL;
+}
+
 TkSumList *
 tk_sum_list_new (void)
 {
@@ -103,11 +110,15 @@ tk_sum_list_read (TkSumList *list, const char *path, GError **error)
     }
     const char *text = line.text + strspn (line.text, " \t\r");
     const gboolean has_nul = strlen (line.text) != line.size;
+    /* A CR in a name is escaped, so this one ends a line, and the rest must not go unchecked. */
+    const gboolean has_cr = holds_inner_cr (line);
 
-    if (!has_nul && (!*text || *text == '#' || take_line (list, text)))
+    if (!has_nul && !has_cr && (!*text || *text == '#' || take_line (list, text)))
       continue;
     if (++list->malformed <= MAX_COMPLAINTS)
-      tk_complain ("Line %" PRIu64 " of \"%s\" is not a digest and a name", line.number, path);
+      tk_complain ("Line %" PRIu64 " of \"%s\" %s", line.number, path,
+          has_cr ? "goes on after a CR alone; lines end in LF or CRLF"
+                 : "is not a digest and a name");
   }
   close (fd);
 

@@ -9,9 +9,9 @@ typedef struct {
   guint malformed;  /* lines, each of which has been complained of */
 } TkSumList;
 
-/* Prints @before, the name, @after and a line end. A name with a line end or a backslash in it is
- * escaped, which a backslash at the start of the line shows. */
-void tk_sum_list_print (const char *before, const char *path, const char *after);
+/* Joins @before, the name and @after. A name with a line end or a backslash in it is escaped, which
+ * a backslash at the start of the line shows. */
+char *tk_sum_list_line (const char *before, const char *path, const char *after);
 
 TkSumList *tk_sum_list_new (void);
 

@@ -3,6 +3,9 @@
 #include "sum-list.h"
 #include "text.h"
 
+#include <stdio.h>
+#include <unistd.h>
+
 #define EXIT_MISMATCH 1
 
 typedef struct {
@@ -12,6 +15,15 @@ typedef struct {
 } Tally;
 
 static void
+print_line (const char *before, const char *path, const char *after, gboolean for_people)
+{
+  g_autofree char *line = tk_sum_list_line (before, path, after);
+  g_autofree char *safe = for_people ? tk_text_escape (line) : NULL;
+
+  puts (safe ? safe : line);
+}
+
+static void
 print_sum (const char *path, const TkDigest *digest, const GError *error, gpointer data)
 {
   Tally *tally = data;
@@ -19,7 +31,8 @@ print_sum (const char *path, const TkDigest *digest, const GError *error, gpoint
   if (digest) {
     g_autofree char *before = g_strconcat (tk_digest_hex (digest).text, "  ", NULL);
 
-    tk_sum_list_print (before, path, "");
+    /* Anywhere but on a terminal this is a list, which must give the name back. */
+    print_line (before, path, "", isatty (STDOUT_FILENO));
   } else {
     tk_complain ("%s", error->message);
     tally->failed++;
@@ -33,9 +46,11 @@ print_check (const char *path, const TkDigest *digest, const GError *error, gpoi
   const TkDigest *listed = &g_array_index (tally->list->digests, TkDigest, tally->done++);
   const gboolean ok = digest && tk_digest_equal (digest, listed);
 
+  /* Editors leave such spaces, but a name may have them too, so we do not guess. */
   if (error)
-    tk_complain ("%s", error->message);
-  tk_sum_list_print ("", path, ok ? ": OK" : error ? ": FAILED open or read" : ": FAILED");
+    tk_complain ("%s%s", error->message,
+        g_str_has_suffix (path, " ") ? " (the name in the list ends in a space)" : "");
+  print_line ("", path, ok ? ": OK" : error ? ": FAILED open or read" : ": FAILED", TRUE);
   tally->failed += !ok;
 }
 
