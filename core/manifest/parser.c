@@ -131,8 +131,14 @@ parse (TkParsedLine *line, const char *text, gsize size)
     if (!line->object && !name_fault (&problem))
       line->fault = NULL;
   }
+}
+
+static void
+look_for_reformatting (TkParsedLine *line, const char *text, gsize size)
+{
   line->names_format =
-      !line->object && memmem (text, size, "\"" TK_FORMAT_NAME "\"", sizeof TK_FORMAT_NAME + 1);
+      memmem (text, size, "\"" TK_FORMAT_NAME "\"", sizeof TK_FORMAT_NAME + 1) != NULL;
+  line->ends_list_item = size >= 2 && memcmp (text + size - 2, "},", 2) == 0;
 }
 
 static void
@@ -148,6 +154,8 @@ parse_entries (gpointer data, gsize index, guint worker)
     const char *text = parser->text->str + entry->start;
 
     parse (&entry->parsed, text, entry->size);
+    if (!json_is_object (entry->parsed.object))
+      look_for_reformatting (&entry->parsed, text, entry->size);
     if (entry->parsed.object) {
       tk_shake_update (parser->shakes[worker], text, entry->size);
       tk_shake_finish (parser->shakes[worker], &entry->parsed.receipt, &entry->error);

@@ -13,7 +13,10 @@ typedef struct {
   /* What no crash leaves behind, as the end of a sentence that starts with the line; or NULL. */
   const char *fault;
   gboolean too_long;
+
+  /* Signs of reformatting, in a line that is no JSON object. */
   gboolean names_format;
+  gboolean ends_list_item;
 } TkParsedLine;
 
 typedef struct _TkParser TkParser;

@@ -14,7 +14,8 @@ typedef struct {
   const TkDigest *expected;
 
   gboolean recognised;
-  gboolean names_format; /* somewhere in a line that does not parse */
+  gboolean names_format; /* somewhere in a line that is no JSON object */
+  gboolean is_list;      /* that line ends as an item of an array does */
   guint64 lines;         /* that are not blank */
   guint64 good_lines;
   guint64 broken_links;
@@ -64,12 +65,13 @@ take_line (Reader *reader, const TkParsedLine *line)
   TkManifest *manifest = reader->manifest;
 
   reader->lines++;
+  reader->names_format |= line->names_format;
+  reader->is_list |= line->names_format && line->ends_list_item;
   if (line->fault)
     tk_remarks_add (&manifest->faults, "line %" PRIu64 " %s", line->number, line->fault);
   if (!line->object) {
     if (!line->fault && reader->unparsed++ == 0)
       reader->first_unparsed = line->number;
-    reader->names_format |= line->names_format;
     return;
   }
 
@@ -109,10 +111,19 @@ explain_foreign (const Reader *reader)
     return "It is empty";
   if (!reader->names_format)
     return "It is not a TreeKeccak manifest";
-  if (reader->lines == 1)
+  if (reader->lines == 1 && reader->unparsed == 1)
     return "Its only line is torn, or it has been reformatted into one line";
-  return "It has been reformatted, as by a JSON pretty-printer; receipts are hashes of the lines "
-         "as they were written, so use the original";
+  return "It has been reformatted, as by a JSON pretty-printer or into an array; receipts are "
+         "hashes of the lines as they were written, so use the original";
+}
+
+/* For what must be shown even where the list is full. */
+static void
+add_first (TkRemarks *remarks, const char *sentence)
+{
+  tk_remarks_add (remarks, "%s", sentence);
+  g_ptr_array_remove_index (remarks->sentences, remarks->sentences->len - 1);
+  g_ptr_array_insert (remarks->sentences, 0, g_strdup (sentence));
 }
 
 TkManifest *
@@ -125,14 +136,15 @@ tk_manifest_read (int fd, const TkDigest *expected, guint threads, GError **erro
 
   if (!take_lines (&reader, parser, error))
     return NULL;
-  if (!reader.recognised) {
+  /* The last item of an array has no comma, and so looks like a line of ours. */
+  if (!reader.recognised || (reader.is_list && reader.good_lines == 1)) {
     g_set_error_literal (error, TK_ERROR, TK_ERROR_INVALID, explain_foreign (&reader));
     return NULL;
   }
 
   settle_unparsed (&reader, TRUE);
   if (reader.broken_links > 0 && reader.broken_links + 1 == reader.good_lines)
-    tk_remarks_add (&manifest->notes,
+    add_first (&manifest->notes,
         "no line chains to the one before it, so the manifest may have been reformatted; receipts "
         "are hashes of the lines as they were written");
 
