@@ -44,6 +44,13 @@ if check_dep.found()
 endif
 
 fault_shim = shared_module('fault-shim', 'faults/shim.c', name_prefix: '')
+cut_on_read = shared_module(
+  'cut-on-read',
+  'command/cut-on-read.c',
+  dependencies: dependency('dl'),
+  name_prefix: '',
+  override_options: ['b_sanitize=none'],
+)
 
 # The first python3 on the path may be a private one without pytest.
 pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
@@ -54,7 +61,7 @@ if pytest.found()
       pytest,
       args: ['-q', '-p', 'no:cacheprovider', meson.current_source_dir() / name],
       env: test_env,
-      depends: [plugin, command, fault_shim],
+      depends: [plugin, command, fault_shim, cut_on_read],
       suite: 'python',
       timeout: 900,
     )
