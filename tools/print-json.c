@@ -3,6 +3,8 @@
 #include "text.h"
 #include "wording.h"
 
+#include <stdio.h>
+
 static json_t *
 pack_number (guint64 number, gboolean known)
 {
@@ -48,14 +50,17 @@ pack_span (const TkSpan *span)
   return object;
 }
 
-static json_t *
-pack_spans (const GArray *spans)
+/* One at a time, since there may be a million and each takes a kilobyte as a JSON value. */
+static void
+print_spans (const char *key, const GArray *spans)
 {
-  json_t *list = json_array ();
-
-  for (guint i = 0; i < spans->len; i++)
-    json_array_append_new (list, pack_span (&g_array_index (spans, TkSpan, i)));
-  return list;
+  printf (",\"%s\":[", key);
+  for (guint i = 0; i < spans->len; i++) {
+    printf (i > 0 ? ",{" : "{");
+    tk_text_print_members (pack_span (&g_array_index (spans, TkSpan, i)));
+    putchar ('}');
+  }
+  putchar (']');
 }
 
 static json_t *
@@ -160,11 +165,14 @@ tk_report_print_json (const TkReport *report)
   json_object_set_new (object, "intact_segments", pack_number (report->intact_segments, TRUE));
   json_object_set_new (object, "checked",
       has_part ? pack_span (&g_array_index (report->checked, TkSpan, 0)) : json_null ());
-  json_object_set_new (object, "damaged", pack_spans (report->damaged));
-  json_object_set_new (object, "not_covered", pack_spans (report->not_covered));
-  json_object_set_new (object, "not_vouched", pack_spans (report->not_vouched));
   json_object_set_new (object, "parts", pack_parts (report->parts));
   json_object_set_new (object, "vouched", tk_text_json (vouched[report->vouched]));
   json_object_set_new (object, "left_open", pack_texts (left_open, g_strv_length (left_open)));
-  tk_text_print_json (object);
+
+  putchar ('{');
+  tk_text_print_members (object);
+  print_spans ("damaged", report->damaged);
+  print_spans ("not_covered", report->not_covered);
+  print_spans ("not_vouched", report->not_vouched);
+  puts ("}");
 }

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define JSON_STYLE (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION (6))
+
 TkWords
 tk_text_count (guint64 count)
 {
@@ -122,7 +124,14 @@ tk_text_json (const char *text)
 void
 tk_text_print_json (json_t *value)
 {
-  json_dumpf (value, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION (6));
+  json_dumpf (value, stdout, JSON_STYLE);
   putchar ('\n');
   json_decref (value);
+}
+
+void
+tk_text_print_members (json_t *object)
+{
+  json_dumpf (object, stdout, JSON_STYLE | JSON_EMBED);
+  json_decref (object);
 }

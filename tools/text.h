@@ -32,3 +32,6 @@ json_t *tk_text_json (const char *text);
 
 /* Prints @value as one line of ASCII, and takes it. */
 void tk_text_print_json (json_t *value);
+
+/* The same without the braces and the line end, for an object that is too large to hold whole. */
+void tk_text_print_members (json_t *object);
