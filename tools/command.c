@@ -1,6 +1,7 @@
 #include "command.h"
 
 #include "hash/workers.h"
+#include "memory-limit.h"
 #include "text.h"
 
 #include <stdio.h>
@@ -43,7 +44,10 @@ tk_complain_of_usage (const TkCommand *command, const char *format, ...)
 static gboolean
 fill_backend (TkBackendOptions *backend, const char *name, int threads, int device, GError **error)
 {
-  *backend = (TkBackendOptions){ .threads = (guint) threads, .device = (guint) device };
+  *backend = (TkBackendOptions){
+    .threads = tk_memory_limit_threads ((guint) threads),
+    .device = (guint) device,
+  };
 
   if (threads < 0 || threads > TK_MAX_THREADS)
     g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "--threads goes from 0 to %d", TK_MAX_THREADS);

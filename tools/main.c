@@ -1,5 +1,6 @@
 #include "command.h"
 #include "mapping.h"
+#include "memory-limit.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -52,6 +53,7 @@ main (int argc, char **argv)
 {
   /* The character set only: scripts read our numbers and words. */
   (void) setlocale (LC_CTYPE, "");
+  tk_memory_prepare ();
   tk_mapping_allow ();
 
   const int status = dispatch (argv + MIN (argc, 1));

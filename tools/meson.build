@@ -8,6 +8,7 @@ command = executable(
   'info.c',
   'main.c',
   'measure.c',
+  'memory-limit.c',
   'print-json.c',
   'print-text.c',
   'seal.c',
