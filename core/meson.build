@@ -34,6 +34,7 @@ core_library = static_library(
   'lines.c',
   'mapping.c',
   'output.c',
+  'table-keys.c',
   'hash/backend.c',
   'hash/backend-cpu.c',
   cuda_dep.found() ? 'hash/backend-cuda.c' : 'hash/backend-no-cuda.c',

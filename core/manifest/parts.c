@@ -1,5 +1,7 @@
 #include "manifest/parts.h"
 
+#include "table-keys.h"
+
 #include <string.h>
 
 #define TOP_PREFIX "treekeccak-set-top-v1"
@@ -21,8 +23,8 @@ tk_parts_new (void)
 {
   TkParts *parts = g_new0 (TkParts, 1);
 
-  parts->by_index = g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, part_free);
-  parts->by_name = g_hash_table_new (g_str_hash, g_str_equal);
+  parts->by_index = g_hash_table_new_full (tk_int64_hash, g_int64_equal, NULL, part_free);
+  parts->by_name = g_hash_table_new (tk_str_hash, g_str_equal);
   return parts;
 }
 

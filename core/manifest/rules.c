@@ -5,6 +5,7 @@
 #include "manifest/membership.h"
 #include "manifest/signature.h"
 #include "manifest/tracks.h"
+#include "table-keys.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -23,6 +24,7 @@ struct _TkRules {
 
   /* Where a segment is in the list, for those that a lost line has moved from their index. */
   GHashTable *displaced;
+  GHashTable *formats; /* the strings in the manifest's chunk */
 };
 
 #define FAULT(rules, format, ...) \
@@ -34,7 +36,8 @@ tk_rules_new (TkManifest *manifest)
   TkRules *rules = g_new0 (TkRules, 1);
 
   rules->manifest = manifest;
-  rules->displaced = g_hash_table_new (NULL, NULL);
+  rules->displaced = g_hash_table_new (tk_direct_hash, NULL);
+  rules->formats = g_hash_table_new (tk_str_hash, g_str_equal);
   return rules;
 }
 
@@ -47,6 +50,7 @@ tk_rules_free (TkRules *rules)
   tk_key_free (rules->key);
   tk_tracks_free (rules->tracks);
   g_hash_table_unref (rules->displaced);
+  g_hash_table_unref (rules->formats);
   g_free (rules);
 }
 
@@ -136,6 +140,18 @@ last_segment (const TkManifest *manifest)
   return segments->len > 0 ? &g_array_index (segments, TkSegment, segments->len - 1) : NULL;
 }
 
+static const char *
+keep_format (const TkRules *rules, const char *format)
+{
+  char *kept = g_hash_table_lookup (rules->formats, format);
+
+  if (!kept) {
+    kept = g_string_chunk_insert (rules->manifest->formats, format);
+    g_hash_table_add (rules->formats, kept);
+  }
+  return kept;
+}
+
 static void
 take_frames (const TkRules *rules, TkFields *fields, TkSegment *segment)
 {
@@ -149,7 +165,7 @@ take_frames (const TkRules *rules, TkFields *fields, TkSegment *segment)
   if (segment->frames == 0)
     tk_fields_reject (fields, "frames");
   if (tk_format_is_legal (format))
-    segment->format = g_string_chunk_insert_const (rules->manifest->formats, format);
+    segment->format = keep_format (rules, format);
   else
     tk_fields_reject (fields, "format");
 }

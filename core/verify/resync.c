@@ -1,6 +1,7 @@
 #include "verify/resync.h"
 
 #include "manifest/anchor.h"
+#include "table-keys.h"
 
 #define CHUNK_SIZE ((gsize) 1 << 20)
 #define MAX_BATCH 256
@@ -173,7 +174,7 @@ tk_resync (
   const guint count = manifest->segments->len;
   g_autofree Search *search = g_new0 (Search, 1);
   g_autofree guint8 *tries = g_malloc0 (count);
-  g_autoptr (GHashTable) anchored = g_hash_table_new (g_int64_hash, g_int64_equal);
+  g_autoptr (GHashTable) anchored = g_hash_table_new (tk_int64_hash, g_int64_equal);
 
   search->segments = &g_array_index (manifest->segments, TkSegment, 0);
   search->input = input;

@@ -1,6 +1,7 @@
 #include "verify/set-checker.h"
 
 #include "manifest/membership.h"
+#include "table-keys.h"
 #include "verify/verdict.h"
 
 #include <string.h>
@@ -344,8 +345,8 @@ tk_checker_check_set (TkChecker *checker, const char *path, const GPtrArray *can
   }
 
   g_autofree char *folder = g_path_get_dirname (path);
-  g_autoptr (GHashTable) members = g_hash_table_new (g_int64_hash, g_int64_equal);
-  g_autoptr (GHashTable) places = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) members = g_hash_table_new (tk_int64_hash, g_int64_equal);
+  g_autoptr (GHashTable) places = g_hash_table_new_full (tk_str_hash, g_str_equal, g_free, NULL);
   Survey survey = { checker, set, path, folder, report->parts, members, places, show, data };
 
   survey_parts (&survey, candidates);

@@ -125,3 +125,30 @@ def test_three_days_with_every_second_segment_damaged():
     done = limited("verify", "clip", mebibytes=64)
     assert (done.returncode, "64,999 more places" in done.stdout) == (1, True)
     assert done.stdout.count("\n") < 30
+
+
+def alike_to_glib(number):
+    """Strings of equal length with one g_str_hash()."""
+    return f"{number:018b}".replace("0", "Ez").replace("1", "FY")
+
+
+@pytest.mark.parametrize(
+    ("covers", "fields"),
+    [
+        ("file", lambda number: {"index": number << 32}),
+        ("frames", lambda number: {"track": 0, "frames": 1, "format": alike_to_glib(number)}),
+        ("set", lambda number: {"type": "part", "index": number, "name": alike_to_glib(number)}),
+    ],
+    ids=["indices", "formats", "names"],
+)
+def test_keys_that_are_made_to_collide(covers, fields):
+    """In one bucket, these would take many minutes."""
+    builder = unsealed(0, covers=covers)
+    segment = {"type": "segment", "index": 0, "offset": 0, "size": 1, "digest": "ab" * 32}
+    count = 250_000 if covers == "file" else 100_000
+    base = {} if covers == "set" else segment
+    builder.lines += (json.dumps(base | fields(number)) for number in range(count))
+    path = save(builder)
+    if covers == "set":
+        path = Path(f"{path}.tkm").rename("consult.tks")
+    assert limited("verify", path).returncode == 1
