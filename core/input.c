@@ -51,6 +51,18 @@ tk_input_source (const TkInput *input, guint64 offset, guint64 size)
   return tk_source_file (input->fd, offset, size);
 }
 
+GBytes *
+tk_input_read_small (const TkInput *input, guint64 limit, GError **error)
+{
+  const TkSource source = tk_input_source (input, 0, input->size <= limit ? input->size : 0);
+  g_autofree guint8 *bytes = g_malloc (source.size + 1);
+  const int failure = tk_source_read (&source, 0, source.size, bytes);
+
+  if (failure)
+    tk_input_fail (input->path, failure, error);
+  return failure ? NULL : g_bytes_new_take (g_steal_pointer (&bytes), source.size);
+}
+
 void
 tk_input_free (TkInput *input)
 {

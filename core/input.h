@@ -17,6 +17,9 @@ gboolean tk_input_refresh (TkInput *input, GError **error);
 
 TkSource tk_input_source (const TkInput *input, guint64 offset, guint64 size);
 
+/* All of a file that has at most @limit bytes, or else none of it. */
+GBytes *tk_input_read_small (const TkInput *input, guint64 limit, GError **error);
+
 /* Sets the error for a result of tk_source_read(), and returns FALSE. */
 gboolean tk_input_fail (const char *path, int failure, GError **error);
 

@@ -19,6 +19,7 @@ enum {
   PROP_SEGMENT_DURATION,
   PROP_SEGMENT_SIZE,
   PROP_KEY,
+  PROP_PASSPHRASE_FILE,
   PROP_DURABLE,
   PROP_COUNT,
 };
@@ -85,6 +86,10 @@ gst_tree_keccak_settings_install (GObjectClass *klass)
     [PROP_KEY] = g_param_spec_string ("key", "Key",
         "A PEM file with an Ed25519 or ECDSA P-256 private key, to sign each line of the manifest",
         NULL, FLAGS),
+    [PROP_PASSPHRASE_FILE] = g_param_spec_string ("passphrase-file", "Passphrase file",
+        "A file whose first line decrypts the key (NULL = go by TREEKECCAK_PASSPHRASE_FILE or "
+        "TREEKECCAK_PASSPHRASE in the environment)",
+        NULL, FLAGS),
     [PROP_DURABLE] = g_param_spec_boolean ("durable", "Durable",
         "Sync the file and the manifest at each segment, so that a power cut cannot look like "
         "tampering",
@@ -138,6 +143,9 @@ gst_tree_keccak_settings_set (GstTreeKeccakSettings *settings, guint id, const G
       break;
     case PROP_KEY:
       set_string (&settings->key, value);
+      break;
+    case PROP_PASSPHRASE_FILE:
+      set_string (&settings->passphrase_file, value);
       break;
     case PROP_DURABLE:
       settings->durable = g_value_get_boolean (value);
@@ -203,6 +211,9 @@ gst_tree_keccak_settings_get (const GstTreeKeccakSettings *settings, guint id, G
     case PROP_KEY:
       g_value_set_string (value, settings->key);
       break;
+    case PROP_PASSPHRASE_FILE:
+      g_value_set_string (value, settings->passphrase_file);
+      break;
     case PROP_DURABLE:
       g_value_set_boolean (value, settings->durable);
       break;
@@ -218,6 +229,7 @@ gst_tree_keccak_settings_copy (const GstTreeKeccakSettings *from, GstTreeKeccakS
   to->location = g_strdup (from->location);
   to->manifest = dup_manifest (from);
   to->key = g_strdup (from->key);
+  to->passphrase_file = g_strdup (from->passphrase_file);
   to->tree = g_strdup (from->tree);
 }
 
@@ -227,6 +239,7 @@ gst_tree_keccak_settings_clear (GstTreeKeccakSettings *settings)
   g_clear_pointer (&settings->location, g_free);
   g_clear_pointer (&settings->manifest, g_free);
   g_clear_pointer (&settings->key, g_free);
+  g_clear_pointer (&settings->passphrase_file, g_free);
   g_clear_pointer (&settings->tree, g_free);
 }
 
@@ -261,6 +274,7 @@ gst_tree_keccak_settings_to_options (
     .location = settings->location,
     .manifest = settings->manifest,
     .key = settings->key,
+    .passphrase_file = settings->passphrase_file,
     .tree = settings->tree,
     .backend = settings->backend,
     .segment_duration = (gint64) (duration / GST_USECOND + (duration % GST_USECOND > 0)),

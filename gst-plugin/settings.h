@@ -19,6 +19,7 @@ typedef struct {
   char *location;
   char *manifest;
   char *key;
+  char *passphrase_file;
   char *tree;
   GstTreeKeccakCovers covers;
   TkBackendOptions backend;

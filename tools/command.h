@@ -18,6 +18,10 @@ struct _TkCommand {
 
 extern const TkCommand tk_command_verify;
 extern const TkCommand tk_command_seal;
+extern const TkCommand tk_command_inspect;
+extern const TkCommand tk_command_keygen;
+extern const TkCommand tk_command_stamp;
+extern const TkCommand tk_command_excerpt;
 extern const TkCommand tk_command_sum;
 extern const TkCommand tk_command_info;
 extern const TkCommand tk_command_bench;

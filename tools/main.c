@@ -9,6 +9,10 @@
 static const TkCommand *const commands[] = {
   &tk_command_verify,
   &tk_command_seal,
+  &tk_command_inspect,
+  &tk_command_keygen,
+  &tk_command_stamp,
+  &tk_command_excerpt,
   &tk_command_sum,
   &tk_command_info,
   &tk_command_bench,
@@ -20,7 +24,7 @@ print_help (void)
   printf ("Usage: treekeccak COMMAND [OPTION...]\n\n"
           "Checks tamper-evident recordings, and says which seconds differ.\n\nCommands:\n");
   for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
-    printf ("  %-8s%s\n", commands[i]->name, commands[i]->summary);
+    printf ("  %-9s%s\n", commands[i]->name, commands[i]->summary);
   printf ("\nExamples:\n"
           "  treekeccak verify consult.mp4\n"
           "  treekeccak seal archive/*.mkv\n"

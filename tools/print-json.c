@@ -1,7 +1,7 @@
 #include "print-report.h"
 
+#include "facts.h"
 #include "text.h"
-#include "wording.h"
 
 #include <stdio.h>
 
@@ -25,6 +25,8 @@ pack_span (const TkSpan *span)
     [TK_SPAN_DIFFERS] = "differs",
     [TK_SPAN_MISSING] = "missing",
     [TK_SPAN_APPENDED] = "appended",
+    [TK_SPAN_NOT_AS_SIGNED] = "not-as-signed",
+    [TK_SPAN_OMITTED] = "omitted",
     [TK_SPAN_CUT] = "cut",
     [TK_SPAN_INSERTED] = "inserted",
     [TK_SPAN_UNLISTED] = "unlisted",
@@ -98,19 +100,63 @@ pack_parts (const GArray *parts)
 }
 
 static json_t *
-pack_texts (char *const *texts, guint count)
+pack_array (const GPtrArray *texts)
 {
   json_t *list = json_array ();
 
-  for (guint i = 0; i < count; i++)
-    json_array_append_new (list, tk_text_json (texts[i]));
+  for (guint i = 0; texts && i < texts->len; i++)
+    json_array_append_new (list, tk_text_json (texts->pdata[i]));
   return list;
 }
 
-static json_t *
-pack_array (const GPtrArray *texts)
+static void
+add_sentence (G_GNUC_UNUSED const char *label, const char *sentence, gpointer list)
 {
-  return texts ? pack_texts ((char **) texts->pdata, texts->len) : json_array ();
+  json_array_append_new (list, tk_text_json (sentence));
+}
+
+static void
+add_attestations (json_t *object, const TkManifest *manifest)
+{
+  json_t *signers = json_array (), *trusted = json_array (), *stamps = json_array ();
+
+  for (guint i = 0; i < manifest->signers->len; i++) {
+    const TkSigner *signer = manifest->signers->pdata[i];
+
+    json_array_append_new (signers, tk_text_json (signer->key));
+    if (signer->name)
+      json_array_append_new (trusted,
+          json_pack ("{ss so ss}", "key", signer->key, "name", tk_text_json (signer->name),
+              "fingerprint", signer->fingerprint.text));
+  }
+  for (guint i = 0; i < manifest->stamps->len; i++) {
+    const TkStamp *stamp = manifest->stamps->pdata[i];
+
+    json_array_append_new (stamps,
+        json_pack ("{ss so so}", "time", stamp->time, "authority", tk_text_json (stamp->authority),
+            "doubt", tk_text_json (stamp->doubt)));
+  }
+  json_object_set_new (object, "signers", signers);
+  json_object_set_new (object, "trusted", trusted);
+  json_object_set_new (object, "timestamps", stamps);
+}
+
+static json_t *
+pack_excerpt (const TkManifest *manifest)
+{
+  const TkExcerpt *excerpt = &manifest->excerpt;
+
+  if (!manifest->is_excerpt)
+    return json_null ();
+
+  const TkSpan held = tk_span_of_segments (manifest, excerpt->first, excerpt->last + 1);
+  return pack_span (&held);
+}
+
+static json_t *
+pack_verdict (const TkReport *report, TkVerdict verdict)
+{
+  return tk_text_json (tk_report_can_say (report, verdict) ? tk_verdict_name (verdict) : NULL);
 }
 
 static void
@@ -134,7 +180,8 @@ add_manifest (json_t *object, const TkManifest *manifest)
       object, "receipt", pack_digest (&manifest->receipt, known && manifest->has_receipt));
   json_object_set_new (object, "ending", tk_text_json (sealed ? ending : NULL));
   json_object_set_new (object, "segments", pack_number (manifest->segments->len, TRUE));
-  json_object_set_new (object, "signers", pack_array (manifest->signers));
+  json_object_set_new (object, "excerpt", pack_excerpt (manifest));
+  add_attestations (object, manifest);
   json_object_set_new (object, "faults", pack_array (manifest->faults.sentences));
   json_object_set_new (object, "notes", pack_array (manifest->notes.sentences));
 }
@@ -151,13 +198,14 @@ tk_report_print_json (const TkReport *report)
   };
   /* Every line has every key, so that a script needs no special case. */
   g_autoptr (TkManifest) blank = tk_manifest_new ();
-  g_auto (GStrv) left_open = tk_word_left_open (report);
+  json_t *left_open = json_array ();
   const gboolean has_part = report->partial && report->checked->len > 0;
   json_t *object = json_object ();
 
   json_object_set_new (object, "path", tk_text_json (report->path));
   json_object_set_new (object, "manifest", tk_text_json (report->manifest_path));
-  json_object_set_new (object, "verdict", json_string (tk_verdict_name (report->verdict)));
+  json_object_set_new (object, "verdict", pack_verdict (report, report->verdict));
+  json_object_set_new (object, "content", pack_verdict (report, report->content));
   json_object_set_new (
       object, "error", tk_text_json (report->error ? report->error->message : NULL));
   add_manifest (object, report->manifest ? report->manifest : blank);
@@ -166,8 +214,12 @@ tk_report_print_json (const TkReport *report)
   json_object_set_new (object, "checked",
       has_part ? pack_span (&g_array_index (report->checked, TkSpan, 0)) : json_null ());
   json_object_set_new (object, "parts", pack_parts (report->parts));
-  json_object_set_new (object, "vouched", tk_text_json (vouched[report->vouched]));
-  json_object_set_new (object, "left_open", pack_texts (left_open, g_strv_length (left_open)));
+  json_object_set_new (object, "vouched", tk_text_json (vouched[report->vouched[TK_BY_HASH]]));
+  json_object_set_new (object, "signed", tk_text_json (vouched[report->vouched[TK_BY_KEY]]));
+  json_object_set_new (object, "stamped", tk_text_json (vouched[report->vouched[TK_BY_TIME]]));
+  if (report->manifest)
+    tk_facts_tell (report, TK_TOPIC_LEFT_OPEN, add_sentence, left_open);
+  json_object_set_new (object, "left_open", left_open);
 
   putchar ('{');
   tk_text_print_members (object);

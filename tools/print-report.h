@@ -3,5 +3,7 @@
 
 #include "verify/report.h"
 
-void tk_report_print_text (const TkReport *report);
+/* In either form, with its error on stderr. */
+void tk_report_print (const TkReport *report, gboolean json);
+
 void tk_report_print_json (const TkReport *report);

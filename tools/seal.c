@@ -1,4 +1,5 @@
 #include "command.h"
+#include "evidence/key-file.h"
 #include "record/sealer.h"
 #include "text.h"
 
@@ -7,13 +8,13 @@
 static gboolean
 seal_one (TkSealRequest request, const char *path, TkBackend *backend)
 {
-  g_autofree char *manifest = g_strconcat (path, TK_MANIFEST_SUFFIX, NULL);
+  g_autofree char *manifest = tk_manifest_of_file (path);
   g_autofree char *name = tk_text_escape (path);
   g_autoptr (GError) error = NULL;
   TkDigest receipt;
   TkSeal seal;
 
-  if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX)) {
+  if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX) || g_str_has_suffix (path, TK_SET_SUFFIX)) {
     tk_complain ("\"%s\" is named like a manifest, and was skipped", path);
     return TRUE;
   }
@@ -34,12 +35,14 @@ seal_one (TkSealRequest request, const char *path, TkBackend *backend)
 static int
 run_seal (const TkCommand *command, char **argv)
 {
-  g_autofree char *size = NULL, *key_path = NULL;
+  g_autofree char *size = NULL, *key_path = NULL, *passphrase_file = NULL;
   TkSealRequest request = { .segment_size = TK_DEFAULT_SEGMENT_SIZE };
   const GOptionEntry entries[] = {
     { "segment-size", 0, 0, G_OPTION_ARG_STRING, &size,
         "Bytes in a segment, with K, M or G if you like (default: 32M)", "SIZE" },
     { "key", 0, 0, G_OPTION_ARG_FILENAME, &key_path, "Sign with this private key", "PEM" },
+    { "passphrase-file", 0, 0, G_OPTION_ARG_FILENAME, &passphrase_file,
+        "Decrypt the key with its first line", "FILE" },
     { "force", 0, 0, G_OPTION_ARG_NONE, &request.replace, "Replace a manifest that exists", NULL },
     G_OPTION_ENTRY_NULL,
   };
@@ -58,7 +61,7 @@ run_seal (const TkCommand *command, char **argv)
     return tk_complain_of_usage (command, "--segment-size goes from 1 to 1G, and not \"%s\"", size);
 
   options.work = tk_measure_work (paths);
-  g_autoptr (TkKey) key = key_path ? tk_key_load (key_path, &error) : NULL;
+  g_autoptr (TkKey) key = key_path ? tk_key_load (key_path, passphrase_file, &error) : NULL;
   g_autoptr (TkBackend) backend = error ? NULL : tk_backend_new (&shape, &options, &error);
   if (!backend)
     return tk_complain ("%s", error->message);

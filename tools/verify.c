@@ -1,9 +1,6 @@
 #include "audit.h"
-#include "command.h"
+#include "check-options.h"
 #include "print-report.h"
-#include "text.h"
-
-#include <stdio.h>
 
 typedef struct {
   gboolean json;
@@ -15,13 +12,7 @@ show (const TkReport *report, gpointer data)
 {
   Run *run = data;
 
-  if (run->json)
-    tk_report_print_json (report);
-  else
-    tk_report_print_text (report);
-  if (report->error)
-    tk_complain ("%s", report->error->message);
-  (void) fflush (stdout);
+  tk_report_print (report, run->json);
   run->verdict = tk_verdict_worse (run->verdict, report->verdict);
 }
 
@@ -40,23 +31,24 @@ parse_indices (const char *text, guint64 indices[2])
 static int
 run_verify (const TkCommand *command, char **argv)
 {
-  g_autofree char *manifest = NULL, *expect = NULL, *from = NULL, *to = NULL, *segments = NULL;
+  g_autofree char *manifest = NULL, *from = NULL, *to = NULL, *segments = NULL;
+  g_auto (TkEvidenceOptions) evidence = { NULL };
+  TkCheckOptions options = { 0 };
   Run run = { .verdict = TK_VERDICT_INTACT };
   const GOptionEntry entries[] = {
     { "manifest", 0, 0, G_OPTION_ARG_FILENAME, &manifest, "Use this instead of PATH.tkm", "FILE" },
-    { "expect", 0, 0, G_OPTION_ARG_STRING, &expect, "A receipt or top that was kept elsewhere",
-        "HASH" },
+    TK_EVIDENCE_ENTRIES (evidence),
+    { "excerpt", 0, 0, G_OPTION_ARG_NONE, &options.takes_excerpts,
+        "Ask of an excerpt only what it holds", NULL },
     { "from", 0, 0, G_OPTION_ARG_STRING, &from, "Check only from this time, as [[H:]M:]S", "TIME" },
     { "to", 0, 0, G_OPTION_ARG_STRING, &to, "Check only up to this time", "TIME" },
     { "segments", 0, 0, G_OPTION_ARG_STRING, &segments, "Check only these: 7, 7-9 or 7-", "RANGE" },
     { "json", 0, 0, G_OPTION_ARG_NONE, &run.json, "Print a line of JSON for each recording", NULL },
     G_OPTION_ENTRY_NULL,
   };
-  TkCheckOptions options = { 0 };
   g_auto (GStrv) paths = tk_command_parse (command, argv, entries, &options.backend, NULL);
-  TkPeriod period = { 0, G_MAXINT64 };
+  TkPeriod period;
   guint64 indices[2];
-  TkDigest expected;
 
   if (!paths)
     return TK_EXIT_TROUBLE;
@@ -64,20 +56,13 @@ run_verify (const TkCommand *command, char **argv)
     return tk_complain_of_usage (command, "A recording is needed");
   if (manifest && paths[1])
     return tk_complain_of_usage (command, "--manifest goes with one recording only");
-  if (expect && !tk_digest_from_typed (&expected, expect))
-    return tk_complain_of_usage (command, "--expect takes 64 hex digits, and not \"%s\"", expect);
-  if (from && !tk_text_parse_time (from, &period.start))
-    return tk_complain_of_usage (
-        command, "--from takes a time such as 12:02.5, and not \"%s\"", from);
-  if (to && !tk_text_parse_time (to, &period.end))
-    return tk_complain_of_usage (command, "--to takes a time such as 12:02.5, and not \"%s\"", to);
-  if (period.start >= period.end)
-    return tk_complain_of_usage (command, "--to must be later than --from");
+  if (!tk_period_options_parse (command, from, to, &period) ||
+      !tk_evidence_options_load (command, &evidence, &options.evidence))
+    return TK_EXIT_TROUBLE;
   if (segments && !parse_indices (segments, indices))
     return tk_complain_of_usage (
         command, "--segments takes 7, 7-9 or 7-, and not \"%s\"", segments);
 
-  options.expected = expect ? &expected : NULL;
   options.period = from || to ? &period : NULL;
   options.indices = segments ? indices : NULL;
 
@@ -100,6 +85,7 @@ const TkCommand tk_command_verify = {
   "  treekeccak verify consult.mp4\n"
   "  treekeccak verify consult.mp4 --from 12:00 --to 13:00\n"
   "  treekeccak verify consult.mp4 --expect \"$(cat receipt.txt)\"\n"
+  "  treekeccak verify consult.mp4 --trust clinic.pub --ca tsa.pem\n"
   "  treekeccak verify --json archive/\n",
   run_verify,
 };

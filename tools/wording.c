@@ -53,6 +53,8 @@ append_damage (GString *text, const TkSpan *span)
         tk_text_amount (span->bytes.size, "byte").text);
   } else if (span->kind == TK_SPAN_MISSING) {
     append_place (text, span, " is missing", " are missing");
+  } else if (span->kind == TK_SPAN_NOT_AS_SIGNED) {
+    append_place (text, span, " is not as it was signed", " are not as they were signed");
   } else if (span->kind == TK_SPAN_DIFFERS) {
     append_place (text, span, " differs", " differ");
   } else if (span->first_segment != TK_NO_SEGMENT) {
@@ -87,21 +89,86 @@ append_intact (GString *text, const TkReport *report)
     append_count (text, report->intact_segments, report->checked_segments, "segment");
 }
 
+/* The end of a sentence that starts with "the manifest", or NULL. */
+static const char *
+find_manifest_fault (const TkReport *report)
+{
+  static const char *const lacks[TK_VOUCHERS] = {
+    [TK_BY_HASH] = "does not have the expected hash",
+    [TK_BY_KEY] = "is not signed by a trusted key",
+    [TK_BY_TIME] = "has no timestamp from the given authority",
+  };
+
+  if (report->manifest->faults.total > 0)
+    return "has been altered or damaged";
+  for (int voucher = 0; voucher < TK_VOUCHERS; voucher++)
+    if (report->vouched[voucher] == TK_VOUCHED_NOTHING)
+      return lacks[voucher];
+  return NULL;
+}
+
 static void
 append_manifest_fault (GString *text, const TkReport *report)
 {
-  g_string_append (text,
-      report->manifest->faults.total > 0 ? "the manifest has been altered or damaged"
-                                         : "the manifest does not have the expected hash");
+  const char *fault = find_manifest_fault (report);
+
+  g_string_append_printf (text, "the manifest %s", fault ? fault : "does not fit");
 }
 
 static void
 append_lack_of_seal (GString *text, const TkReport *report)
 {
+  static const char *const early[TK_VOUCHERS] = {
+    [TK_BY_HASH] = "the expected receipt",
+    [TK_BY_KEY] = "the last trusted signature",
+    [TK_BY_TIME] = "the timestamp",
+  };
+
   if (!report->manifest->sealed)
     g_string_append (text, "there is no seal; ");
-  else if (report->vouched == TK_VOUCHED_PART)
-    g_string_append (text, "the expected receipt is from before the seal; ");
+  for (int voucher = 0; report->manifest->sealed && voucher < TK_VOUCHERS; voucher++)
+    if (report->vouched[voucher] == TK_VOUCHED_PART)
+      g_string_append_printf (text, "%s is from before the seal; ", early[voucher]);
+}
+
+char *
+tk_word_excerpt (const TkManifest *manifest)
+{
+  const TkSpan held =
+      tk_span_of_segments (manifest, manifest->excerpt.first, manifest->excerpt.last + 1);
+  const TkSpan whole = tk_span_of_segments (manifest, 0, manifest->segments->len);
+  GString *text = g_string_new (NULL);
+
+  append_place (text, &held, "", "");
+  if (whole.time.end != TK_NO_TIME)
+    g_string_append_printf (
+        text, " of a recording that ends at %s", tk_text_time (whole.time.end).text);
+  return g_string_free (text, FALSE);
+}
+
+static void
+append_listing (GString *text, const TkReport *report)
+{
+  const TkManifest *manifest = report->manifest;
+  const TkSpan whole = tk_span_of_segments (manifest, 0, manifest->segments->len);
+
+  if (report->verdict == TK_VERDICT_MODIFIED) {
+    append_manifest_fault (text, report);
+    g_string_append (text, "; ");
+  }
+  append_lack_of_seal (text, report);
+  if (manifest->parts)
+    g_string_append_printf (
+        text, "it lists %s", tk_text_amount (tk_parts_count (manifest->parts), "part").text);
+  else
+    g_string_append_printf (text, "it lists %s in %s",
+        tk_text_amount (whole.bytes.size, "byte").text,
+        tk_text_amount (manifest->segments->len, "segment").text);
+  if (whole.time.start != TK_NO_TIME) {
+    g_string_append (text, ", ");
+    append_time (text, whole.time);
+  }
+  g_string_append (text, "; the recording was not read");
 }
 
 static void
@@ -119,8 +186,7 @@ append_modified (GString *text, const TkReport *report)
         text, ", with damage in %s", tk_text_amount (damaged->len - 1, "more place").text);
   g_string_append (text, "; ");
   append_intact (text, report);
-  if (report->intact_segments > 0 &&
-      (report->manifest->faults.total > 0 || report->vouched == TK_VOUCHED_NOTHING))
+  if (report->intact_segments > 0 && find_manifest_fault (report))
     g_string_append (text, ", by this manifest");
 }
 
@@ -137,7 +203,7 @@ append_sound (GString *text, const TkReport *report)
     g_string_append (text, "one segment was being patched; ");
 
   append_intact (text, report);
-  if (!report->partial && report->checked->len > 0) {
+  if (!report->partial && !report->manifest->is_excerpt && report->checked->len > 0) {
     const TkPeriod time = g_array_index (report->checked, TkSpan, 0).time;
 
     if (time.start != TK_NO_TIME) {
@@ -226,7 +292,16 @@ tk_word_summary (const TkReport *report)
 {
   GString *text = g_string_new (NULL);
 
-  if (tk_report_is_of_set (report) && !report->error) {
+  if (report->manifest && report->manifest->is_excerpt && !report->error) {
+    g_autofree char *span = tk_word_excerpt (report->manifest);
+
+    g_string_append_printf (
+        text, "%san excerpt, %s: ", report->verdict == TK_VERDICT_INCOMPLETE ? "only " : "", span);
+  }
+
+  if (report->inspected && !report->error) {
+    append_listing (text, report);
+  } else if (tk_report_is_of_set (report) && !report->error) {
     append_set (text, report);
   } else if (report->verdict != TK_VERDICT_UNREADABLE) {
     if (report->partial && report->checked->len > 0) {
@@ -249,12 +324,14 @@ tk_word_span (const TkSpan *span)
     [TK_SPAN_DIFFERS] = "differs",
     [TK_SPAN_MISSING] = "the file ends too soon",
     [TK_SPAN_APPENDED] = "added after the seal",
+    [TK_SPAN_NOT_AS_SIGNED] = "rewritten by lines that no trusted key has signed",
+    [TK_SPAN_OMITTED] = "left out of this excerpt; if one is what you expect, say --excerpt",
     [TK_SPAN_UNLISTED] = "in no listed segment",
     [TK_SPAN_REWRITING] = "being patched when the manifest ends",
     [TK_SPAN_UNREADABLE] = "could not be read",
     [TK_SPAN_LOST] = "not hashed, since the GPU failed",
-    [TK_SPAN_LATER] = "listed after the expected receipt",
-    [TK_SPAN_REWRITTEN] = "rewritten after the expected receipt",
+    [TK_SPAN_LATER] = "listed after the lines that are vouched for",
+    [TK_SPAN_REWRITTEN] = "rewritten after the lines that are vouched for",
   };
   GString *text = g_string_new (NULL);
 
@@ -273,31 +350,4 @@ tk_word_span (const TkSpan *span)
   else
     g_string_append (text, reasons[span->kind]);
   return g_string_free (text, FALSE);
-}
-
-GStrv
-tk_word_left_open (const TkReport *report)
-{
-  g_autoptr (GStrvBuilder) sentences = g_strv_builder_new ();
-
-  if (report->verdict == TK_VERDICT_MODIFIED || report->verdict == TK_VERDICT_UNREADABLE)
-    return g_strv_builder_end (sentences);
-
-  if (report->partial)
-    g_strv_builder_add (sentences, "the rest of the file, which was not read");
-  if (report->vouched == TK_VOUCHED_NOT_ASKED)
-    g_strv_builder_add (sentences,
-        "forgery: whoever can edit the file can write it a new manifest, so compare a receipt "
-        "that was kept elsewhere, with --expect");
-  if (report->vouched == TK_VOUCHED_CONTENT)
-    g_strv_builder_add (sentences, "the times and the identity, which a top does not pin");
-  if (*report->manifest->membership.set && !report->within_set)
-    g_strv_builder_add (
-        sentences, "the other parts of its set, which a check of their folder takes in");
-  if (!report->manifest->sealed || report->vouched == TK_VOUCHED_PART)
-    g_strv_builder_add (sentences,
-        report->vouched == TK_VOUCHED_NOT_ASKED
-            ? "a deliberate cut: it looks like a crash, unless a witness kept the last receipt"
-            : "all that came after the expected receipt, unless that was the recorder's last");
-  return g_strv_builder_end (sentences);
 }

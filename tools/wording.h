@@ -12,5 +12,5 @@ char *tk_word_span (const TkSpan *span);
 /* "part 3 (consult03.mp4) is missing", or NULL for one that is intact and in its place. */
 char *tk_word_part (const TkPartFinding *part);
 
-/* Sentences on what the verdict does not prove. */
-GStrv tk_word_left_open (const TkReport *report);
+/* "11:58.0 to 13:00.0 (segments 360 to 390) of 42:10.0" */
+char *tk_word_excerpt (const TkManifest *manifest);

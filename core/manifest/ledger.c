@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 struct _TkLedger {
   TkOutput *output;
@@ -20,7 +21,9 @@ struct _TkLedger {
   guint64 count;
   guint64 size; /* of the segments together */
 
+  guint64 lines;
   guint64 written;
+  gboolean lacks_newline;
   TkDigest previous; /* the receipt of the very last line */
   TkDigest receipt;
 };
@@ -34,6 +37,19 @@ tk_ledger_new (TkOutput *output, const TkKey *key)
   ledger->key = key;
   ledger->shake = tk_shake_new ();
   ledger->segments = g_array_new (FALSE, FALSE, sizeof (TkSegment));
+  return ledger;
+}
+
+TkLedger *
+tk_ledger_resume (TkOutput *output, guint64 size, const TkDigest *last_line)
+{
+  TkLedger *ledger = tk_ledger_new (output, NULL);
+  char last = 0;
+
+  ledger->written = size;
+  ledger->previous = *last_line;
+  ledger->lacks_newline =
+      pread (tk_output_fd (output), &last, 1, (off_t) size - 1) != 1 || last != '\n';
   return ledger;
 }
 
@@ -77,8 +93,12 @@ write_line (TkLedger *ledger, json_t *fields, GError **error)
   if (!tk_shake_finish (ledger->shake, &ledger->previous, error))
     return FALSE;
 
+  if (ledger->lacks_newline)
+    g_string_prepend_c (text, '\n');
+  ledger->lacks_newline = FALSE;
   g_string_append_c (text, '\n');
   ledger->written += text->len;
+  ledger->lines++;
   return !ledger->output ||
       (tk_output_write (ledger->output, offset, text->str, text->len, error) &&
           tk_output_sync (ledger->output, error));
@@ -171,7 +191,7 @@ tk_ledger_add_segment (TkLedger *ledger, TkSegment *segment, GError **error)
     g_array_append_vals (ledger->segments, segment, 1);
 
   /* clang-format off */
-  return add_line (ledger, json_pack ("{ss sI so* ss* sI sI so* ss? so* so* so*}",
+  return add_line (ledger, json_pack ("{ss sI so* ss* sI sI so* ss? so* so* so* so*}",
       "type", "segment",
       "index", (json_int_t) segment->index,
       "track", frames ? json_integer (segment->track) : NULL,
@@ -181,6 +201,7 @@ tk_ledger_add_segment (TkLedger *ledger, TkSegment *segment, GError **error)
       "frames", frames ? json_integer ((json_int_t) segment->frames) : NULL,
       "digest", segment->lost ? NULL : digest.text,
       "anchor", anchored ? json_integer ((json_int_t) segment->anchor) : NULL,
+      "entry", segment->entry ? json_true () : NULL,
       "start_us", pack_time (segment->time.start),
       "end_us", pack_time (segment->time.end)), error);
   /* clang-format on */
@@ -213,7 +234,7 @@ tk_ledger_add_part (TkLedger *ledger, guint64 index, const char *name, GError **
   /* A file's name need not be UTF-8. */
   g_autofree char *escaped = g_uri_escape_string (name, "/", FALSE);
 
-  tk_parts_add (ledger->parts, index, name);
+  tk_parts_add (ledger->parts, index, name, ledger->lines + 1);
   return add_line (ledger,
       json_pack ("{ss sI ss}", "type", "part", "index", (json_int_t) index, "name", escaped),
       error);
@@ -225,7 +246,7 @@ tk_ledger_add_close (
 {
   TkPart *part = tk_parts_find (ledger->parts, index);
 
-  part->closed = TRUE;
+  part->closed = ledger->lines + 1;
   part->size = seal->size;
   part->top = seal->top;
   return add_line (ledger,
@@ -262,6 +283,26 @@ tk_ledger_add_seal (TkLedger *ledger, TkSeal *seal, GError **error)
               (json_int_t) seal->segments, "size", (json_int_t) seal->size, "top",
               tk_digest_hex (&seal->top).text, "ending", seal->stopped ? "stopped" : "eos"),
           error);
+}
+
+gboolean
+tk_ledger_add_timestamp (
+    TkLedger *ledger, const TkDigest *receipt, const char *token, GError **error)
+{
+  return add_line (ledger,
+      json_pack ("{ss ss ss}", "type", "timestamp", "receipt", tk_digest_hex (receipt).text,
+          "token", token),
+      error);
+}
+
+gboolean
+tk_ledger_add_excerpt (TkLedger *ledger, const TkExcerpt *excerpt, GError **error)
+{
+  return add_line (ledger,
+      json_pack ("{ss sb sI sI sI}", "type", "excerpt", "critical", TRUE, "header",
+          (json_int_t) excerpt->header, "first", (json_int_t) excerpt->first, "last",
+          (json_int_t) excerpt->last),
+      error);
 }
 
 const TkDigest *

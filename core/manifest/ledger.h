@@ -1,9 +1,9 @@
 /* Writes a manifest: makes each line, chains it to the one before, signs it and syncs it. */
 #pragma once
 
+#include "evidence/key.h"
 #include "hash/shape.h"
 #include "manifest/records.h"
-#include "manifest/signature.h"
 #include "output.h"
 
 typedef struct _TkLedger TkLedger;
@@ -33,6 +33,13 @@ gboolean tk_ledger_can_seal (const TkLedger *ledger);
 
 /* Fills in all of @seal but its ending. */
 gboolean tk_ledger_add_seal (TkLedger *ledger, TkSeal *seal, GError **error);
+
+/* Goes on with a manifest of @size bytes, whose last good line has the receipt @last_line. Only the
+ * two kinds of line below can be added to it. */
+TkLedger *tk_ledger_resume (TkOutput *output, guint64 size, const TkDigest *last_line);
+gboolean tk_ledger_add_timestamp (
+    TkLedger *ledger, const TkDigest *receipt, const char *token, GError **error);
+gboolean tk_ledger_add_excerpt (TkLedger *ledger, const TkExcerpt *excerpt, GError **error);
 
 /* The receipt of the line last added, which is not that of its signature. */
 const TkDigest *tk_ledger_receipt (const TkLedger *ledger);

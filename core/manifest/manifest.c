@@ -24,6 +24,16 @@ tk_remarks_clear (TkRemarks *remarks)
   remarks->total = 0;
 }
 
+static void
+signer_free (gpointer data)
+{
+  TkSigner *signer = data;
+
+  g_free (signer->key);
+  g_free (signer->name);
+  g_free (signer);
+}
+
 TkManifest *
 tk_manifest_new (void)
 {
@@ -33,8 +43,10 @@ tk_manifest_new (void)
   manifest->shape_guessed = TRUE;
   manifest->formats = g_string_chunk_new (256);
   manifest->segments = g_array_new (FALSE, FALSE, sizeof (TkSegment));
-  manifest->signers = g_ptr_array_new_with_free_func (g_free);
-  manifest->vouched.rewritten = g_array_new (FALSE, FALSE, sizeof (guint64));
+  manifest->signers = g_ptr_array_new_with_free_func (signer_free);
+  manifest->stamps = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_stamp_free);
+  for (int voucher = 0; voucher < TK_VOUCHERS; voucher++)
+    manifest->reach[voucher].rewritten = g_array_new (FALSE, FALSE, sizeof (TkFormerDigest));
   return manifest;
 }
 
@@ -53,7 +65,11 @@ tk_manifest_free (TkManifest *manifest)
   g_array_unref (manifest->segments);
   g_clear_pointer (&manifest->in_flight.changed, g_array_unref);
   g_ptr_array_unref (manifest->signers);
-  g_array_unref (manifest->vouched.rewritten);
+  g_ptr_array_unref (manifest->stamps);
+  for (int voucher = 0; voucher < TK_VOUCHERS; voucher++) {
+    g_clear_pointer (&manifest->reach[voucher].in_flight.changed, g_array_unref);
+    g_array_unref (manifest->reach[voucher].rewritten);
+  }
   g_free (manifest);
 }
 
@@ -61,4 +77,22 @@ gboolean
 tk_manifest_has_top (const TkManifest *manifest, const TkDigest *top)
 {
   return top && manifest->top_agrees && tk_digest_equal (top, &manifest->seal.top);
+}
+
+void
+tk_manifest_vouch (TkManifest *manifest, TkVoucher voucher, guint64 line)
+{
+  TkReach *reach = &manifest->reach[voucher];
+
+  g_clear_pointer (&reach->in_flight.changed, g_array_unref);
+  *reach = (TkReach){ line, TRUE, manifest->sealed, manifest->segments->len, manifest->in_flight,
+    g_array_set_size (reach->rewritten, 0) };
+  if (reach->in_flight.changed)
+    g_array_ref (reach->in_flight.changed);
+}
+
+gboolean
+tk_manifest_holds (const TkManifest *manifest, guint position)
+{
+  return !manifest->is_excerpt || tk_excerpt_holds (&manifest->excerpt, position);
 }

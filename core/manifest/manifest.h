@@ -3,6 +3,7 @@
 
 #include "hash/shape.h"
 #include "manifest/parts.h"
+#include "manifest/vouchers.h"
 
 /* A list of sentences that a hostile file cannot make long. */
 typedef struct {
@@ -40,20 +41,24 @@ typedef struct {
   TkDigest receipt;    /* of the seal, or else of the last line that is not a signature */
   gboolean has_receipt;
 
-  GPtrArray *signers; /* the public keys of the valid signatures, in base64 */
+  TkDigest last_line; /* the receipt that a new line would chain to */
 
-  /* The lines up to the one with the expected receipt, if the chain is whole that far. */
-  struct {
-    gboolean found;
-    gboolean sealed;
-    guint64 segments;
-    GArray *rewritten; /* of guint64: the places in the list of those that a later line rewrites */
-  } vouched;
+  gboolean is_excerpt;
+  TkExcerpt excerpt;
+
+  GPtrArray *signers; /* of TkSigner, for the valid signatures */
+  GPtrArray *stamps;  /* of TkStamp */
+  TkReach reach[TK_VOUCHERS];
 } TkManifest;
 
-/* Fails only where no check is possible: an I/O error, an empty file, or not a manifest at all.
- * @expected is a receipt to look out for, or NULL. */
-TkManifest *tk_manifest_read (int fd, const TkDigest *expected, guint threads, GError **error);
+/* Fails only where no check is possible: an I/O error, an empty file, or not a manifest at all. */
+TkManifest *tk_manifest_read (int fd, const TkEvidence *evidence, guint threads, GError **error);
+
+/* Notes that @voucher reaches as far as the manifest has been read, which is to @line. */
+void tk_manifest_vouch (TkManifest *manifest, TkVoucher voucher, guint64 line);
+
+/* Whether its file holds the segment at @position, which an excerpt need not. */
+gboolean tk_manifest_holds (const TkManifest *manifest, guint position);
 
 /* Whether it is sealed with @top, which may be NULL, and the seal is true to its lines. */
 gboolean tk_manifest_has_top (const TkManifest *manifest, const TkDigest *top);

@@ -2,7 +2,7 @@
 
 #include "hash/workers.h"
 #include "lines.h"
-#include "manifest/records.h"
+#include "manifest/attestations.h"
 
 #include <string.h>
 
@@ -23,7 +23,8 @@ typedef struct {
 struct _TkParser {
   TkLines *lines;
   guint threads;
-  TkShake **shakes; /* for each worker, made as needed */
+  TkShake **shakes; /* these two are for each worker, and made as needed */
+  TkKey **keys;
 
   GString *text;
   gsize count;
@@ -39,6 +40,7 @@ tk_parser_new (int fd, guint threads)
   parser->lines = tk_lines_new (fd);
   parser->threads = threads;
   parser->shakes = g_new0 (TkShake *, threads);
+  parser->keys = g_new0 (TkKey *, threads);
   parser->text = g_string_new (NULL);
   return parser;
 }
@@ -58,8 +60,11 @@ tk_parser_free (TkParser *parser)
     return;
   for (gsize i = 0; i < BATCH_LINES; i++)
     clear_entry (&parser->entries[i]);
-  for (guint i = 0; i < parser->threads; i++)
+  for (guint i = 0; i < parser->threads; i++) {
     tk_shake_free (parser->shakes[i]);
+    tk_key_free (parser->keys[i]);
+  }
+  g_free (parser->keys);
   g_free (parser->shakes);
   g_string_free (parser->text, TRUE);
   tk_lines_free (parser->lines);
@@ -159,6 +164,8 @@ parse_entries (gpointer data, gsize index, guint worker)
     if (entry->parsed.object) {
       tk_shake_update (parser->shakes[worker], text, entry->size);
       tk_shake_finish (parser->shakes[worker], &entry->parsed.receipt, &entry->error);
+      entry->parsed.is_valid_signature =
+          tk_signature_is_valid (entry->parsed.object, &parser->keys[worker]);
     }
   }
 }

@@ -1,5 +1,5 @@
-/* Turns the lines of a manifest into JSON and receipts. That is most of the work of reading one, so
- * it is done a batch at a time, on several threads. */
+/* Turns the lines of a manifest into JSON and receipts, and checks signatures. That is most of the
+ * work of reading one, so it is done a batch at a time, on several threads. */
 #pragma once
 
 #include "digest.h"
@@ -9,6 +9,7 @@ typedef struct {
   guint64 number;
   json_t *object;   /* NULL where the line does not parse */
   TkDigest receipt; /* where it does */
+  gboolean is_valid_signature;
 
   /* What no crash leaves behind, as the end of a sentence that starts with the line; or NULL. */
   const char *fault;

@@ -38,6 +38,12 @@ tk_parts_free (TkParts *parts)
   g_free (parts);
 }
 
+guint
+tk_parts_count (const TkParts *parts)
+{
+  return g_hash_table_size (parts->by_index);
+}
+
 TkPart *
 tk_parts_find (const TkParts *parts, guint64 index)
 {
@@ -45,7 +51,7 @@ tk_parts_find (const TkParts *parts, guint64 index)
 }
 
 gboolean
-tk_parts_add (TkParts *parts, guint64 index, const char *name)
+tk_parts_add (TkParts *parts, guint64 index, const char *name, guint64 line)
 {
   if (tk_parts_find (parts, index))
     return FALSE;
@@ -54,12 +60,25 @@ tk_parts_add (TkParts *parts, guint64 index, const char *name)
   TkPart *part = g_new0 (TkPart, 1);
 
   if (before)
-    before->rotated = TRUE;
+    before->rotated = line;
   part->index = index;
   part->name = g_strdup (name);
   g_hash_table_insert (parts->by_index, &part->index, part);
   g_hash_table_insert (parts->by_name, part->name, part);
   return TRUE;
+}
+
+void
+tk_parts_doubt_rotation (TkParts *parts, guint64 line)
+{
+  g_autoptr (GPtrArray) list = tk_parts_list (parts);
+
+  for (guint i = 0; i < list->len; i++) {
+    TkPart *part = list->pdata[i];
+
+    if (part->rotated > line)
+      part->rotated = 0;
+  }
 }
 
 static int

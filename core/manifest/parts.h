@@ -5,14 +5,15 @@
 
 typedef struct {
   guint64 index;
-  char *name;       /* of its file, from the folder of the set's manifest */
-  gboolean rotated; /* a later part has taken that name */
+  char *name;      /* of its file, from the folder of the set's manifest */
+                   /* The numbers of lines, or 0. */
+  guint64 rotated; /* where a later part takes that name */
 
-  gboolean closed; /* the rest is known only then */
+  guint64 closed; /* which gives the rest */
   guint64 size;
   TkDigest top;
   TkDigest receipt;
-  gboolean vouched; /* a reader came to its close before it had passed the expected receipt */
+
 } TkPart;
 
 typedef struct _TkParts TkParts;
@@ -21,8 +22,12 @@ TkParts *tk_parts_new (void);
 void tk_parts_free (TkParts *parts);
 
 /* Fails for an index that is listed already. */
-gboolean tk_parts_add (TkParts *parts, guint64 index, const char *name);
+gboolean tk_parts_add (TkParts *parts, guint64 index, const char *name, guint64 line);
 
+/* Forgets the rotations that lines after @line tell of. */
+void tk_parts_doubt_rotation (TkParts *parts, guint64 line);
+
+guint tk_parts_count (const TkParts *parts);
 TkPart *tk_parts_find (const TkParts *parts, guint64 index);
 
 /* Of TkPart, by index. */

@@ -11,7 +11,7 @@
 typedef struct {
   TkManifest *manifest;
   TkRules *rules;
-  const TkDigest *expected;
+  const TkEvidence *evidence;
 
   gboolean recognised;
   gboolean names_format; /* somewhere in a line that is no JSON object */
@@ -79,14 +79,16 @@ take_line (Reader *reader, const TkParsedLine *line)
   reader->previous = line->receipt;
   reader->good_lines++;
   reader->recognised = reader->recognised || tk_rules_recognise (line->object);
-  tk_rules_take_line (reader->rules, line->number, line->object, &line->receipt);
 
-  if (reader->expected && reader->broken_links == 0 &&
-      tk_digest_equal (reader->expected, &line->receipt)) {
-    manifest->vouched.found = TRUE;
-    manifest->vouched.sealed = manifest->sealed;
-    manifest->vouched.segments = manifest->segments->len;
-  }
+  const TkDigest *expected = reader->evidence->expected;
+  const TkVoucher voucher = tk_rules_take_line (reader->rules, line);
+
+  if (reader->broken_links > 0)
+    return;
+  if (voucher != TK_VOUCHERS)
+    tk_manifest_vouch (manifest, voucher, line->number);
+  if (expected && tk_digest_equal (expected, &line->receipt))
+    tk_manifest_vouch (manifest, TK_BY_HASH, line->number);
 }
 
 static gboolean
@@ -127,12 +129,12 @@ add_first (TkRemarks *remarks, const char *sentence)
 }
 
 TkManifest *
-tk_manifest_read (int fd, const TkDigest *expected, guint threads, GError **error)
+tk_manifest_read (int fd, const TkEvidence *evidence, guint threads, GError **error)
 {
   g_autoptr (TkManifest) manifest = tk_manifest_new ();
-  g_autoptr (TkRules) rules = tk_rules_new (manifest);
+  g_autoptr (TkRules) rules = tk_rules_new (manifest, evidence);
   g_autoptr (TkParser) parser = tk_parser_new (fd, threads);
-  Reader reader = { .manifest = manifest, .rules = rules, .expected = expected };
+  Reader reader = { .manifest = manifest, .rules = rules, .evidence = evidence };
 
   if (!take_lines (&reader, parser, error))
     return NULL;
@@ -148,6 +150,7 @@ tk_manifest_read (int fd, const TkDigest *expected, guint threads, GError **erro
         "no line chains to the one before it, so the manifest may have been reformatted; receipts "
         "are hashes of the lines as they were written");
 
+  manifest->last_line = reader.previous;
   manifest->file_size = tk_parser_consumed (parser);
   return tk_rules_finish (rules, error) ? g_steal_pointer (&manifest) : NULL;
 }

@@ -21,6 +21,13 @@ tk_period_include (TkPeriod *period, TkPeriod other)
     *period = (TkPeriod){ MIN (period->start, other.start), MAX (period->end, other.end) };
 }
 
+gboolean
+tk_period_overlaps (TkPeriod time, TkPeriod period)
+{
+  return time.start != TK_NO_TIME && time.start < period.end &&
+      MAX (time.end, time.start + 1) > period.start;
+}
+
 static int
 compare_ranges (gconstpointer a, gconstpointer b)
 {
@@ -88,4 +95,12 @@ char *
 tk_file_of_manifest (const char *path)
 {
   return g_strndup (path, strlen (path) - strlen (TK_MANIFEST_SUFFIX));
+}
+
+char *
+tk_manifest_named_by (const char *path)
+{
+  return g_str_has_suffix (path, TK_MANIFEST_SUFFIX) || g_str_has_suffix (path, TK_SET_SUFFIX)
+      ? g_strdup (path)
+      : tk_manifest_of_file (path);
 }

@@ -47,9 +47,11 @@ typedef struct {
   TkDigest digest; /* the current one */
   guint rewrites;  /* as counted by a reader */
 
+  guint8 entry; /* in a file: a player can start with its first byte */
+
   /* Where frames are covered, the offset and the size are in the track's stream. */
-  guint16 track;
-  guint16 lost;       /* it could not be hashed, and its digest is zeros */
+  guint8 track;
+  guint8 lost;        /* it could not be hashed, and its digest is zeros */
   const char *format; /* NULL in a file */
   union {
     guint64 frames;
@@ -71,10 +73,26 @@ typedef struct {
   gboolean stopped; /* in order, but without an end of stream */
 } TkSeal;
 
+/* A file that holds only the first segments of its recording, and then one run of them. */
+typedef struct {
+  guint64 header; /* how many of the first */
+  guint64 first;
+  guint64 last;
+} TkExcerpt;
+
+static inline gboolean
+tk_excerpt_holds (const TkExcerpt *excerpt, guint64 segment)
+{
+  return segment < excerpt->header || (segment >= excerpt->first && segment <= excerpt->last);
+}
+
 const char *tk_covers_name (TkCovers covers);
 
 /* Widens @period to hold @other. */
 void tk_period_include (TkPeriod *period, TkPeriod other);
+
+/* Whether a segment of that @time has anything in @period. */
+gboolean tk_period_overlaps (TkPeriod time, TkPeriod period);
 
 /* Sorts an array of TkRange, and joins those that touch. */
 void tk_ranges_merge (GArray *ranges);
@@ -91,3 +109,6 @@ gboolean tk_segments_top (const GArray *segments, TkDigest *top, GError **error)
 /* They add and remove TK_MANIFEST_SUFFIX. */
 char *tk_manifest_of_file (const char *path);
 char *tk_file_of_manifest (const char *path);
+
+/* @path itself if that is named like a manifest, of a recording or a set; else that of its file. */
+char *tk_manifest_named_by (const char *path);

@@ -1,26 +1,25 @@
 #include "manifest/rules.h"
 
 #include "manifest/anchor.h"
+#include "manifest/attestations.h"
 #include "manifest/fields.h"
 #include "manifest/membership.h"
-#include "manifest/signature.h"
 #include "manifest/tracks.h"
 #include "table-keys.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#define MAX_SIGNERS 16
-
 struct _TkRules {
   TkManifest *manifest;
+  const TkEvidence *evidence;
   TkRemarks faults; /* kept apart, since they do not count in a manifest that is refused */
   guint64 lines;
-  guint64 number; /* of the line at hand */
+  const TkParsedLine *line; /* at hand */
+  TkVoucher voucher;        /* that speaks for it */
   gboolean has_header;
   TkTracks *tracks; /* where frames are covered */
   guint64 size;     /* of the segments together */
-  TkKey *key;       /* of the last signature */
 
   /* Where a segment is in the list, for those that a lost line has moved from their index. */
   GHashTable *displaced;
@@ -28,14 +27,16 @@ struct _TkRules {
 };
 
 #define FAULT(rules, format, ...) \
-  tk_remarks_add (&(rules)->faults, "line %" PRIu64 " " format, (rules)->number, ##__VA_ARGS__)
+  tk_remarks_add (                \
+      &(rules)->faults, "line %" PRIu64 " " format, (rules)->line->number, ##__VA_ARGS__)
 
 TkRules *
-tk_rules_new (TkManifest *manifest)
+tk_rules_new (TkManifest *manifest, const TkEvidence *evidence)
 {
   TkRules *rules = g_new0 (TkRules, 1);
 
   rules->manifest = manifest;
+  rules->evidence = evidence;
   rules->displaced = g_hash_table_new (tk_direct_hash, NULL);
   rules->formats = g_hash_table_new (tk_str_hash, g_str_equal);
   return rules;
@@ -47,7 +48,6 @@ tk_rules_free (TkRules *rules)
   if (!rules)
     return;
   tk_remarks_clear (&rules->faults);
-  tk_key_free (rules->key);
   tk_tracks_free (rules->tracks);
   g_hash_table_unref (rules->displaced);
   g_hash_table_unref (rules->formats);
@@ -158,7 +158,7 @@ take_frames (const TkRules *rules, TkFields *fields, TkSegment *segment)
   const guint64 track = tk_fields_integer (fields, "track");
   const char *format = tk_fields_string (fields, "format");
 
-  segment->track = (guint16) track;
+  segment->track = (guint8) track;
   segment->frames = tk_fields_integer (fields, "frames");
   if (track >= TK_MAX_TRACKS)
     tk_fields_reject (fields, "track");
@@ -194,6 +194,7 @@ take_segment (TkRules *rules, TkFields *fields)
   if (!segment.lost)
     segment.digest = tk_fields_digest (fields, "digest");
   segment.time = tk_fields_period (fields);
+  segment.entry = json_is_true (json_object_get (fields->object, "entry"));
   if (segment.size < 1 || segment.size > TK_MAX_SEGMENT_SIZE)
     tk_fields_reject (fields, "size");
   if (rules->tracks)
@@ -275,15 +276,18 @@ take_rewrite (TkRules *rules, TkFields *fields)
     return;
   }
 
+  const TkFormerDigest former = {
+    (guint) (segment - &g_array_index (manifest->segments, TkSegment, 0)), segment->digest
+  };
+  for (int voucher = 0; voucher < TK_VOUCHERS; voucher++)
+    if (former.position < manifest->reach[voucher].segments)
+      g_array_append_val (manifest->reach[voucher].rewritten, former);
+
   segment->digest = digest;
   segment->rewrites++;
   tk_ranges_merge (changed);
   g_clear_pointer (&manifest->in_flight.changed, g_array_unref);
   manifest->in_flight = (TkRewrite){ index, digest, g_steal_pointer (&changed), rest };
-
-  const guint64 position = (guint64) (segment - &g_array_index (manifest->segments, TkSegment, 0));
-  if (position < manifest->vouched.segments)
-    g_array_append_val (manifest->vouched.rewritten, position);
 }
 
 static void
@@ -294,7 +298,8 @@ take_part (TkRules *rules, TkFields *fields)
 
   if (!name || !*name || *name == '/')
     tk_fields_reject (fields, "name");
-  if (well_typed (rules, fields) && !tk_parts_add (rules->manifest->parts, index, name))
+  if (well_typed (rules, fields) &&
+      !tk_parts_add (rules->manifest->parts, index, name, rules->line->number))
     FAULT (rules, "lists part %" PRIu64 " again", index);
 }
 
@@ -313,11 +318,10 @@ take_close (TkRules *rules, TkFields *fields)
     FAULT (rules, "closes part %" PRIu64 ", which is not open", index);
     return;
   }
-  part->closed = TRUE;
+  part->closed = rules->line->number;
   part->size = size;
   part->top = top;
   part->receipt = receipt;
-  part->vouched = !rules->manifest->vouched.found;
 }
 
 static void
@@ -343,31 +347,64 @@ take_seal (TkRules *rules, TkFields *fields)
 static void
 take_signature (TkRules *rules, TkFields *fields)
 {
-  GPtrArray *signers = rules->manifest->signers;
   const char *algorithm = tk_fields_string (fields, "algorithm");
   const char *key = tk_fields_string (fields, "key");
-  const char *value = tk_fields_string (fields, "value");
-  const TkDigest previous = tk_fields_digest (fields, "prev");
+
+  tk_fields_string (fields, "value");
+  tk_fields_digest (fields, "prev");
+  if (!well_typed (rules, fields))
+    return;
+
+  if (!tk_algorithm_is_known (algorithm))
+    tk_remarks_add (&rules->manifest->notes,
+        "line %" PRIu64 " is a signature of the unknown algorithm \"%.64s\", and was not checked",
+        rules->line->number, algorithm);
+  else if (!rules->line->is_valid_signature)
+    FAULT (rules, "is a wrong signature");
+  else if (tk_attest_signer (rules->manifest, rules->evidence, key))
+    rules->voucher = TK_BY_KEY;
+}
+
+static void
+take_timestamp (TkRules *rules, TkFields *fields)
+{
+  TkManifest *manifest = rules->manifest;
+  const TkDigest receipt = tk_fields_digest (fields, "receipt");
+  const char *token = tk_fields_string (fields, "token");
 
   if (!well_typed (rules, fields))
     return;
-  if (!tk_algorithm_is_known (algorithm)) {
-    tk_remarks_add (&rules->manifest->notes,
-        "line %" PRIu64 " is a signature of the unknown algorithm \"%.64s\", and was not checked",
-        rules->number, algorithm);
-    return;
-  }
 
-  if (!rules->key || !g_str_equal (key, tk_key_base64 (rules->key))) {
-    tk_key_free (rules->key);
-    rules->key = tk_key_from_base64 (key);
+  TkStamp *stamp = tk_digest_equal (&receipt, &manifest->receipt)
+      ? tk_stamp_read (token, &receipt, rules->evidence->authorities)
+      : NULL;
+  if (!stamp)
+    FAULT (rules, "is not a timestamp of the lines before it");
+  else if (tk_attest_stamp (manifest, stamp))
+    rules->voucher = TK_BY_TIME;
+}
+
+static void
+take_excerpt (TkRules *rules, TkFields *fields)
+{
+  TkManifest *manifest = rules->manifest;
+  const TkExcerpt excerpt = { tk_fields_integer (fields, "header"),
+    tk_fields_integer (fields, "first"), tk_fields_integer (fields, "last") };
+
+  if (!json_is_true (json_object_get (fields->object, "critical")))
+    tk_fields_reject (fields, "critical");
+  if (!well_typed (rules, fields))
+    return;
+
+  if (manifest->is_excerpt) {
+    FAULT (rules, "is a second excerpt");
+  } else if (excerpt.header > excerpt.first || excerpt.first > excerpt.last ||
+      excerpt.last >= manifest->segments->len) {
+    FAULT (rules, "is an excerpt of segments that are not listed");
+  } else {
+    manifest->is_excerpt = TRUE;
+    manifest->excerpt = excerpt;
   }
-  if (!rules->key || !g_str_equal (algorithm, tk_key_algorithm (rules->key)) ||
-      !tk_key_verify (rules->key, &previous, value))
-    FAULT (rules, "is a wrong signature");
-  else if (signers->len < MAX_SIGNERS &&
-      !g_ptr_array_find_with_equal_func (signers, key, g_str_equal, NULL))
-    g_ptr_array_add (signers, g_strdup (key));
 }
 
 static void
@@ -386,7 +423,7 @@ take_unknown (TkRules *rules, TkFields *fields, const char *type)
     refuse (rules, "a critical line of the type", type);
   else
     tk_remarks_add (&rules->manifest->notes,
-        "line %" PRIu64 " has the unknown type \"%.64s\", and was not checked", rules->number,
+        "line %" PRIu64 " has the unknown type \"%.64s\", and was not checked", rules->line->number,
         type);
 }
 
@@ -412,6 +449,8 @@ find_type (const char *name)
     { "seal", take_seal, TRUE, IN_ALL },
     { "part", take_part, TRUE, IN_SETS },
     { "close", take_close, TRUE, IN_SETS },
+    { "timestamp", take_timestamp, FALSE, IN_ALL },
+    { "excerpt", take_excerpt, FALSE, 1 << TK_COVERS_FILE },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (types); i++)
@@ -429,32 +468,44 @@ tk_rules_recognise (const json_t *line)
       (find_type (tk_fields_string (&fields, "type")) && tk_fields_have (&fields, "prev"));
 }
 
-void
-tk_rules_take_line (TkRules *rules, guint64 number, const json_t *line, const TkDigest *receipt)
+static void
+take_record (TkRules *rules, const LineType *type, TkFields *fields)
 {
   TkManifest *manifest = rules->manifest;
-  TkFields fields = { line, NULL };
+
+  if (manifest->sealed || manifest->is_excerpt) {
+    FAULT (rules, "is a %s after the %s", type->name, manifest->sealed ? "seal" : "excerpt");
+    return;
+  }
+  type->take (rules, fields);
+  manifest->receipt = rules->line->receipt;
+  manifest->has_receipt = TRUE;
+  for (int voucher = 0; voucher < TK_VOUCHERS; voucher++)
+    manifest->reach[voucher].is_latest = FALSE;
+}
+
+TkVoucher
+tk_rules_take_line (TkRules *rules, const TkParsedLine *line)
+{
+  TkFields fields = { line->object, NULL };
   const char *name = tk_fields_string (&fields, "type");
   const LineType *type = find_type (name);
 
-  if (manifest->refusal)
-    return;
+  if (rules->manifest->refusal)
+    return TK_VOUCHERS;
 
-  rules->number = number;
+  rules->line = line;
+  rules->voucher = TK_VOUCHERS;
   if (rules->lines++ == 0 && !g_str_equal (name, "header"))
     FAULT (rules, "should be the header");
 
-  if (!type || !(type->known_in & 1 << manifest->covers)) {
+  if (!type || !(type->known_in & 1 << rules->manifest->covers))
     take_unknown (rules, &fields, name);
-  } else if (type->is_record && manifest->sealed) {
-    FAULT (rules, "is a %s after the seal", name);
-  } else {
+  else if (type->is_record)
+    take_record (rules, type, &fields);
+  else
     type->take (rules, &fields);
-    if (type->is_record) {
-      manifest->receipt = *receipt;
-      manifest->has_receipt = TRUE;
-    }
-  }
+  return rules->voucher;
 }
 
 static gboolean
@@ -506,5 +557,8 @@ tk_rules_finish (TkRules *rules, GError **error)
   for (guint i = 0; found && i < found->len; i++)
     tk_remarks_add (&manifest->faults, "%s", (const char *) found->pdata[i]);
   manifest->faults.total += rules->faults.total - (found ? found->len : 0);
+  /* Whoever has deleted a part could add a line that says it was rotated out. */
+  if (manifest->parts && rules->evidence->trust)
+    tk_parts_doubt_rotation (manifest->parts, manifest->reach[TK_BY_KEY].line);
   return !manifest->sealed || check_seal (rules, error);
 }

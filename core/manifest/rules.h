@@ -2,16 +2,16 @@
  * the same in every version, and is reader.c's business. */
 #pragma once
 
-#include "manifest/json.h"
 #include "manifest/manifest.h"
+#include "manifest/parser.h"
 
 typedef struct _TkRules TkRules;
 
-/* Fills in @manifest, which stays the caller's. */
-TkRules *tk_rules_new (TkManifest *manifest);
+/* Fills in @manifest, which stays the caller's like @evidence. */
+TkRules *tk_rules_new (TkManifest *manifest, const TkEvidence *evidence);
 
-void tk_rules_take_line (
-    TkRules *rules, guint64 number, const json_t *line, const TkDigest *receipt);
+/* Returns which of the evidence speaks for the lines before this one, or TK_VOUCHERS for none. */
+TkVoucher tk_rules_take_line (TkRules *rules, const TkParsedLine *line);
 
 /* Whether @line shows that its file is a manifest, however damaged. */
 gboolean tk_rules_recognise (const json_t *line);

@@ -1,5 +1,6 @@
 #include "record/recorder.h"
 
+#include "evidence/key-file.h"
 #include "record/framer.h"
 #include "record/segmenter.h"
 #include "record/set.h"
@@ -19,11 +20,13 @@ claim (TkOutput **output, const char *path, const char *other, const TkRecorderO
     TkOutputFlags flags, GError **error)
 {
   flags |= options->durable ? TK_OUTPUT_DURABLE : 0;
-  if (tk_same_file (path, other) || tk_same_file (path, options->key)) {
+  if (tk_same_file (path, other) || tk_same_file (path, options->key) ||
+      tk_same_file (path, options->passphrase_file)) {
     g_autofree char *name = g_filename_display_name (path);
 
     g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
-        "The recording, its manifest and the key need a file each, but \"%s\" is two of them",
+        "The recording, its manifest, the key and its passphrase need a file each, but \"%s\" is "
+        "two of them",
         name);
     return FALSE;
   }
@@ -33,7 +36,7 @@ claim (TkOutput **output, const char *path, const char *other, const TkRecorderO
 static gboolean
 open_parts (TkWriterParts *parts, const TkRecorderOptions *options, GError **error)
 {
-  if (options->key && !(parts->key = tk_key_load (options->key, error)))
+  if (options->key && !(parts->key = tk_key_load (options->key, options->passphrase_file, error)))
     return FALSE;
 
   parts->failover = tk_failover_new (options, error);

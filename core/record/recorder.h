@@ -17,6 +17,7 @@ typedef struct {
   const char *location;
   const char *manifest;
   const char *key;
+  const char *passphrase_file;
 
   const char *tree;
   TkBackendOptions backend;

@@ -1,9 +1,9 @@
 /* Writes a manifest for a file that exists. */
 #pragma once
 
+#include "evidence/key.h"
 #include "hash/backend.h"
 #include "manifest/records.h"
-#include "manifest/signature.h"
 
 typedef struct {
   const char *path;

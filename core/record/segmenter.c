@@ -23,6 +23,7 @@ struct _TkSegmenter {
   TkJob *open;   /* NULL while those two are equal */
   gsize last_size;
 
+  gboolean starts_at_entry; /* the open segment does */
   gboolean past_header;
   guint64 lead_in; /* where the bytes that introduce the next media start */
 };
@@ -93,6 +94,8 @@ cut_at (TkSegmenter *segmenter, guint64 position, GError **error)
 
   g_autoptr (TkJob) closed = g_steal_pointer (&segmenter->open);
   closed->segment.size = segmenter->last_size = size;
+  closed->segment.entry = (guint8) segmenter->starts_at_entry;
+  segmenter->starts_at_entry = FALSE;
   segmenter->start = segmenter->end = position;
 
   if (rest > 0) {
@@ -164,6 +167,9 @@ append_media (TkSegmenter *segmenter, const TkWrite *media, GError **error)
       return FALSE;
   }
 
+  if (media->role == TK_ROLE_ENTRY &&
+      (led_in ? segmenter->lead_in : segmenter->end) == segmenter->start)
+    segmenter->starts_at_entry = TRUE;
   segmenter->past_header = TRUE;
   segmenter->lead_in = NO_LEAD_IN;
   return append (segmenter, media->data, media->size, media->time,

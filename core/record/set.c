@@ -1,5 +1,6 @@
 #include "record/set.h"
 
+#include "evidence/key-file.h"
 #include "manifest/ledger.h"
 
 #include <string.h>
@@ -74,7 +75,8 @@ tk_set_join (TkSet *set, const TkRecorderOptions *options, const TkShape *shape,
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
 
   if (set->joined == 0) {
-    if (options->key && !set->key && !(set->key = tk_key_load (options->key, error)))
+    if (options->key && !set->key &&
+        !(set->key = tk_key_load (options->key, options->passphrase_file, error)))
       return FALSE;
     set->shape = *shape;
     set->manifest = tk_output_claim (set->path, options->durable ? TK_OUTPUT_DURABLE : 0, error);

@@ -48,7 +48,7 @@ tk_checker_load (const TkChecker *checker, const char *path, GError **error)
   }
 
   g_autoptr (TkInput) input = tk_input_open (path, error);
-  TkManifest *manifest = input ? tk_manifest_read (input->fd, checker->options.expected,
+  TkManifest *manifest = input ? tk_manifest_read (input->fd, &checker->options.evidence,
                                      tk_backend_count_threads (&checker->options.backend), error)
                                : NULL;
 
@@ -60,14 +60,10 @@ tk_checker_load (const TkChecker *checker, const char *path, GError **error)
 static gboolean
 is_wanted (const TkCheckOptions *options, const TkSegment *segment)
 {
-  const TkPeriod time = segment->time;
-
   if (options->indices &&
       (segment->index < options->indices[0] || segment->index > options->indices[1]))
     return FALSE;
-  return !options->period ||
-      (time.start != TK_NO_TIME && time.start < options->period->end &&
-          MAX (time.end, time.start + 1) > options->period->start);
+  return !options->period || tk_period_overlaps (segment->time, *options->period);
 }
 
 static guint8 *
@@ -92,7 +88,9 @@ select_segments (const TkCheckOptions *options, const TkManifest *manifest, GErr
 
   /* Those in between are taken too, with a time or without, so that the part is one stretch. */
   for (guint i = first; i < end; i++)
-    states[i] = TK_SEGMENT_WANTED;
+    if (!options->takes_excerpts || options->period || options->indices ||
+        tk_manifest_holds (manifest, i))
+      states[i] = TK_SEGMENT_WANTED;
 
   const guint64 *indices = options->indices;
   const guint64 highest = !indices ? 0 : indices[indices[1] != TK_NO_SEGMENT];
@@ -130,6 +128,8 @@ compare (TkChecker *checker, TkReport *report, TkInput *input, guint8 *states)
     return FALSE;
 
   tk_compare_segments (manifest, input, checker->backend, states, &report->error);
+  if (!report->error)
+    tk_compare_with_signed (manifest, input, checker->backend, states, &report->error);
   return TRUE;
 }
 
@@ -137,7 +137,7 @@ static gboolean
 any_mismatch (const TkManifest *manifest, const guint8 *states)
 {
   for (guint i = 0; i < manifest->segments->len; i++)
-    if (tk_state_is_mismatch (states[i]))
+    if (tk_state_is_mismatch (states[i]) || states[i] == TK_SEGMENT_NOT_AS_SIGNED)
       return TRUE;
   return FALSE;
 }
@@ -234,7 +234,7 @@ may_be_shifted (const TkReport *report, const guint8 *states)
   const TkManifest *manifest = report->manifest;
 
   return states && !report->error && !report->partial && manifest->covers == TK_COVERS_FILE &&
-      manifest->faults.total == 0 && any_mismatch (manifest, states);
+      !manifest->is_excerpt && manifest->faults.total == 0 && any_mismatch (manifest, states);
 }
 
 TkReport *
@@ -254,20 +254,36 @@ tk_checker_check (TkChecker *checker, const char *path, const char *manifest_pat
   if (may_be_shifted (report, findings.states))
     tk_resync (report->manifest, input, checker->backend, &findings);
 
-  tk_report_judge (report, &findings, checker->options.expected);
+  tk_report_judge (report, &findings, &checker->options.evidence);
   g_free (findings.states);
   g_free (findings.shifts);
   return report;
 }
 
+/* A set's timestamp speaks for its parts, through their receipts. */
 TkReport *
-tk_checker_check_expecting (
+tk_checker_check_part (
     TkChecker *checker, const char *path, const char *manifest_path, const TkDigest *expected)
 {
-  const TkDigest *usual = checker->options.expected;
+  const TkEvidence usual = checker->options.evidence;
 
-  checker->options.expected = expected;
+  checker->options.evidence = (TkEvidence){ expected, usual.trust, NULL };
   TkReport *report = tk_checker_check (checker, path, manifest_path);
-  checker->options.expected = usual;
+  checker->options.evidence = usual;
+  return report;
+}
+
+TkReport *
+tk_checker_inspect (TkChecker *checker, const char *manifest_path)
+{
+  TkReport *report = tk_report_new (manifest_path, manifest_path);
+
+  report->inspected = TRUE;
+  report->manifest = tk_checker_load (checker, manifest_path, &report->error);
+  if (!report->manifest)
+    return report;
+  if (report->manifest->refusal)
+    tk_checker_accepts (report, FALSE);
+  tk_report_judge_lines (report, &checker->options.evidence);
   return report;
 }

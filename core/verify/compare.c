@@ -25,15 +25,15 @@ first_error (Comparison *comparison)
 }
 
 static gboolean
-hash_rest (Comparison *comparison, const TkSegment *segment, TkDigest *rest, GError **error)
+hash_rest (Comparison *comparison, const TkSegment *segment, const TkSource *whole, TkDigest *rest,
+    GError **error)
 {
-  const TkSource whole = tk_input_source (comparison->input, segment->offset, segment->size);
   g_autoptr (TkPages) chunk = tk_pages_new (CHUNK_SIZE, error);
   gboolean ok = chunk != NULL;
 
   for (guint64 done = 0; ok && done < segment->size; done += CHUNK_SIZE) {
     const TkSource part = tk_source_memory (chunk->data, MIN (CHUNK_SIZE, segment->size - done));
-    const int failure = tk_source_read (&whole, done, part.size, chunk->data);
+    const int failure = tk_source_read (whole, done, part.size, chunk->data);
 
     tk_ranges_zero (comparison->manifest->in_flight.changed, chunk->data,
         (TkRange){ segment->offset + done, part.size });
@@ -74,7 +74,7 @@ judge (Comparison *comparison, const TkSegment *segment, const TkMessage *messag
     return TK_SEGMENT_INTACT;
   if (!in_flight->changed || in_flight->index != segment->index)
     return TK_SEGMENT_DIFFERS;
-  if (!hash_rest (comparison, segment, &rest, first_error (comparison)))
+  if (!hash_rest (comparison, segment, &message->source, &rest, first_error (comparison)))
     return TK_SEGMENT_UNREADABLE;
   return tk_digest_equal (&rest, &in_flight->rest) ? TK_SEGMENT_REWRITING : TK_SEGMENT_DIFFERS;
 }
@@ -108,12 +108,17 @@ tk_compare_segments (const TkManifest *manifest, const TkInput *input, TkBackend
   comparison->backend = backend;
   comparison->states = states;
 
+  guint64 held = 0;
   for (guint i = 0; i < manifest->segments->len; i++) {
     const TkSegment *segment = &g_array_index (manifest->segments, TkSegment, i);
+    const guint64 offset = manifest->is_excerpt ? held : segment->offset;
 
+    held += tk_manifest_holds (manifest, i) ? segment->size : 0;
     if (states[i] != TK_SEGMENT_WANTED)
       continue;
-    if (segment->offset + segment->size > input->size) {
+    if (!tk_manifest_holds (manifest, i)) {
+      states[i] = TK_SEGMENT_OMITTED;
+    } else if (offset + segment->size > input->size) {
       states[i] = TK_SEGMENT_MISSING;
     } else if (segment->lost) {
       states[i] = TK_SEGMENT_LOST;
@@ -126,7 +131,7 @@ tk_compare_segments (const TkManifest *manifest, const TkInput *input, TkBackend
       allowance -= segment->size;
       comparison->positions[comparison->count] = i;
       comparison->messages[comparison->count++].source =
-          tk_input_source (input, segment->offset, segment->size);
+          tk_input_source (input, offset, segment->size);
       if (comparison->count == BATCH_SEGMENTS)
         run_batch (comparison);
     }
@@ -135,4 +140,34 @@ tk_compare_segments (const TkManifest *manifest, const TkInput *input, TkBackend
 
   if (comparison->error)
     g_propagate_error (error, comparison->error);
+}
+
+void
+tk_compare_with_signed (const TkManifest *manifest, const TkInput *input, TkBackend *backend,
+    guint8 *states, GError **error)
+{
+  const TkReach *reach = &manifest->reach[TK_BY_KEY];
+
+  if (reach->rewritten->len == 0)
+    return;
+
+  g_autoptr (GArray) segments = g_array_copy (manifest->segments);
+  g_autofree guint8 *again = g_malloc0 (segments->len);
+  TkManifest as_signed = *manifest;
+
+  as_signed.segments = segments;
+  as_signed.in_flight = reach->in_flight;
+  for (guint i = reach->rewritten->len; i-- > 0;) {
+    const TkFormerDigest *former = &g_array_index (reach->rewritten, TkFormerDigest, i);
+    const guint8 state = states[former->position];
+
+    g_array_index (segments, TkSegment, former->position).digest = former->digest;
+    if (state == TK_SEGMENT_INTACT || state == TK_SEGMENT_REWRITING)
+      again[former->position] = TK_SEGMENT_WANTED;
+  }
+
+  tk_compare_segments (&as_signed, input, backend, again, error);
+  for (guint i = 0; i < segments->len; i++)
+    if (again[i] == TK_SEGMENT_DIFFERS || again[i] == TK_SEGMENT_UNREADABLE)
+      states[i] = again[i] == TK_SEGMENT_DIFFERS ? TK_SEGMENT_NOT_AS_SIGNED : again[i];
 }

@@ -16,7 +16,7 @@ tk_report_new (const char *path, const char *manifest_path)
 
   report->path = g_strdup (path);
   report->manifest_path = g_strdup (manifest_path);
-  report->verdict = TK_VERDICT_UNREADABLE;
+  report->verdict = report->content = TK_VERDICT_UNREADABLE;
   report->checked = g_array_new (FALSE, FALSE, sizeof (TkSpan));
   report->damaged = g_array_new (FALSE, FALSE, sizeof (TkSpan));
   report->not_covered = g_array_new (FALSE, FALSE, sizeof (TkSpan));
@@ -88,4 +88,26 @@ tk_spans_add_bytes (GArray *spans, TkSpanKind kind, guint64 start, guint64 end)
 
   if (start < end)
     g_array_append_val (spans, span);
+}
+
+gboolean
+tk_report_can_say (const TkReport *report, TkVerdict verdict)
+{
+  return !report->inspected || verdict == TK_VERDICT_MODIFIED || verdict == TK_VERDICT_UNREADABLE;
+}
+
+TkSpan
+tk_span_of_segments (const TkManifest *manifest, guint64 first, guint64 end)
+{
+  TkSpan span = { TK_SPAN_CHECKED, first, end - 1, .time = TK_NO_PERIOD };
+
+  for (guint64 i = first; i < end; i++) {
+    const TkSegment *segment = &g_array_index (manifest->segments, TkSegment, i);
+
+    if (i == first)
+      span.bytes.offset = segment->offset;
+    span.bytes.size += segment->size;
+    tk_period_include (&span.time, segment->time);
+  }
+  return span;
 }

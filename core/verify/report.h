@@ -17,16 +17,18 @@ typedef enum {
   TK_SPAN_DIFFERS,
   TK_SPAN_MISSING,
   TK_SPAN_APPENDED, /* after the sealed size */
-  TK_SPAN_CUT,      /* these two shift what follows */
+  TK_SPAN_NOT_AS_SIGNED,
+  TK_SPAN_CUT, /* these two shift what follows */
   TK_SPAN_INSERTED,
 
   TK_SPAN_UNLISTED,   /* in no segment */
   TK_SPAN_REWRITING,  /* being patched when the manifest ends */
   TK_SPAN_UNREADABLE, /* an I/O error */
   TK_SPAN_LOST,       /* with a GPU that failed */
+  TK_SPAN_OMITTED,    /* from an excerpt */
 
-  TK_SPAN_LATER,     /* listed after the expected receipt */
-  TK_SPAN_REWRITTEN, /* rewritten after it */
+  TK_SPAN_LATER,     /* listed after the lines that are vouched for */
+  TK_SPAN_REWRITTEN, /* rewritten after them */
 } TkSpanKind;
 
 #define TK_NO_SEGMENT G_MAXUINT64
@@ -66,13 +68,14 @@ typedef struct {
   guint64 holds; /* the other part that is in its place */
   gboolean checked;
   TkVerdict verdict; /* its own if it was checked; once the set is judged, with its state's */
+  TkVerdict content; /* its own without any evidence */
 } TkPartFinding;
 
-/* What the expected hash vouches for. */
+/* What a voucher speaks for. */
 typedef enum {
   TK_VOUCHED_NOT_ASKED,
   TK_VOUCHED_NOTHING,
-  TK_VOUCHED_PART,    /* a receipt, of a line before the seal */
+  TK_VOUCHED_PART,    /* lines before the seal */
   TK_VOUCHED_CONTENT, /* the top */
   TK_VOUCHED_ALL,
 } TkVouched;
@@ -81,6 +84,8 @@ typedef struct {
   char *path;
   char *manifest_path;
   TkVerdict verdict;
+  TkVerdict content;    /* the verdict without any evidence */
+  gboolean inspected;   /* only the manifest was read */
   GError *error;        /* what kept the check, or a part of it, from being made */
   TkManifest *manifest; /* NULL if it could not be read */
 
@@ -94,7 +99,7 @@ typedef struct {
   GArray *damaged;
   GArray *not_covered;
   GArray *not_vouched;
-  TkVouched vouched;
+  TkVouched vouched[TK_VOUCHERS];
 
   gboolean within_set; /* made in the check of one */
   GArray *parts;       /* of TkPartFinding, for a set */
@@ -104,6 +109,12 @@ TkReport *tk_report_new (const char *path, const char *manifest_path);
 void tk_report_free (TkReport *report);
 
 gboolean tk_report_is_of_set (const TkReport *report);
+
+/* A manifest alone can show that a recording is bad, but never that it is good. */
+gboolean tk_report_can_say (const TkReport *report, TkVerdict verdict);
+
+/* Over the listed segments from the place @first up to @end. */
+TkSpan tk_span_of_segments (const TkManifest *manifest, guint64 first, guint64 end);
 
 const char *tk_verdict_name (TkVerdict verdict);
 

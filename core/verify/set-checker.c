@@ -185,10 +185,11 @@ is_rotated_by_now (Survey *survey, const TkPart *part)
 static const TkDigest *
 expected_of (const Survey *survey, const TkPart *part)
 {
-  const TkDigest *expected = tk_checker_options (survey->checker)->expected;
+  const TkDigest *expected = tk_checker_options (survey->checker)->evidence.expected;
+  const guint64 line = survey->set->reach[TK_BY_HASH].line;
 
-  if (survey->set->vouched.found)
-    return part->vouched ? &part->receipt : NULL;
+  if (line > 0)
+    return part->closed && part->closed <= line ? &part->receipt : NULL;
   return tk_manifest_has_top (survey->set, expected) ? &part->top : NULL;
 }
 
@@ -212,8 +213,8 @@ check_file (const Survey *survey, const TkPart *part, TkPartFinding *finding)
   }
 
   g_autofree char *manifest = tk_manifest_of_file (finding->found);
-  TkReport *report = tk_checker_check_expecting (
-      survey->checker, finding->found, manifest, expected_of (survey, part));
+  TkReport *report =
+      tk_checker_check_part (survey->checker, finding->found, manifest, expected_of (survey, part));
   const TkManifest *own = report->manifest;
 
   if (part->closed && own && !own->refusal && !is_sealed_as_listed (own, part))
@@ -235,6 +236,7 @@ check_part (Survey *survey, TkPartFinding *finding)
   } else if (report) {
     report->within_set = finding->checked = TRUE;
     finding->verdict = report->verdict;
+    finding->content = report->content;
     survey->show (report, survey->data);
   }
 }
@@ -255,8 +257,8 @@ trace_file (const Survey *survey, TkPartFinding *finding, const GPtrArray *suspe
     tries++;
 
     g_autoptr (TkReport) report =
-        tk_checker_check_expecting (survey->checker, place->path, manifest, &part->receipt);
-    if (report->verdict == TK_VERDICT_INTACT) {
+        tk_checker_check_part (survey->checker, place->path, manifest, NULL);
+    if (report->content == TK_VERDICT_INTACT) {
       g_free (finding->found);
       finding->found = g_strdup (place->path);
       finding->state = TK_PART_MISPLACED;
@@ -275,7 +277,7 @@ trace_files (const Survey *survey)
   for (guint i = 0; i < survey->findings->len; i++) {
     TkPartFinding *finding = finding_at (survey, i);
     const gboolean differs =
-        finding->state == TK_PART_IN_PLACE && finding->verdict == TK_VERDICT_MODIFIED;
+        finding->state == TK_PART_IN_PLACE && finding->content == TK_VERDICT_MODIFIED;
 
     if (differs)
       g_ptr_array_add (suspects, finding);
@@ -340,7 +342,7 @@ tk_checker_check_set (TkChecker *checker, const char *path, const GPtrArray *can
   if (!set)
     return report;
   if (!tk_checker_accepts (report, TRUE) || !set->recording) {
-    tk_report_judge_set (report, FALSE, tk_checker_options (checker)->expected);
+    tk_report_judge_set (report, FALSE, &tk_checker_options (checker)->evidence);
     return report;
   }
 
@@ -351,6 +353,6 @@ tk_checker_check_set (TkChecker *checker, const char *path, const GPtrArray *can
 
   survey_parts (&survey, candidates);
   tk_manifest_free (survey.newer);
-  tk_report_judge_set (report, TRUE, tk_checker_options (checker)->expected);
+  tk_report_judge_set (report, TRUE, &tk_checker_options (checker)->evidence);
   return report;
 }

@@ -16,7 +16,9 @@ add_rewriting (TkReport *report, const TkSegment *segment)
 static void
 add_segment (TkReport *report, const TkSegment *segment, TkSegmentState state)
 {
-  if (state == TK_SEGMENT_SKIPPED)
+  if (state == TK_SEGMENT_OMITTED)
+    tk_spans_add_segment (report->not_covered, TK_SPAN_OMITTED, segment);
+  if (state == TK_SEGMENT_SKIPPED || state == TK_SEGMENT_OMITTED)
     return;
   tk_spans_add_segment (report->checked, TK_SPAN_CHECKED, segment);
   report->checked_segments++;
@@ -27,6 +29,8 @@ add_segment (TkReport *report, const TkSegment *segment, TkSegmentState state)
     add_rewriting (report, segment);
   else if (state == TK_SEGMENT_DIFFERS)
     tk_spans_add_segment (report->damaged, TK_SPAN_DIFFERS, segment);
+  else if (state == TK_SEGMENT_NOT_AS_SIGNED)
+    tk_spans_add_segment (report->damaged, TK_SPAN_NOT_AS_SIGNED, segment);
   else if (state == TK_SEGMENT_MISSING)
     tk_spans_add_segment (report->damaged, TK_SPAN_MISSING, segment);
   else
@@ -83,7 +87,7 @@ find_spans (TkReport *report, const TkFindings *findings)
     const TkSegment *segment = &g_array_index (manifest->segments, TkSegment, i);
     TkSegmentState state = findings->states[i];
 
-    if (tk_state_is_mismatch (state)) {
+    if (findings->shifts && tk_state_is_mismatch (state)) {
       const gboolean is_past_end =
           segment->offset + segment->size + (guint64) shift > report->file_size;
 
@@ -107,41 +111,68 @@ find_spans (TkReport *report, const TkFindings *findings)
 }
 
 static void
+find_spans_of_excerpt (TkReport *report, const guint8 *states)
+{
+  const TkManifest *manifest = report->manifest;
+  guint64 size = 0;
+
+  for (guint i = 0; i < manifest->segments->len; i++) {
+    const TkSegment *segment = &g_array_index (manifest->segments, TkSegment, i);
+
+    add_segment (report, segment, states[i]);
+    size += tk_manifest_holds (manifest, i) ? segment->size : 0;
+  }
+  if (!report->partial)
+    tk_spans_add_bytes (report->damaged, TK_SPAN_APPENDED, size, report->file_size);
+}
+
+/* A rewrite after a trusted signature has been checked against what was signed. */
+static void
 find_unvouched (TkReport *report)
 {
   const TkManifest *manifest = report->manifest;
-  const GArray *rewritten = manifest->vouched.rewritten;
   g_autofree guint8 *changed = g_malloc0 (manifest->segments->len + 1);
+  guint64 vouched = manifest->segments->len;
 
-  for (guint i = 0; i < rewritten->len; i++)
-    changed[g_array_index (rewritten, guint64, i)] = TRUE;
+  for (int voucher = 0; voucher < TK_VOUCHERS; voucher++) {
+    const TkReach *reach = &manifest->reach[voucher];
+
+    if (report->vouched[voucher] != TK_VOUCHED_PART)
+      continue;
+    vouched = MIN (vouched, reach->segments);
+    for (guint i = 0; voucher != TK_BY_KEY && i < reach->rewritten->len; i++)
+      changed[g_array_index (reach->rewritten, TkFormerDigest, i).position] = TRUE;
+  }
 
   for (guint i = 0; i < manifest->segments->len; i++)
-    if (changed[i] || i >= manifest->vouched.segments)
+    if ((changed[i] || i >= vouched) && tk_manifest_holds (manifest, i))
       tk_spans_add_segment (report->not_vouched, changed[i] ? TK_SPAN_REWRITTEN : TK_SPAN_LATER,
           &g_array_index (manifest->segments, TkSegment, i));
 }
 
 /* The vouched lines alone can fault no segment that the whole manifest passes, unless a later line
- * rewrote it, which is excused. So all that is left to ask is whether they reach the seal. */
+ * rewrote it. That is excused, or under a key has been found. So all that is left to ask is whether
+ * they reach the seal. */
 static TkVerdict
-judge_vouched (TkReport *report, const TkDigest *expected)
+judge_voucher (TkReport *report, TkVoucher voucher, const TkEvidence *evidence)
 {
   const TkManifest *manifest = report->manifest;
+  const TkReach *reach = &manifest->reach[voucher];
 
-  if (manifest->vouched.sealed) {
-    report->vouched = TK_VOUCHED_ALL;
-  } else if (manifest->vouched.found) {
-    report->vouched = TK_VOUCHED_PART;
-    find_unvouched (report);
-    return TK_VERDICT_INCOMPLETE;
-  } else if (tk_manifest_has_top (manifest, expected)) {
-    report->vouched = TK_VOUCHED_CONTENT;
-  } else {
-    report->vouched = TK_VOUCHED_NOTHING;
-    return TK_VERDICT_MODIFIED;
+  if (reach->line > 0) {
+    report->vouched[voucher] = reach->sealed ? TK_VOUCHED_ALL : TK_VOUCHED_PART;
+    return reach->sealed ? TK_VERDICT_INTACT : TK_VERDICT_INCOMPLETE;
   }
-  return TK_VERDICT_INTACT;
+  if (voucher == TK_BY_HASH && tk_manifest_has_top (manifest, evidence->expected)) {
+    report->vouched[voucher] = TK_VOUCHED_CONTENT;
+    return TK_VERDICT_INTACT;
+  }
+
+  /* A recorder may have crashed before its first signature. */
+  const gboolean lists_nothing =
+      manifest->segments->len == 0 && (!manifest->parts || tk_parts_count (manifest->parts) == 0);
+  report->vouched[voucher] = TK_VOUCHED_NOTHING;
+  return voucher == TK_BY_KEY && lists_nothing ? TK_VERDICT_INCOMPLETE : TK_VERDICT_MODIFIED;
 }
 
 static gboolean
@@ -159,7 +190,7 @@ is_foreign_to_frames (const TkReport *report)
 
 /* @verdict is that on the content. */
 static void
-conclude (TkReport *report, TkVerdict verdict, const TkDigest *expected)
+conclude (TkReport *report, TkVerdict verdict, const TkEvidence *evidence)
 {
   const TkManifest *manifest = report->manifest;
 
@@ -169,15 +200,23 @@ conclude (TkReport *report, TkVerdict verdict, const TkDigest *expected)
     verdict = tk_verdict_worse (verdict, TK_VERDICT_UNREADABLE);
   if (manifest->faults.total > 0)
     verdict = TK_VERDICT_MODIFIED;
-  if (expected && !manifest->refusal)
-    verdict = tk_verdict_worse (verdict, judge_vouched (report, expected));
+  report->content = verdict;
+
+  if (report->damaged->len > 0)
+    verdict = TK_VERDICT_MODIFIED;
+  for (int voucher = 0; voucher < TK_VOUCHERS && !manifest->refusal; voucher++)
+    if (tk_evidence_has (evidence, voucher))
+      verdict = tk_verdict_worse (verdict, judge_voucher (report, voucher, evidence));
+  find_unvouched (report);
   report->verdict = verdict;
 }
 
 void
-tk_report_judge (TkReport *report, const TkFindings *findings, const TkDigest *expected)
+tk_report_judge (TkReport *report, const TkFindings *findings, const TkEvidence *evidence)
 {
-  if (findings->states)
+  if (findings->states && report->manifest->is_excerpt)
+    find_spans_of_excerpt (report, findings->states);
+  else if (findings->states)
     find_spans (report, findings);
 
   /* A wrong guess at the tree, or at the kind of file, would put damage everywhere. */
@@ -192,9 +231,10 @@ tk_report_judge (TkReport *report, const TkFindings *findings, const TkDigest *e
   }
 
   TkVerdict verdict = report->not_covered->len > 0 ? TK_VERDICT_INCOMPLETE : TK_VERDICT_INTACT;
-  if (report->damaged->len > 0)
-    verdict = TK_VERDICT_MODIFIED;
-  conclude (report, findings->states ? verdict : TK_VERDICT_UNREADABLE, expected);
+  for (guint i = 0; i < report->damaged->len; i++)
+    if (g_array_index (report->damaged, TkSpan, i).kind != TK_SPAN_NOT_AS_SIGNED)
+      verdict = TK_VERDICT_MODIFIED;
+  conclude (report, findings->states ? verdict : TK_VERDICT_UNREADABLE, evidence);
 }
 
 static TkVerdict
@@ -208,16 +248,26 @@ judge_place (TkPartState state, gboolean sealed)
 }
 
 void
-tk_report_judge_set (TkReport *report, gboolean surveyed, const TkDigest *expected)
+tk_report_judge_set (TkReport *report, gboolean surveyed, const TkEvidence *evidence)
 {
-  TkVerdict verdict = surveyed ? TK_VERDICT_INTACT : TK_VERDICT_UNREADABLE;
+  TkVerdict content = surveyed ? TK_VERDICT_INTACT : TK_VERDICT_UNREADABLE;
+  TkVerdict verdict = TK_VERDICT_INTACT;
 
   for (guint i = 0; i < report->parts->len; i++) {
     TkPartFinding *part = &g_array_index (report->parts, TkPartFinding, i);
+    const TkVerdict place = judge_place (part->state, report->manifest->sealed);
 
-    part->verdict = tk_verdict_worse (part->checked ? part->verdict : TK_VERDICT_INTACT,
-        judge_place (part->state, report->manifest->sealed));
+    part->verdict = tk_verdict_worse (part->checked ? part->verdict : TK_VERDICT_INTACT, place);
     verdict = tk_verdict_worse (verdict, part->verdict);
+    content = tk_verdict_worse (
+        content, tk_verdict_worse (part->checked ? part->content : TK_VERDICT_INTACT, place));
   }
-  conclude (report, verdict, expected);
+  conclude (report, content, evidence);
+  report->verdict = tk_verdict_worse (report->verdict, verdict);
+}
+
+void
+tk_report_judge_lines (TkReport *report, const TkEvidence *evidence)
+{
+  conclude (report, TK_VERDICT_INTACT, evidence);
 }

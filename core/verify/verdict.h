@@ -4,6 +4,7 @@
 #include "verify/compare.h"
 #include "verify/report.h"
 
-/* @expected is the hash that the manifest was read with. */
-void tk_report_judge (TkReport *report, const TkFindings *findings, const TkDigest *expected);
-void tk_report_judge_set (TkReport *report, gboolean surveyed, const TkDigest *expected);
+/* @evidence is what the manifest was read with. */
+void tk_report_judge (TkReport *report, const TkFindings *findings, const TkEvidence *evidence);
+void tk_report_judge_set (TkReport *report, gboolean surveyed, const TkEvidence *evidence);
+void tk_report_judge_lines (TkReport *report, const TkEvidence *evidence);

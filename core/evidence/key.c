@@ -1,21 +1,17 @@
-#include "manifest/signature.h"
+#include "evidence/key.h"
 
-#include <errno.h>
-#include <openssl/err.h>
-#include <openssl/pem.h>
+#include "evidence/crypto.h"
+
 #include <string.h>
 
-#define ED25519 "ed25519"
-#define ECDSA_P256 "ecdsa-p256-sha256"
 #define CONTEXT "treekeccak-signature-v1"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (EVP_MD_CTX, EVP_MD_CTX_free)
 
 struct _TkKey {
   EVP_PKEY *pair;
   const char *algorithm;
   const char *digest_name; /* NULL for Ed25519, which hashes by itself */
   char *base64;
+  TkDigest fingerprint;
 };
 
 typedef struct {
@@ -32,16 +28,6 @@ make_statement (const TkDigest *receipt)
   return statement;
 }
 
-/* GLib skips what is not base64, so only text that encodes back to itself is taken. */
-static guint8 *
-decode_base64 (const char *text, gsize *size)
-{
-  g_autofree guint8 *bytes = g_base64_decode (text, size);
-  g_autofree char *again = g_base64_encode (bytes, *size);
-
-  return g_str_equal (text, again) ? g_steal_pointer (&bytes) : NULL;
-}
-
 static gboolean
 is_p256 (EVP_PKEY *pair)
 {
@@ -51,18 +37,17 @@ is_p256 (EVP_PKEY *pair)
       g_str_equal (group, SN_X9_62_prime256v1);
 }
 
-/* Takes @pair. */
-static TkKey *
-key_new (EVP_PKEY *pair)
+TkKey *
+tk_key_adopt (EVP_PKEY *pair)
 {
   g_autoptr (TkKey) key = g_new0 (TkKey, 1);
   guint8 *der = NULL;
 
   key->pair = pair;
   if (pair && EVP_PKEY_is_a (pair, "ED25519")) {
-    key->algorithm = ED25519;
+    key->algorithm = TK_ED25519;
   } else if (pair && is_p256 (pair)) {
-    key->algorithm = ECDSA_P256;
+    key->algorithm = TK_ECDSA_P256;
     key->digest_name = "SHA256";
   }
 
@@ -71,55 +56,18 @@ key_new (EVP_PKEY *pair)
   if (size <= 0)
     return NULL;
   key->base64 = g_base64_encode (der, (gsize) size);
+  SHA256 (der, (gsize) size, key->fingerprint.bytes);
   OPENSSL_free (der);
   return g_steal_pointer (&key);
-}
-
-static int
-refuse_passphrase (
-    G_GNUC_UNUSED char *buffer, G_GNUC_UNUSED int size, G_GNUC_UNUSED int writing, void *asked)
-{
-  *(gboolean *) asked = TRUE;
-  return -1;
-}
-
-static TkKey *
-read_private_key (FILE *file, const char **fault)
-{
-  gboolean encrypted = FALSE;
-  EVP_PKEY *pair = PEM_read_PrivateKey (file, NULL, refuse_passphrase, &encrypted);
-
-  if (pair)
-    *fault = "It is neither Ed25519 nor ECDSA P-256";
-  else
-    *fault = encrypted ? "It is encrypted" : "It is not a private key in PEM form";
-  return key_new (pair);
-}
-
-TkKey *
-tk_key_load (const char *path, GError **error)
-{
-  FILE *file = fopen (path, "re");
-  const char *fault = g_strerror (errno);
-  TkKey *key = file ? read_private_key (file, &fault) : NULL;
-
-  if (file)
-    (void) fclose (file);
-  if (!key) {
-    g_autofree char *name = g_filename_display_name (path);
-
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "Cannot sign with \"%s\": %s", name, fault);
-  }
-  return key;
 }
 
 TkKey *
 tk_key_from_base64 (const char *text)
 {
   gsize size;
-  g_autofree guint8 *der = decode_base64 (text, &size);
+  g_autofree guint8 *der = tk_base64_decode (text, &size);
   const guint8 *end = der;
-  g_autoptr (TkKey) key = der ? key_new (d2i_PUBKEY (NULL, &end, (long) size)) : NULL;
+  g_autoptr (TkKey) key = der ? tk_key_adopt (d2i_PUBKEY (NULL, &end, (long) size)) : NULL;
 
   return key && end == der + size ? g_steal_pointer (&key) : NULL;
 }
@@ -137,7 +85,7 @@ tk_key_free (TkKey *key)
 gboolean
 tk_algorithm_is_known (const char *algorithm)
 {
-  return g_str_equal (algorithm, ED25519) || g_str_equal (algorithm, ECDSA_P256);
+  return g_str_equal (algorithm, TK_ED25519) || g_str_equal (algorithm, TK_ECDSA_P256);
 }
 
 const char *
@@ -150,6 +98,18 @@ const char *
 tk_key_base64 (const TkKey *key)
 {
   return key->base64;
+}
+
+TkHex
+tk_key_fingerprint (const TkKey *key)
+{
+  return tk_digest_hex (&key->fingerprint);
+}
+
+gboolean
+tk_key_equal (const TkKey *a, const TkKey *b)
+{
+  return g_str_equal (a->algorithm, b->algorithm) && EVP_PKEY_eq (a->pair, b->pair) == 1;
 }
 
 char *
@@ -176,7 +136,7 @@ tk_key_verify (const TkKey *key, const TkDigest *receipt, const char *signature)
   const Statement statement = make_statement (receipt);
   g_autoptr (EVP_MD_CTX) context = EVP_MD_CTX_new ();
   gsize size;
-  g_autofree guint8 *bytes = decode_base64 (signature, &size);
+  g_autofree guint8 *bytes = tk_base64_decode (signature, &size);
 
   const gboolean valid = context && bytes &&
       EVP_DigestVerifyInit_ex (context, NULL, key->digest_name, NULL, NULL, key->pair, NULL) == 1 &&

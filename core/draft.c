@@ -1,0 +1,91 @@
+#include "draft.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct _TkDraft {
+  char *path;
+  gboolean replace;
+  TkOutput *output;
+  gboolean committed;
+};
+
+static gboolean
+fail (GError **error, const char *path, int code)
+{
+  g_autofree char *name = g_filename_display_name (path);
+
+  g_set_error (error, TK_ERROR, TK_ERROR_WRITE, "Cannot write to \"%s\": %s", name,
+      code == EEXIST ? "It exists, and only --force replaces it" : g_strerror (code));
+  return FALSE;
+}
+
+TkDraft *
+tk_draft_new (const char *path, gboolean replace, GError **error)
+{
+  g_autofree char *directory = g_path_get_dirname (path);
+  g_autofree char *name = g_strdup_printf ("%s/.treekeccak-%08x", directory, g_random_int ());
+  struct stat existing;
+  const gboolean is_taken = !replace && lstat (path, &existing) == 0;
+  TkOutput *output = is_taken ? NULL : tk_output_claim (name, 0, NULL);
+
+  if (!output) {
+    fail (error, path, is_taken ? EEXIST : errno);
+    return NULL;
+  }
+
+  const TkDraft draft = { g_strdup (path), replace, output, FALSE };
+  return g_memdup2 (&draft, sizeof draft);
+}
+
+TkOutput *
+tk_draft_output (TkDraft *draft)
+{
+  return draft->output;
+}
+
+static int
+move_into_place (const char *from, const char *to, gboolean replace)
+{
+  if (replace)
+    return rename (from, to);
+
+  const int result = renameat2 (AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
+  /* Network file systems have no such flag, but they have links. */
+  if (result == 0 || (errno != EINVAL && errno != ENOSYS))
+    return result;
+  return link (from, to) == 0 ? unlink (from) : -1;
+}
+
+gboolean
+tk_draft_commit (TkDraft *draft, GError **error)
+{
+  draft->committed = fsync (tk_output_fd (draft->output)) == 0 &&
+      move_into_place (tk_output_path (draft->output), draft->path, draft->replace) == 0;
+  return draft->committed ? tk_sync_directory_of (draft->path, error)
+                          : fail (error, draft->path, errno);
+}
+
+void
+tk_draft_free (TkDraft *draft)
+{
+  if (!draft)
+    return;
+  if (!draft->committed)
+    unlink (tk_output_path (draft->output));
+  tk_output_free (draft->output);
+  g_free (draft->path);
+  g_free (draft);
+}
+
+gboolean
+tk_draft_write (const char *path, gboolean replace, const void *data, gsize size, GError **error)
+{
+  g_autoptr (TkDraft) draft = tk_draft_new (path, replace, error);
+
+  return draft && tk_output_write (draft->output, 0, data, size, error) &&
+      tk_draft_commit (draft, error);
+}

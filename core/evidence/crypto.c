@@ -1,0 +1,76 @@
+#include "evidence/crypto.h"
+
+#include "input.h"
+
+#include <string.h>
+
+/* Far more than all public authorities together. */
+#define MAX_FILE_SIZE ((guint64) 4 << 20)
+
+/* GLib skips what is not base64, so only text that encodes back to itself is taken. */
+guint8 *
+tk_base64_decode (const char *text, gsize *size)
+{
+  g_autofree guint8 *bytes = g_base64_decode (text, size);
+  g_autofree char *again = g_base64_encode (bytes, *size);
+
+  return g_str_equal (text, again) ? g_steal_pointer (&bytes) : NULL;
+}
+
+char *
+tk_crypto_take_error (const char *otherwise)
+{
+  const char *detail = NULL;
+  const unsigned long code = ERR_peek_error_data (&detail, NULL);
+  const char *reason = ERR_SYSTEM_ERROR (code) ? g_strerror (ERR_GET_REASON (code))
+      : code                                   ? ERR_reason_error_string (code)
+                                               : NULL;
+  char *text = reason && detail && *detail && !ERR_SYSTEM_ERROR (code)
+      ? g_strdup_printf ("%s (%s)", reason, detail)
+      : g_strdup (reason ? reason : otherwise);
+
+  ERR_clear_error ();
+  return text;
+}
+
+char *
+tk_crypto_subject (const X509 *certificate)
+{
+  g_autoptr (BIO) text = BIO_new (BIO_s_mem ());
+  char *bytes = NULL;
+
+  X509_NAME_print_ex (text, X509_get_subject_name (certificate), 0,
+      XN_FLAG_RFC2253 & ~(unsigned long) ASN1_STRFLGS_ESC_MSB);
+
+  const long size = BIO_get_mem_data (text, &bytes);
+  return size > 0 ? g_strndup (bytes, (gsize) size) : g_strdup ("a certificate without a name");
+}
+
+gboolean
+tk_crypto_read_blocks (const char *path, TkBlockFunction take, gpointer data, GError **error)
+{
+  g_autoptr (TkInput) input = tk_input_open (path, error);
+  g_autoptr (GBytes) content = input ? tk_input_read_small (input, MAX_FILE_SIZE, error) : NULL;
+  gsize length;
+
+  if (!content)
+    return FALSE;
+
+  const guint8 *bytes = g_bytes_get_data (content, &length);
+  g_autoptr (BIO) text = BIO_new_mem_buf (bytes, (int) length);
+  gboolean is_pem = FALSE;
+  char *label, *header;
+  guint8 *der;
+  long size;
+
+  for (; text && PEM_read_bio (text, &label, &header, &der, &size) == 1; is_pem = TRUE) {
+    take (label, der, size, data);
+    OPENSSL_free (label);
+    OPENSSL_free (header);
+    OPENSSL_clear_free (der, (gsize) size);
+  }
+  if (!is_pem)
+    take ("", bytes, (long) length, data);
+  ERR_clear_error ();
+  return TRUE;
+}

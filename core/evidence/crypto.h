@@ -1,0 +1,25 @@
+/* libcrypto's types for g_autoptr, and the small things that every use of it needs. */
+#pragma once
+
+#include <glib.h>
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/ts.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (BIO, BIO_free_all)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (EVP_MD_CTX, EVP_MD_CTX_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PKCS7, PKCS7_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (X509, X509_free)
+
+/* NULL unless @text is base64 to the letter. */
+guint8 *tk_base64_decode (const char *text, gsize *size);
+
+/* What libcrypto last complained of, or @otherwise. Its queue of errors is emptied. */
+char *tk_crypto_take_error (const char *otherwise);
+
+char *tk_crypto_subject (const X509 *certificate);
+
+/* Shows each object in a file of PEM blocks, or the one in a DER file with an empty label. */
+typedef void (*TkBlockFunction) (const char *label, const guint8 *der, long size, gpointer data);
+gboolean tk_crypto_read_blocks (
+    const char *path, TkBlockFunction take, gpointer data, GError **error);

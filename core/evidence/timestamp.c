@@ -1,0 +1,201 @@
+#include "evidence/timestamp.h"
+
+#include "evidence/crypto.h"
+
+#include <openssl/rand.h>
+#include <string.h>
+#include <time.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ASN1_INTEGER, ASN1_INTEGER_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TS_MSG_IMPRINT, TS_MSG_IMPRINT_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TS_REQ, TS_REQ_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TS_RESP, TS_RESP_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TS_TST_INFO, TS_TST_INFO_free)
+
+struct _TkAuthorities {
+  X509_STORE *store;
+  STACK_OF (X509) * certificates; /* the same, for a token that leaves its own out */
+};
+
+static void
+take_block (G_GNUC_UNUSED const char *label, const guint8 *der, long size, gpointer data)
+{
+  TkAuthorities *authorities = data;
+  g_autoptr (X509) certificate = d2i_X509 (NULL, &der, size);
+
+  if (certificate && X509_STORE_add_cert (authorities->store, certificate) == 1)
+    X509_add_cert (authorities->certificates, certificate, X509_ADD_FLAG_UP_REF);
+}
+
+TkAuthorities *
+tk_authorities_load (const char *path, GError **error)
+{
+  g_autoptr (TkAuthorities) authorities = g_new0 (TkAuthorities, 1);
+
+  authorities->store = X509_STORE_new ();
+  authorities->certificates = sk_X509_new_null ();
+  if (!tk_crypto_read_blocks (path, take_block, authorities, error))
+    return NULL;
+  if (sk_X509_num (authorities->certificates) <= 0) {
+    g_autofree char *name = g_filename_display_name (path);
+
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "There is no certificate in \"%s\"", name);
+    return NULL;
+  }
+  X509_STORE_set_flags (authorities->store, X509_V_FLAG_PARTIAL_CHAIN);
+  return g_steal_pointer (&authorities);
+}
+
+void
+tk_authorities_free (TkAuthorities *authorities)
+{
+  if (!authorities)
+    return;
+  X509_STORE_free (authorities->store);
+  sk_X509_pop_free (authorities->certificates, X509_free);
+  g_free (authorities);
+}
+
+static TS_MSG_IMPRINT *
+imprint_of (const TkDigest *receipt)
+{
+  g_autoptr (TS_MSG_IMPRINT) imprint = TS_MSG_IMPRINT_new ();
+  guint8 hash[SHA256_DIGEST_LENGTH];
+
+  return imprint && SHA256 (receipt->bytes, TK_DIGEST_SIZE, hash) &&
+          X509_ALGOR_set0 (
+              TS_MSG_IMPRINT_get_algo (imprint), OBJ_nid2obj (NID_sha256), V_ASN1_NULL, NULL) &&
+          TS_MSG_IMPRINT_set_msg (imprint, hash, sizeof hash)
+      ? g_steal_pointer (&imprint)
+      : NULL;
+}
+
+static gboolean
+is_over (TS_TST_INFO *info, const TkDigest *receipt)
+{
+  g_autoptr (TS_MSG_IMPRINT) wanted = imprint_of (receipt);
+  TS_MSG_IMPRINT *found = TS_TST_INFO_get_msg_imprint (info);
+
+  return wanted && TS_TST_INFO_get_version (info) == 1 &&
+      OBJ_obj2nid (TS_MSG_IMPRINT_get_algo (found)->algorithm) == NID_sha256 &&
+      ASN1_OCTET_STRING_cmp (TS_MSG_IMPRINT_get_msg (found), TS_MSG_IMPRINT_get_msg (wanted)) == 0;
+}
+
+static void
+check_signature (TkStamp *stamp, PKCS7 *token, TkAuthorities *authorities, time_t when)
+{
+  g_autoptr (X509) signer = NULL;
+
+  X509_VERIFY_PARAM_set_time (X509_STORE_get0_param (authorities->store), when);
+  if (TS_RESP_verify_signature (token, authorities->certificates, authorities->store, &signer) == 1)
+    stamp->authority = tk_crypto_subject (signer);
+  else
+    stamp->doubt = tk_crypto_take_error ("its signature is wrong");
+}
+
+TkStamp *
+tk_stamp_read (const char *token, const TkDigest *receipt, TkAuthorities *authorities)
+{
+  gsize size;
+  g_autofree guint8 *der = tk_base64_decode (token, &size);
+  const guint8 *end = der;
+  g_autoptr (PKCS7) parsed = der ? d2i_PKCS7 (NULL, &end, (long) size) : NULL;
+  g_autoptr (TS_TST_INFO) info = parsed ? PKCS7_to_TS_TST_INFO (parsed) : NULL;
+  struct tm when;
+
+  const gboolean sound = info && end == der + size && is_over (info, receipt) &&
+      ASN1_TIME_to_tm (TS_TST_INFO_get_time (info), &when) == 1;
+  ERR_clear_error ();
+  if (!sound)
+    return NULL;
+
+  TkStamp *stamp = g_new0 (TkStamp, 1);
+  stamp->time = g_strdup_printf ("%04d-%02d-%02dT%02d:%02d:%02dZ", when.tm_year + 1900,
+      when.tm_mon + 1, when.tm_mday, when.tm_hour, when.tm_min, when.tm_sec);
+  if (authorities)
+    check_signature (stamp, parsed, authorities, timegm (&when));
+  return stamp;
+}
+
+void
+tk_stamp_free (TkStamp *stamp)
+{
+  if (!stamp)
+    return;
+  g_free (stamp->time);
+  g_free (stamp->authority);
+  g_free (stamp->doubt);
+  g_free (stamp);
+}
+
+GBytes *
+tk_stamp_request (const TkDigest *receipt, GError **error)
+{
+  g_autoptr (TS_MSG_IMPRINT) imprint = imprint_of (receipt);
+  g_autoptr (ASN1_INTEGER) nonce = ASN1_INTEGER_new ();
+  g_autoptr (TS_REQ) request = TS_REQ_new ();
+  guint8 *der = NULL;
+  guint64 random;
+
+  const gboolean made = imprint && nonce && request &&
+      RAND_bytes ((guint8 *) &random, sizeof random) == 1 &&
+      ASN1_INTEGER_set_uint64 (nonce, random) && TS_REQ_set_version (request, 1) &&
+      TS_REQ_set_msg_imprint (request, imprint) && TS_REQ_set_nonce (request, nonce) &&
+      TS_REQ_set_cert_req (request, TRUE);
+  const int size = made ? i2d_TS_REQ (request, &der) : 0;
+
+  GBytes *bytes = size > 0 ? g_bytes_new (der, (gsize) size) : NULL;
+  OPENSSL_free (der);
+  if (!bytes)
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "OpenSSL cannot make a timestamp request");
+  return bytes;
+}
+
+static gboolean
+has_nonce_of (const TS_TST_INFO *info, GBytes *request)
+{
+  const guint8 *der = g_bytes_get_data (request, NULL);
+  g_autoptr (TS_REQ) parsed = d2i_TS_REQ (NULL, &der, (long) g_bytes_get_size (request));
+  const ASN1_INTEGER *nonce = TS_TST_INFO_get_nonce (info);
+
+  return parsed && nonce && ASN1_INTEGER_cmp (nonce, TS_REQ_get_nonce (parsed)) == 0;
+}
+
+static void
+set_refusal (GError **error, TS_RESP *response)
+{
+  const STACK_OF (ASN1_UTF8STRING) *texts =
+      TS_STATUS_INFO_get0_text (TS_RESP_get_status_info (response));
+  const ASN1_UTF8STRING *text = sk_ASN1_UTF8STRING_value (texts, 0);
+
+  g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "The authority refused the request%s%.*s",
+      text ? ": " : "", text ? MIN (ASN1_STRING_length (text), 200) : 0,
+      text ? (const char *) ASN1_STRING_get0_data (text) : "");
+}
+
+char *
+tk_stamp_unwrap (GBytes *reply, GBytes *request, const TkDigest *receipt, GError **error)
+{
+  const guint8 *bytes = g_bytes_get_data (reply, NULL);
+  g_autoptr (TS_RESP) response =
+      bytes ? d2i_TS_RESP (NULL, &bytes, (long) g_bytes_get_size (reply)) : NULL;
+  TS_TST_INFO *info = response ? TS_RESP_get_tst_info (response) : NULL;
+  guint8 *der = NULL;
+  const int size = info ? i2d_PKCS7 (TS_RESP_get_token (response), &der) : 0;
+  g_autofree char *token = size > 0 ? g_base64_encode (der, (gsize) size) : NULL;
+
+  OPENSSL_free (der);
+  ERR_clear_error ();
+  if (!response)
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "The reply is not an RFC 3161 response");
+  else if (!token)
+    set_refusal (error, response);
+  else if (!is_over (info, receipt))
+    g_set_error (
+        error, TK_ERROR, TK_ERROR_INVALID, "The reply is for another receipt than this manifest's");
+  else if (request && !has_nonce_of (info, request))
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "The reply answers another request");
+  else
+    return g_steal_pointer (&token);
+  return NULL;
+}

@@ -1,0 +1,88 @@
+#include "excerpt-plan.h"
+
+#include <string.h>
+
+#define TS_PACKET_SIZE 188
+
+static gboolean
+has_at (const TkInput *input, guint64 offset, const char *bytes)
+{
+  const TkSource source = tk_input_source (input, offset, strlen (bytes));
+  guint8 found[4];
+
+  return tk_source_read (&source, 0, source.size, found) == 0 &&
+      !memcmp (found, bytes, source.size);
+}
+
+/* M2TS has four bytes in front of each packet. */
+static gboolean
+is_ts (const TkInput *input)
+{
+  return (has_at (input, 0, "G") && has_at (input, TS_PACKET_SIZE, "G")) ||
+      (has_at (input, 4, "G") && has_at (input, TS_PACKET_SIZE + 8, "G"));
+}
+
+/* Why the header and the segments from @start on would not play, or NULL. */
+static const char *
+find_obstacle (const TkInput *input, const TkExcerpt *excerpt, guint64 start)
+{
+  const gboolean is_mp4 = has_at (input, 4, "ftyp");
+
+  if (is_ts (input))
+    return NULL;
+  if (is_mp4 && !has_at (input, start + 4, "moof"))
+    return "This MP4 is not fragmented: its one index points into the whole file, so no piece of "
+           "it plays. "
+           "Record with matroskamux, mpegtsmux or mp4mux fragment-duration=1000";
+  if (!is_mp4 && !has_at (input, 0, "\x1a\x45\xdf\xa3"))
+    return "Only TS, Matroska and fragmented MP4 are known to play without the bytes in between, "
+           "and "
+           "an excerpt cannot be remuxed, since that would change the bytes that are proved";
+  return excerpt->header == 0 && start > 0 ? "The container's header shares a segment with other "
+                                             "picture or sound, as it does with segment-duration=0"
+                                           : NULL;
+}
+
+static const char *
+choose_segments (const GArray *list, TkPeriod period, TkExcerpt *excerpt)
+{
+  const TkSegment *segments = (const TkSegment *) (gpointer) list->data;
+  guint header = 0, first = list->len, last = 0;
+
+  while (header < list->len && segments[header].time.start == TK_NO_TIME)
+    header++;
+  for (guint i = header; i < list->len; i++) {
+    if (tk_period_overlaps (segments[i].time, period)) {
+      first = MIN (first, i);
+      last = i;
+    }
+  }
+  if (header == list->len)
+    return "Its manifest gives no times. That is so for one made by seal, and for an MP4 with "
+           "faststart, "
+           "whose one index points into the whole file";
+  if (first == list->len)
+    return "No segment lies in that time";
+
+  while (first > header && !segments[first].entry)
+    first--;
+  *excerpt = (TkExcerpt){ header, first, last };
+  return NULL;
+}
+
+gboolean
+tk_excerpt_plan (const TkManifest *manifest, const TkInput *input, TkPeriod period,
+    TkExcerpt *excerpt, GError **error)
+{
+  const char *obstacle = manifest->covers != TK_COVERS_FILE ? "Its manifest does not cover a file"
+      : manifest->is_excerpt                                ? "It is an excerpt itself"
+                             : choose_segments (manifest->segments, period, excerpt);
+
+  if (!obstacle)
+    obstacle = find_obstacle (
+        input, excerpt, g_array_index (manifest->segments, TkSegment, excerpt->first).offset);
+  if (obstacle)
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "Cannot make an excerpt of \"%s\": %s",
+        input->path, obstacle);
+  return !obstacle;
+}

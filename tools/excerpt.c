@@ -1,0 +1,203 @@
+#include "check-options.h"
+#include "draft.h"
+#include "excerpt-plan.h"
+#include "lines.h"
+#include "manifest/ledger.h"
+#include "text.h"
+#include "wording.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define CHUNK_SIZE ((gsize) 1 << 20)
+
+typedef struct {
+  const char *path;
+  const char *manifest;
+  const char *target;
+  TkPeriod period;
+  gboolean replace;
+  TkChecker *checker;
+} Order;
+
+static gboolean
+copy_bytes (
+    const TkInput *input, TkRange range, TkOutput *output, guint64 *position, GError **error)
+{
+  const TkSource source = tk_input_source (input, range.offset, range.size);
+  g_autofree guint8 *chunk = g_malloc (CHUNK_SIZE);
+
+  for (guint64 done = 0; done < range.size; done += CHUNK_SIZE) {
+    const gsize size = MIN (CHUNK_SIZE, range.size - done);
+    const int failure = tk_source_read (&source, done, size, chunk);
+
+    if (failure)
+      return tk_input_fail (input->path, failure, error);
+    if (!tk_output_write (output, *position, chunk, size, error))
+      return FALSE;
+    *position += size;
+  }
+  return TRUE;
+}
+
+static gboolean
+copy_segments (const TkInput *input, const TkManifest *manifest, const TkExcerpt *excerpt,
+    TkOutput *output, GError **error)
+{
+  guint64 position = 0;
+
+  for (guint i = 0; i < manifest->segments->len; i++) {
+    const TkSegment *segment = &g_array_index (manifest->segments, TkSegment, i);
+    const TkRange range = { segment->offset, segment->size };
+
+    if (tk_excerpt_holds (excerpt, i) && !copy_bytes (input, range, output, &position, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* The proof is the whole manifest, since a receipt pins all of its lines. Read back from the copy,
+ * it is what a recorder that is still running had written by then. */
+static TkManifest *
+copy_manifest (const Order *order, TkOutput *output, GError **error)
+{
+  g_autoptr (TkInput) input = tk_input_open (order->manifest, error);
+  g_autoptr (TkLines) lines = input ? tk_lines_new (input->fd) : NULL;
+  g_autoptr (GString) text = g_string_new (NULL);
+  TkLine line;
+
+  while (lines && tk_lines_next (lines, &line, error))
+    g_string_append_c (g_string_append_len (text, line.text, (gssize) line.size), '\n');
+  if (*error || !tk_output_write (output, 0, text->str, text->len, error))
+    return NULL;
+  return tk_checker_load (order->checker, tk_output_path (output), error);
+}
+
+static gboolean
+accepts (TkReport *report, const char *path, GError **error)
+{
+  if (report->error) {
+    g_propagate_error (error, g_steal_pointer (&report->error));
+  } else if (report->verdict == TK_VERDICT_MODIFIED) {
+    g_autofree char *summary = tk_word_summary (report);
+
+    g_set_error (
+        error, TK_ERROR, TK_ERROR_INVALID, "Cannot make an excerpt of \"%s\": %s", path, summary);
+  }
+  return !*error;
+}
+
+static void
+print_result (const Order *order, const TkReport *report)
+{
+  g_autofree char *name = tk_text_escape (order->target),
+                  *span = tk_word_excerpt (report->manifest);
+  g_autofree char *quoted = g_shell_quote (name);
+
+  printf ("%s: EXCERPT  %s, in %s\n", name, span, tk_text_amount (report->file_size, "byte").text);
+  printf ("  %-12s %s" TK_MANIFEST_SUFFIX ", which must go with it\n", "proof", name);
+  printf ("  %-12s treekeccak verify --excerpt --expect %s %s\n", "check it by",
+      tk_digest_hex (&report->manifest->receipt).text, quoted);
+}
+
+static gboolean
+make_excerpt (const Order *order, GError **error)
+{
+  g_autofree char *proof_path = tk_manifest_of_file (order->target);
+  g_autoptr (TkInput) input = tk_input_open (order->path, error);
+  g_autoptr (TkReport) original =
+      input ? tk_checker_inspect (order->checker, order->manifest) : NULL;
+
+  if (!original || !accepts (original, order->path, error))
+    return FALSE;
+
+  g_autoptr (TkDraft) clip = tk_draft_new (order->target, order->replace, error);
+  g_autoptr (TkDraft) proof = clip ? tk_draft_new (proof_path, order->replace, error) : NULL;
+  g_autoptr (TkManifest) manifest =
+      proof ? copy_manifest (order, tk_draft_output (proof), error) : NULL;
+  TkExcerpt excerpt;
+
+  if (!manifest || !tk_excerpt_plan (manifest, input, order->period, &excerpt, error) ||
+      !copy_segments (input, manifest, &excerpt, tk_draft_output (clip), error))
+    return FALSE;
+
+  g_autoptr (TkLedger) ledger =
+      tk_ledger_resume (tk_draft_output (proof), manifest->file_size, &manifest->last_line);
+  if (!tk_ledger_add_excerpt (ledger, &excerpt, error))
+    return FALSE;
+
+  /* What is handed on has been checked itself, and not only where it came from. */
+  g_autoptr (TkReport) report = tk_checker_check (order->checker,
+      tk_output_path (tk_draft_output (clip)), tk_output_path (tk_draft_output (proof)));
+  if (!accepts (report, order->path, error) || !tk_draft_commit (clip, error) ||
+      !tk_draft_commit (proof, error))
+    return FALSE;
+  print_result (order, report);
+  return TRUE;
+}
+
+static char *
+name_excerpt (const char *path)
+{
+  const char *dot = strrchr (path, '.');
+  const char *suffix = dot && !strchr (dot, '/') ? dot : path + strlen (path);
+
+  return g_strdup_printf ("%.*s-excerpt%s", (int) (suffix - path), path, suffix);
+}
+
+static gboolean
+would_replace_source (const Order *order)
+{
+  g_autofree char *proof = tk_manifest_of_file (order->target);
+
+  return tk_same_file (order->target, order->path) ||
+      tk_same_file (order->target, order->manifest) || tk_same_file (proof, order->path) ||
+      tk_same_file (proof, order->manifest);
+}
+
+static int
+run_excerpt (const TkCommand *command, char **argv)
+{
+  g_autofree char *from = NULL, *to = NULL, *target = NULL, *manifest = NULL;
+  Order order = { NULL };
+  const GOptionEntry entries[] = {
+    { "from", 0, 0, G_OPTION_ARG_STRING, &from, "From this time, as [[H:]M:]S", "TIME" },
+    { "to", 0, 0, G_OPTION_ARG_STRING, &to, "Up to this time", "TIME" },
+    { "output", 'o', 0, G_OPTION_ARG_FILENAME, &target, "Write it here (default: NAME-excerpt.EXT)",
+        "FILE" },
+    { "manifest", 0, 0, G_OPTION_ARG_FILENAME, &manifest, "Use this instead of RECORDING.tkm",
+        "FILE" },
+    { "force", 0, 0, G_OPTION_ARG_NONE, &order.replace, "Replace an excerpt that exists", NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+  TkCheckOptions options = { .takes_excerpts = TRUE };
+  g_auto (GStrv) paths = tk_command_parse (command, argv, entries, &options.backend, NULL);
+  g_autoptr (GError) error = NULL;
+
+  if (!paths || !tk_period_options_parse (command, from, to, &order.period))
+    return TK_EXIT_TROUBLE;
+  if (g_strv_length (paths) != 1 || (!from && !to))
+    return tk_complain_of_usage (command, "One recording is needed, and --from or --to");
+
+  g_autoptr (TkChecker) checker = tk_checker_new (&options);
+
+  order.path = paths[0];
+  order.manifest = manifest = manifest ? manifest : tk_manifest_of_file (paths[0]);
+  order.target = target = target ? target : name_excerpt (paths[0]);
+  order.checker = checker;
+  if (would_replace_source (&order))
+    return tk_complain_of_usage (command, "The excerpt would replace its recording");
+  return make_excerpt (&order, &error) ? 0 : tk_complain ("%s", error->message);
+}
+
+const TkCommand tk_command_excerpt = {
+  "excerpt",
+  "RECORDING",
+  "Copy a span of a recording, with the proof that it belongs there",
+  "It takes TS, Matroska and fragmented MP4. Whole segments are copied, from a keyframe on, so\n"
+  "the excerpt holds a little more than was asked for, and says how much.\n\n"
+  "Examples:\n"
+  "  treekeccak excerpt consult.mkv --from 12:00 --to 13:00 -o minute.mkv\n"
+  "  treekeccak verify --excerpt --trust clinic.pub minute.mkv\n",
+  run_excerpt,
+};

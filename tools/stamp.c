@@ -1,0 +1,180 @@
+#include "authority.h"
+#include "command.h"
+#include "draft.h"
+#include "input.h"
+#include "manifest/ledger.h"
+#include "text.h"
+#include "verify/checker.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define MAX_REPLY_FILE_SIZE ((guint64) 256 * 1024)
+
+typedef struct {
+  char *authority, *request, *reply, *ca_path;
+  int seconds;
+  TkAuthorities *authorities;
+} Order;
+
+static void
+order_clear (Order *order)
+{
+  g_free (order->authority);
+  g_free (order->request);
+  g_free (order->reply);
+  g_free (order->ca_path);
+  tk_authorities_free (order->authorities);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Order, order_clear)
+
+static TkManifest *
+load_sound_manifest (const char *path, GError **error)
+{
+  g_autoptr (TkChecker) checker = tk_checker_new (&(TkCheckOptions){ 0 });
+  g_autoptr (TkReport) report = tk_checker_inspect (checker, path);
+
+  if (report->error)
+    g_propagate_error (error, g_steal_pointer (&report->error));
+  else if (report->verdict == TK_VERDICT_MODIFIED)
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "Cannot stamp \"%s\": It has been altered or damaged; verify says how", path);
+  else
+    return g_steal_pointer (&report->manifest);
+  return NULL;
+}
+
+/* A line of ours would not be one in such a file. */
+static gboolean
+refuse_utf16 (const TkOutput *output, GError **error)
+{
+  guint8 start[2] = { 0 };
+  const gboolean is_utf16 = pread (tk_output_fd (output), start, sizeof start, 0) == sizeof start &&
+      (start[0] >= 0xFE || !start[0] || !start[1]);
+
+  if (is_utf16)
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "Cannot stamp \"%s\": It has been saved as UTF-16; convert it to UTF-8 first",
+        tk_output_path (output));
+  return is_utf16;
+}
+
+static GBytes *
+read_reply (const char *path, GError **error)
+{
+  g_autoptr (TkInput) input = tk_input_open (path, error);
+
+  return input ? tk_input_read_small (input, MAX_REPLY_FILE_SIZE, error) : NULL;
+}
+
+static char *
+get_token (const Order *order, const TkDigest *receipt, GError **error)
+{
+  g_autoptr (GBytes) request = order->reply ? NULL : tk_stamp_request (receipt, error);
+  g_autoptr (GBytes) reply = order->reply ? read_reply (order->reply, error)
+      : request ? tk_authority_ask (order->authority, request, order->seconds, error)
+                : NULL;
+
+  return reply ? tk_stamp_unwrap (reply, request, receipt, error) : NULL;
+}
+
+static gboolean
+append_stamp (const Order *order, const char *path, GError **error)
+{
+  /* The lock keeps a recorder and another stamp out until the line is written. */
+  g_autoptr (TkOutput) output =
+      tk_output_claim (path, TK_OUTPUT_DURABLE | TK_OUTPUT_CREATE_LATE, error);
+  g_autoptr (TkManifest) manifest = output ? load_sound_manifest (path, error) : NULL;
+  g_autofree char *token = manifest && !refuse_utf16 (output, error)
+      ? get_token (order, &manifest->receipt, error)
+      : NULL;
+
+  if (!token)
+    return FALSE;
+
+  g_autoptr (TkStamp) stamp = tk_stamp_read (token, &manifest->receipt, order->authorities);
+  if (!stamp || stamp->doubt) {
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "The timestamp is not taken: %s",
+        stamp ? stamp->doubt : "it has no valid time");
+    return FALSE;
+  }
+
+  g_autoptr (TkLedger) ledger =
+      tk_ledger_resume (output, manifest->file_size, &manifest->last_line);
+  if (!tk_ledger_add_timestamp (ledger, &manifest->receipt, token, error))
+    return FALSE;
+
+  g_autofree char *line = g_strdup_printf ("%s: STAMPED  %s%s%s%s", path, stamp->time,
+      stamp->authority ? ", by " : " (not checked; --ca does that)",
+      stamp->authority ? stamp->authority : "",
+      manifest->sealed ? "" : "; the recording has no seal");
+  g_autofree char *safe = tk_text_escape (line);
+  puts (safe);
+  return TRUE;
+}
+
+static gboolean
+write_request (const Order *order, const char *path, GError **error)
+{
+  g_autoptr (TkManifest) manifest = load_sound_manifest (path, error);
+  g_autoptr (GBytes) request = manifest ? tk_stamp_request (&manifest->receipt, error) : NULL;
+
+  return request &&
+      tk_draft_write (order->request, FALSE, g_bytes_get_data (request, NULL),
+          g_bytes_get_size (request), error);
+}
+
+static int
+run_stamp (const TkCommand *command, char **argv)
+{
+  g_auto (Order) order = { .seconds = 30 };
+  const GOptionEntry entries[] = {
+    { "authority", 0, 0, G_OPTION_ARG_STRING, &order.authority, "Ask this RFC 3161 server", "URL" },
+    { "timeout", 0, 0, G_OPTION_ARG_INT, &order.seconds, "Wait this long for it (default: 30)",
+        "SECONDS" },
+    { "request", 0, 0, G_OPTION_ARG_FILENAME, &order.request, "Only write the request", "FILE" },
+    { "reply", 0, 0, G_OPTION_ARG_FILENAME, &order.reply, "Take the reply to such a request",
+        "FILE" },
+    { "ca", 0, 0, G_OPTION_ARG_FILENAME, &order.ca_path,
+        "Take only a token that leads to one of these certificates", "FILE" },
+    G_OPTION_ENTRY_NULL,
+  };
+  g_auto (GStrv) paths = tk_command_parse (command, argv, entries, NULL, NULL);
+  g_autoptr (GError) error = NULL;
+  int status = 0;
+
+  if (!paths)
+    return TK_EXIT_TROUBLE;
+  if (!!order.authority + !!order.request + !!order.reply != 1)
+    return tk_complain_of_usage (command,
+        "One of --authority, --request and --reply is needed; there is no default authority");
+  if (!paths[0] || (paths[1] && !order.authority))
+    return tk_complain_of_usage (
+        command, "%s recording is needed", order.authority ? "A" : "Just one");
+  if (order.seconds < 1)
+    return tk_complain_of_usage (command, "--timeout is 1 or more");
+  if (order.ca_path && !(order.authorities = tk_authorities_load (order.ca_path, &error)))
+    return tk_complain ("%s", error->message);
+
+  for (char **path = paths; *path; path++) {
+    g_autofree char *manifest = tk_manifest_named_by (*path);
+
+    if (!(order.request ? write_request : append_stamp) (&order, manifest, &error))
+      status = tk_complain ("%s", error->message);
+    g_clear_error (&error);
+  }
+  return status;
+}
+
+const TkCommand tk_command_stamp = {
+  "stamp",
+  "PATH...",
+  "Add a trusted timestamp to manifests",
+  "A PATH is a recording, its manifest, or that of a set. The authority is sent only a hash.\n\n"
+  "Examples:\n"
+  "  treekeccak stamp --authority https://tsa.example.org/ --ca tsa.pem consult.mp4\n"
+  "  treekeccak stamp --request consult.tsq consult.mp4    # on a closed network\n"
+  "  treekeccak stamp --reply consult.tsr consult.mp4\n",
+  run_stamp,
+};
