@@ -71,6 +71,7 @@ core_library = static_library(
   'record/segmenter.c',
   'record/set.c',
   'record/writer.c',
+  'verify/candidates.c',
   'verify/checker.c',
   'verify/compare.c',
   'verify/report.c',

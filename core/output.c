@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -102,8 +103,24 @@ tk_output_claim (const char *path, TkOutputFlags flags, GError **error)
   output->durable = (flags & TK_OUTPUT_DURABLE) != 0;
   output->regular = output->seekable = TRUE;
 
-  const gboolean later = (flags & TK_OUTPUT_CREATE_LATE) && could_create (path);
+  const gboolean later =
+      (flags & TK_OUTPUT_LOCK_LATE) || ((flags & TK_OUTPUT_CREATE_LATE) && could_create (path));
   return later || open_output (output, error) ? g_steal_pointer (&output) : NULL;
+}
+
+gboolean
+tk_output_lock (TkOutput *output, GError **error)
+{
+  const gint64 deadline = g_get_monotonic_time () + PATIENCE_MS * G_TIME_SPAN_MILLISECOND;
+
+  while (output->fd < 0 && !could_create (output->path) && !open_output (output, error)) {
+    if (errno != EWOULDBLOCK || g_get_monotonic_time () > deadline)
+      return FALSE;
+    tk_output_close (output);
+    g_clear_error (error);
+    g_usleep (10 * G_TIME_SPAN_MILLISECOND);
+  }
+  return TRUE;
 }
 
 gboolean
@@ -111,7 +128,8 @@ tk_output_has_content (const TkOutput *output)
 {
   struct stat status;
 
-  return output->regular && fstat (output->fd, &status) == 0 && status.st_size > 0;
+  return (output->fd < 0 ? stat (output->path, &status) : fstat (output->fd, &status)) == 0 &&
+      S_ISREG (status.st_mode) && status.st_size > 0;
 }
 
 gboolean
@@ -171,12 +189,9 @@ await_reader (TkOutput *output)
   return TRUE;
 }
 
-gboolean
-tk_output_write (TkOutput *output, guint64 offset, const void *data, gsize size, GError **error)
+static gboolean
+write_all (TkOutput *output, guint64 offset, const void *data, gsize size, GError **error)
 {
-  if (offset != output->position && !tk_output_check_seekable (output, error))
-    return FALSE;
-
   output->dirty = TRUE;
   for (gsize done = 0; done < size;) {
     const guint8 *rest = (const guint8 *) data + done;
@@ -191,6 +206,27 @@ tk_output_write (TkOutput *output, guint64 offset, const void *data, gsize size,
   }
   output->position = offset + size;
   return TRUE;
+}
+
+/* A closed pipe or a file size limit must be an error, and not the end of the host program. */
+gboolean
+tk_output_write (TkOutput *output, guint64 offset, const void *data, gsize size, GError **error)
+{
+  sigset_t signals, usual;
+
+  if (offset != output->position && !tk_output_check_seekable (output, error))
+    return FALSE;
+
+  sigemptyset (&signals);
+  sigaddset (&signals, SIGPIPE);
+  sigaddset (&signals, SIGXFSZ);
+  pthread_sigmask (SIG_BLOCK, &signals, &usual);
+
+  const gboolean ok = write_all (output, offset, data, size, error);
+  if (!ok && (errno == EPIPE || errno == EFBIG))
+    sigtimedwait (&signals, NULL, &(struct timespec){ 0 });
+  pthread_sigmask (SIG_SETMASK, &usual, NULL);
+  return ok;
 }
 
 gboolean

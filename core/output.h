@@ -8,11 +8,16 @@ typedef struct _TkOutput TkOutput;
 typedef enum {
   TK_OUTPUT_DURABLE = 1 << 0,     /* without it, the syncs below do nothing */
   TK_OUTPUT_CREATE_LATE = 1 << 1, /* a file that is not there appears at tk_output_begin() */
+  TK_OUTPUT_LOCK_LATE = 1 << 2,   /* and one that is there is left alone until tk_output_lock() */
 } TkOutputFlags;
 
 /* Opens and locks @path, which may be a pipe or a device, and leaves its content as it is. A
  * failure sets errno too. */
 TkOutput *tk_output_claim (const char *path, TkOutputFlags flags, GError **error);
+
+/* Opens and locks a file that is there, unless that is done. It waits a little for its last writer.
+ */
+gboolean tk_output_lock (TkOutput *output, GError **error);
 
 gboolean tk_output_has_content (const TkOutput *output);
 

@@ -123,23 +123,12 @@ finish_recording (GstTreeKeccakSink *self, gboolean stopped)
 }
 
 static void
-end_set (GstTreeKeccakSink *self, gboolean stopped)
-{
-  GstElement *element = GST_ELEMENT (self);
-
-  if (self->set &&
-      (stopped ? gst_tree_keccak_split_is_stopping (element)
-               : gst_tree_keccak_split_is_drained (element)))
-    tk_set_end (self->set, stopped, &(TkListener){ take_event, self });
-}
-
-static void
 stop_recording (GstTreeKeccakSink *self)
 {
   if (!self->recorder)
     return;
   finish_recording (self, TRUE);
-  end_set (self, TRUE);
+
   g_clear_pointer (&self->set, tk_set_unref);
 
   /* A query may come at any time, and holds the stream lock. */
@@ -243,7 +232,8 @@ gst_tree_keccak_sink_event (GstBaseSink *sink, GstEvent *event)
         gst_event_unref (event);
         return FALSE;
       }
-      end_set (self, FALSE);
+      if (self->set && gst_tree_keccak_split_is_drained (GST_ELEMENT (self)))
+        tk_set_end (self->set, FALSE, &(TkListener){ take_event, self });
       break;
     default:
       break;

@@ -1,5 +1,9 @@
 #include "split.h"
 
+#include "messages.h"
+
+#define SET_QUARK g_quark_from_static_string ("treekeccak-set")
+
 static GstElement *
 find_splitter (GstElement *sink)
 {
@@ -13,24 +17,6 @@ find_splitter (GstElement *sink)
   return GST_ELEMENT (ancestor);
 }
 
-/* A splitmuxsink starts one sink at a time. */
-TkSet *
-gst_tree_keccak_split_get_set (GstElement *sink, const char *location)
-{
-  const GQuark quark = g_quark_from_static_string ("treekeccak-set");
-  g_autoptr (GstElement) splitter = location ? find_splitter (sink) : NULL;
-
-  if (!splitter)
-    return NULL;
-
-  TkSet *set = g_object_get_qdata (G_OBJECT (splitter), quark);
-  if (!set || tk_set_has_ended (set)) {
-    set = tk_set_new (location);
-    g_object_set_qdata_full (G_OBJECT (splitter), quark, set, (GDestroyNotify) tk_set_unref);
-  }
-  return tk_set_ref (set);
-}
-
 /* The stream that it splits by: the video, or else the first. */
 static GstPad *
 find_leading_pad (GstElement *splitter)
@@ -42,6 +28,43 @@ find_leading_pad (GstElement *splitter)
     pad = gst_object_ref (splitter->sinkpads->data);
   GST_OBJECT_UNLOCK (splitter);
   return pad;
+}
+
+static void
+post_event (const TkEvent *event, gpointer splitter)
+{
+  gst_tree_keccak_post_event (splitter, event);
+}
+
+/* An input loses its caps on the way to READY. Between two files no sink is running to see that. */
+static void
+end_set_if_stopped (GstPad *input, G_GNUC_UNUSED GParamSpec *spec, gpointer splitter)
+{
+  if (!gst_pad_has_current_caps (input))
+    tk_set_end (
+        g_object_get_qdata (splitter, SET_QUARK), TRUE, &(TkListener){ post_event, splitter });
+}
+
+/* A splitmuxsink starts one sink at a time. */
+TkSet *
+gst_tree_keccak_split_get_set (GstElement *sink, const char *location)
+{
+  g_autoptr (GstElement) splitter = location ? find_splitter (sink) : NULL;
+
+  if (!splitter)
+    return NULL;
+
+  TkSet *set = g_object_get_qdata (G_OBJECT (splitter), SET_QUARK);
+  if (!set || tk_set_has_ended (set)) {
+    set = tk_set_new ();
+    g_object_set_qdata_full (G_OBJECT (splitter), SET_QUARK, set, (GDestroyNotify) tk_set_unref);
+  }
+
+  g_autoptr (GstPad) input = find_leading_pad (splitter);
+  if (input &&
+      !g_signal_handler_find (input, G_SIGNAL_MATCH_FUNC, 0, 0, NULL, end_set_if_stopped, NULL))
+    g_signal_connect_object (input, "notify::caps", G_CALLBACK (end_set_if_stopped), splitter, 0);
+  return tk_set_ref (set);
 }
 
 /* Every file ends in an EOS, and the one at the input comes up to a file too early, since a queue
@@ -59,18 +82,4 @@ gst_tree_keccak_split_is_drained (GstElement *sink)
   g_autoptr (GstEvent) eos = output ? gst_pad_get_sticky_event (output, GST_EVENT_EOS, 0) : NULL;
 
   return eos != NULL;
-}
-
-gboolean
-gst_tree_keccak_split_is_stopping (GstElement *sink)
-{
-  g_autoptr (GstElement) splitter = find_splitter (sink);
-
-  if (!splitter)
-    return FALSE;
-
-  GST_OBJECT_LOCK (splitter);
-  const gboolean stopping = GST_STATE_TARGET (splitter) <= GST_STATE_READY;
-  GST_OBJECT_UNLOCK (splitter);
-  return stopping;
 }

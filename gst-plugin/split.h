@@ -9,7 +9,6 @@
 /* The set that @sink's file at @location is part of, or NULL outside a splitmuxsink. */
 TkSet *gst_tree_keccak_split_get_set (GstElement *sink, const char *location);
 
-/* Whether the splitmuxsink round @sink will start no more files: because its input has ended, or
- * because it is being stopped. */
+/* Whether the input of the splitmuxsink round @sink has ended, so that it will start no more files.
+ * A set whose splitmuxsink is stopped ends by itself. */
 gboolean gst_tree_keccak_split_is_drained (GstElement *sink);
-gboolean gst_tree_keccak_split_is_stopping (GstElement *sink);

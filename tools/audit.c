@@ -40,20 +40,9 @@ checks_sets (const TkAudit *audit)
   return !options->period && !options->indices;
 }
 
-static GPtrArray *
-list_candidates (const GPtrArray *files)
-{
-  GPtrArray *candidates = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_candidate_free);
-
-  for (guint i = 0; i < files->len; i++)
-    if (g_str_has_suffix (files->pdata[i], TK_MANIFEST_SUFFIX))
-      g_ptr_array_add (candidates, tk_candidate_new (files->pdata[i]));
-  return candidates;
-}
-
 /* Returns the set's identity, if it has one. */
 static char *
-audit_set (const TkAudit *audit, const char *path, const GPtrArray *candidates)
+audit_set (const TkAudit *audit, const char *path, const TkCandidates *candidates)
 {
   g_autoptr (TkReport) report =
       tk_checker_check_set (audit->checker, path, candidates, audit->show, audit->data);
@@ -75,7 +64,7 @@ audit_lone_set (TkAudit *audit, const char *path)
 
   g_autofree char *folder = g_path_get_dirname (path);
   g_autoptr (GPtrArray) files = tk_folder_list (folder, NULL, NULL);
-  g_autoptr (GPtrArray) candidates = list_candidates (files);
+  g_autoptr (TkCandidates) candidates = tk_candidates_new (files);
 
   g_free (audit_set (audit, path, candidates));
 }
@@ -100,7 +89,7 @@ deepest_first (gconstpointer a, gconstpointer b)
  * each set's identity to @seen, and returns how many manifests of sets there are. */
 static guint
 audit_sets (
-    const TkAudit *audit, const GPtrArray *files, const GPtrArray *candidates, GHashTable *seen)
+    const TkAudit *audit, const GPtrArray *files, const TkCandidates *candidates, GHashTable *seen)
 {
   g_autoptr (GPtrArray) sets = g_ptr_array_new ();
 
@@ -120,22 +109,22 @@ audit_sets (
 
 /* Deleting a set's manifest along with its last part must not get the rest past the check. */
 static void
-report_orphans (TkAudit *audit, const char *folder, const GPtrArray *candidates, GHashTable *seen)
+audit_candidate (TkAudit *audit, const TkCandidate *candidate, const char *folder, GHashTable *seen)
 {
-  for (guint i = 0; i < candidates->len; i++) {
-    const TkCandidate *candidate = candidates->pdata[i];
-    const char *set = candidate->membership.set;
-    g_autofree char *path = tk_file_of_manifest (candidate->path);
+  g_autofree char *manifest = tk_manifest_of_file (candidate->path);
+  const char *set = candidate->membership.set;
 
-    if (*set && g_hash_table_add (seen, g_strdup (set)))
-      show_trouble (folder,
-          g_error_new (TK_ERROR, TK_ERROR_READ,
-              "\"%s\" is a part of the set %s, whose manifest (*" TK_SET_SUFFIX
-              ") is not in \"%s\", "
-              "so missing parts would go unnoticed",
-              path, set, folder),
-          audit);
-  }
+  if (candidate->claimed)
+    return;
+  audit_pair (audit, candidate->path, manifest);
+  if (*set && checks_sets (audit) && g_hash_table_add (seen, g_strdup (set)))
+    show_trouble (folder,
+        g_error_new (TK_ERROR, TK_ERROR_READ,
+            "\"%s\" is a part of the set %s, which has no usable manifest (*" TK_SET_SUFFIX
+            ") in \"%s\", "
+            "so missing parts would go unnoticed",
+            candidate->path, set, folder),
+        audit);
 }
 
 /* Deleting a manifest must not get a recording past the check, and a note beside the recordings
@@ -145,8 +134,7 @@ audit_bare_file (const TkAudit *audit, const char *path)
 {
   g_autofree char *manifest = tk_manifest_of_file (path);
 
-  if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX) || g_str_has_suffix (path, TK_SET_SUFFIX) ||
-      g_file_test (manifest, G_FILE_TEST_EXISTS))
+  if (g_str_has_suffix (path, TK_SET_SUFFIX) || g_file_test (manifest, G_FILE_TEST_EXISTS))
     return FALSE;
   if (!tk_is_named_like_media (path)) {
     tk_complain ("\"%s\" has no manifest, and was not checked", path);
@@ -160,25 +148,20 @@ static void
 audit_folder (TkAudit *audit, const char *folder)
 {
   g_autoptr (GPtrArray) files = tk_folder_list (folder, show_trouble, audit);
-  g_autoptr (GPtrArray) candidates = list_candidates (files);
+  g_autoptr (TkCandidates) candidates = tk_candidates_new (files);
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  guint found = candidates->len;
+  guint found = checks_sets (audit) ? audit_sets (audit, files, candidates, seen) : 0;
 
-  if (checks_sets (audit))
-    found += audit_sets (audit, files, candidates, seen);
+  for (guint i = 0; i < files->len; i++) {
+    if (g_str_has_suffix (files->pdata[i], TK_MANIFEST_SUFFIX)) {
+      g_autofree char *path = tk_file_of_manifest (files->pdata[i]);
 
-  for (guint i = 0, next = 0; i < files->len; i++) {
-    const TkCandidate *candidate =
-        g_str_has_suffix (files->pdata[i], TK_MANIFEST_SUFFIX) ? candidates->pdata[next++] : NULL;
-
-    if (!candidate)
+      audit_candidate (audit, tk_candidates_at (candidates, path), folder, seen);
+      found++;
+    } else {
       found += audit_bare_file (audit, files->pdata[i]);
-    else if (!candidate->claimed)
-      audit_manifest (audit, candidate->path);
+    }
   }
-
-  if (checks_sets (audit))
-    report_orphans (audit, folder, candidates, seen);
   if (found == 0)
     show_trouble (folder,
         g_error_new (TK_ERROR, TK_ERROR_READ, "There is no manifest in \"%s\"", folder), audit);

@@ -281,7 +281,7 @@ append_set (GString *text, const TkReport *report)
     g_string_append (text, "; ");
   }
 
-  append_count (text, intact, intact + bad, "part");
+  append_count (text, intact, intact + bad, intact == 0 ? "listed part" : "part");
   if (rotated > 0)
     g_string_append_printf (
         text, ", after %s that the recorder rotated out", tk_text_amount (rotated, "part").text);

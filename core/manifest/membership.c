@@ -21,5 +21,5 @@ tk_membership_peek (const char *manifest_path, TkMembership *membership)
   g_autoptr (json_t) header = input ? tk_parse_first_line (input->fd) : NULL;
 
   *membership = tk_membership_from_header (header);
-  return header != NULL;
+  return g_str_equal (tk_fields_string (&(TkFields){ header, NULL }, "type"), "header");
 }

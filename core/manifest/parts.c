@@ -59,12 +59,14 @@ tk_parts_add (TkParts *parts, guint64 index, const char *name, guint64 line)
   TkPart *before = g_hash_table_lookup (parts->by_name, name);
   TkPart *part = g_new0 (TkPart, 1);
 
+  /* It goes by the numbers, which the top pins, and not by the order of the lines. */
   if (before)
-    before->rotated = line;
+    (before->index < index ? before : part)->rotated = line;
   part->index = index;
   part->name = g_strdup (name);
   g_hash_table_insert (parts->by_index, &part->index, part);
-  g_hash_table_insert (parts->by_name, part->name, part);
+  if (!part->rotated)
+    g_hash_table_insert (parts->by_name, part->name, part);
   return TRUE;
 }
 
@@ -129,6 +131,8 @@ tk_parts_sum_up (const TkParts *parts, TkSeal *seal, GError **error)
 
     seal->size += part->size;
     tk_segment_add_to_top (&(TkSegment){ .size = part->size, .digest = part->top }, shake);
+    tk_shake_update_le64 (shake, strlen (part->name));
+    tk_shake_update (shake, part->name, strlen (part->name));
   }
   return tk_shake_finish (shake, &seal->top, error);
 }

@@ -20,6 +20,9 @@ claim (TkOutput **output, const char *path, const char *other, const TkRecorderO
     TkOutputFlags flags, GError **error)
 {
   flags |= options->durable ? TK_OUTPUT_DURABLE : 0;
+  /* A part leaves no trace until its set lists it. And splitmuxsink, started again, first starts
+   * its sink on the last file of the time before. */
+  flags |= options->set ? TK_OUTPUT_LOCK_LATE : 0;
   if (tk_same_file (path, other) || tk_same_file (path, options->key) ||
       tk_same_file (path, options->passphrase_file)) {
     g_autofree char *name = g_filename_display_name (path);
@@ -139,12 +142,13 @@ tk_recorder_set_hurried (TkRecorder *recorder, gboolean hurried)
 }
 
 static void
-leave_set (TkWriterParts *parts)
+leave_set (TkRecorder *recorder)
 {
+  TkWriterParts *parts = &recorder->parts;
   g_autoptr (TkSet) set = g_steal_pointer (&parts->set);
 
   if (set)
-    tk_set_leave (set, &parts->listener);
+    tk_set_leave (set, parts->part, recorder->begun, &parts->listener);
 }
 
 gboolean
@@ -176,7 +180,7 @@ tk_recorder_finish (TkRecorder *recorder, gboolean stopped)
   /* The locks go with the files, and the next recording may want the same paths. */
   tk_output_close (recorder->parts.file);
   tk_output_close (recorder->parts.manifest);
-  leave_set (&recorder->parts);
+  leave_set (recorder);
   return !tk_writer_has_failed (recorder->writer);
 }
 
@@ -191,7 +195,7 @@ tk_recorder_free (TkRecorder *recorder)
   tk_queue_free (recorder->parts.queue);
   tk_output_free (recorder->parts.file);
   tk_output_free (recorder->parts.manifest);
-  leave_set (&recorder->parts);
+  leave_set (recorder);
   tk_failover_free (recorder->parts.failover);
   tk_key_free (recorder->parts.key);
   g_free (recorder);

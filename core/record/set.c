@@ -6,15 +6,19 @@
 #include <string.h>
 
 struct _TkSet {
-  char *path;
-  char *folder; /* absolute, with a slash at its end */
-
   GMutex lock;
+
+  /* As the first recorder has them. */
   TkShape shape;
   TkKey *key;
-  TkOutput *manifest;
-  TkLedger *ledger; /* from the header on */
-  GError *failure;  /* after which nothing more is written */
+  gboolean durable;
+
+  /* From the first part on. */
+  char *path;
+  char *folder;       /* absolute, with a slash at its end */
+  TkOutput *manifest; /* until the set is over */
+  TkLedger *ledger;
+  GError *failure; /* after which nothing more is written */
 
   guint64 joined;
   guint at_work;
@@ -23,13 +27,10 @@ struct _TkSet {
 };
 
 TkSet *
-tk_set_new (const char *first_location)
+tk_set_new (void)
 {
   TkSet *set = g_atomic_rc_box_new0 (TkSet);
-  g_autofree char *absolute = g_canonicalize_filename (first_location, NULL);
 
-  set->path = g_strconcat (first_location, TK_SET_SUFFIX, NULL);
-  set->folder = g_strndup (absolute, (gsize) (strrchr (absolute, '/') + 1 - absolute));
   g_mutex_init (&set->lock);
   return set;
 }
@@ -74,14 +75,16 @@ tk_set_join (TkSet *set, const TkRecorderOptions *options, const TkShape *shape,
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
 
+  if (set->ended) {
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "The split recording has ended");
+    return FALSE;
+  }
   if (set->joined == 0) {
-    if (options->key && !set->key &&
-        !(set->key = tk_key_load (options->key, options->passphrase_file, error)))
+    g_clear_pointer (&set->key, tk_key_free);
+    if (options->key && !(set->key = tk_key_load (options->key, options->passphrase_file, error)))
       return FALSE;
     set->shape = *shape;
-    set->manifest = tk_output_claim (set->path, options->durable ? TK_OUTPUT_DURABLE : 0, error);
-    if (!set->manifest)
-      return FALSE;
+    set->durable = options->durable;
   }
   *part = set->joined++;
   set->at_work++;
@@ -103,17 +106,28 @@ name_from_folder (const TkSet *set, const char *location)
   return g_string_free (g_string_append (name, path + shared), FALSE);
 }
 
+static void
+begin (TkSet *set, const char *first_location)
+{
+  g_autofree char *absolute = g_canonicalize_filename (first_location, NULL);
+
+  set->path = g_strconcat (first_location, TK_SET_SUFFIX, NULL);
+  set->folder = g_strndup (absolute, (gsize) (strrchr (absolute, '/') + 1 - absolute));
+  set->manifest = tk_output_claim (set->path, set->durable ? TK_OUTPUT_DURABLE : 0, &set->failure);
+  set->ledger = tk_ledger_new (set->manifest, set->key);
+  if (set->manifest && tk_output_begin (set->manifest, &set->failure))
+    tk_ledger_add_header (set->ledger, &set->shape, TK_COVERS_SET, NULL, &set->failure);
+}
+
 gboolean
 tk_set_open_part (TkSet *set, TkMembership *part, const char *location, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
-  g_autofree char *name = name_from_folder (set, location);
 
-  if (!set->ledger) {
-    set->ledger = tk_ledger_new (set->manifest, set->key);
-    if (tk_output_begin (set->manifest, &set->failure))
-      tk_ledger_add_header (set->ledger, &set->shape, TK_COVERS_SET, NULL, &set->failure);
-  }
+  if (!set->path)
+    begin (set, location);
+
+  g_autofree char *name = name_from_folder (set, location);
   if (!set->failure && tk_ledger_add_part (set->ledger, part->index, name, &set->failure))
     g_strlcpy (part->set, tk_ledger_recording (set->ledger), sizeof part->set);
   return pass_on_failure (set, error);
@@ -136,7 +150,7 @@ static void
 settle_and_unlock (TkSet *set, const TkListener *listener)
 {
   const gboolean over = set->ended && set->at_work == 0 && set->manifest;
-  const gboolean seals = over && set->ledger && !set->failure && tk_ledger_can_seal (set->ledger);
+  const gboolean seals = over && !set->failure && tk_ledger_can_seal (set->ledger);
   TkSeal seal = { .stopped = set->stopped };
   TkEvent event = { .type = TK_EVENT_SET_SEAL, .seal = &seal, .path = set->path };
 
@@ -153,10 +167,12 @@ settle_and_unlock (TkSet *set, const TkListener *listener)
 }
 
 void
-tk_set_leave (TkSet *set, const TkListener *listener)
+tk_set_leave (TkSet *set, guint64 part, gboolean used, const TkListener *listener)
 {
   g_mutex_lock (&set->lock);
   set->at_work--;
+  if (!used && part + 1 == set->joined)
+    set->joined--;
   settle_and_unlock (set, listener);
 }
 

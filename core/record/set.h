@@ -4,8 +4,7 @@
 
 #include "record/recorder.h"
 
-/* The manifest will lie beside the file at @first_location. */
-TkSet *tk_set_new (const char *first_location);
+TkSet *tk_set_new (void);
 TkSet *tk_set_ref (TkSet *set);
 
 /* The last reference ends the set as stopped, unless it has ended. */
@@ -16,13 +15,14 @@ void tk_set_unref (TkSet *set);
 void tk_set_end (TkSet *set, gboolean stopped, const TkListener *listener);
 gboolean tk_set_has_ended (TkSet *set);
 
-/* The rest is for recorders. Joining gives a part its number, and the first to join claims the
- * manifest. Nothing is written until a part is opened. */
+/* The rest is for recorders. Joining gives a part its number, which it gives back if it leaves
+ * unused. */
 gboolean tk_set_join (TkSet *set, const TkRecorderOptions *options, const TkShape *shape,
     guint64 *part, GError **error);
-void tk_set_leave (TkSet *set, const TkListener *listener);
+void tk_set_leave (TkSet *set, guint64 part, gboolean used, const TkListener *listener);
 
-/* Before the part's own manifest is touched. Fills in the set's identity. */
+/* Before the part's own manifest is touched. Fills in the set's identity. The set's
+ * manifest comes to lie beside the first part to be opened. */
 gboolean tk_set_open_part (TkSet *set, TkMembership *part, const char *location, GError **error);
 
 /* After the part's seal is durable. */

@@ -4,8 +4,6 @@
 #include "record/rewriter.h"
 #include "record/set.h"
 
-#include <signal.h>
-
 struct _TkWriter {
   const TkWriterParts *parts;
   TkLedger *ledger;
@@ -63,7 +61,9 @@ begin (TkWriter *writer, TkCovers covers, GError **error)
   TkMembership part = { .index = parts->part };
 
   writer->file_works =
-      (!parts->set || tk_set_open_part (parts->set, &part, tk_output_path (parts->file), error)) &&
+      (!parts->set ||
+          (tk_output_lock (parts->manifest, error) && tk_output_lock (parts->file, error) &&
+              tk_set_open_part (parts->set, &part, tk_output_path (parts->file), error))) &&
       (!parts->manifest || tk_output_begin (parts->manifest, error)) &&
       tk_ledger_add_header (writer->ledger, shape, covers, parts->set ? &part : NULL, error) &&
       (!parts->file || tk_output_begin (parts->file, error));
@@ -210,25 +210,12 @@ patch_deadline (TkWriter *writer)
   return tk_writer_has_failed (writer) ? G_MAXINT64 : tk_rewriter_deadline (writer->rewriter);
 }
 
-/* A closed pipe or a file size limit must be an error, and not the end of the host program. */
-static void
-block_write_signals (void)
-{
-  sigset_t signals;
-
-  sigemptyset (&signals);
-  sigaddset (&signals, SIGPIPE);
-  sigaddset (&signals, SIGXFSZ);
-  pthread_sigmask (SIG_BLOCK, &signals, NULL);
-}
-
 static gpointer
 run (gpointer data)
 {
   TkWriter *writer = data;
   TkJob *job;
 
-  block_write_signals ();
   while (tk_queue_pop (writer->parts->queue, patch_deadline (writer), &job)) {
     g_autoptr (GError) error = NULL;
 

@@ -25,23 +25,6 @@ typedef struct {
   TkManifest *newer; /* the set's, once it has grown */
 } Survey;
 
-TkCandidate *
-tk_candidate_new (const char *manifest_path)
-{
-  TkCandidate *candidate = g_new0 (TkCandidate, 1);
-
-  candidate->path = g_strdup (manifest_path);
-  candidate->has_header = tk_membership_peek (manifest_path, &candidate->membership);
-  return candidate;
-}
-
-void
-tk_candidate_free (TkCandidate *candidate)
-{
-  g_free (candidate->path);
-  g_free (candidate);
-}
-
 static TkPartFinding *
 finding_at (const Survey *survey, guint position)
 {
@@ -60,7 +43,6 @@ static void
 list_parts (Survey *survey)
 {
   g_autoptr (GPtrArray) parts = tk_parts_list (survey->set->parts);
-  const char *folder = g_str_equal (survey->folder, ".") ? "" : survey->folder;
 
   g_array_set_size (survey->findings, parts->len);
   for (guint i = 0; i < parts->len; i++) {
@@ -68,38 +50,34 @@ list_parts (Survey *survey)
     TkPartFinding *finding = finding_at (survey, i);
 
     finding->index = part->index;
-    finding->path = g_build_filename (folder, part->name, NULL);
+    finding->path = g_build_filename (survey->folder, part->name, NULL);
     finding->holds = TK_NO_PART;
     if (!part->rotated)
       g_hash_table_insert (survey->places, g_canonicalize_filename (finding->path, NULL), finding);
   }
 }
 
-static gboolean
-lies_below (const char *path, const char *folder)
-{
-  g_autofree char *inner = g_canonicalize_filename (path, NULL);
-  g_autofree char *outer = g_canonicalize_filename (folder, NULL);
-
-  return g_str_has_prefix (inner, outer) && (!outer[1] || inner[strlen (outer)] == '/');
-}
-
 /* The set's report tells of whatever lies in a listed place. But another recording there is left
  * to be checked as well, like a second copy of a part. */
 static void
-claim_candidates (Survey *survey, const GPtrArray *candidates)
+claim_candidates (Survey *survey, const TkCandidates *candidates)
 {
-  for (guint i = 0; i < candidates->len; i++) {
-    TkCandidate *candidate = candidates->pdata[i];
-    g_autofree char *file = tk_file_of_manifest (candidate->path);
+  const GPtrArray *members = tk_candidates_of_set (candidates, survey->set->recording);
 
-    if (candidate->claimed)
-      continue;
-    const gboolean is_ours = g_str_equal (candidate->membership.set, survey->set->recording);
-    candidate->claimed = (is_ours || !candidate->has_header) && find_place (survey, file);
-    if (is_ours && lies_below (file, survey->folder) &&
-        !g_hash_table_contains (survey->members, &candidate->membership.index))
-      g_hash_table_insert (survey->members, &candidate->membership.index, candidate);
+  for (guint i = 0; members && i < members->len; i++) {
+    TkCandidate *member = members->pdata[i];
+
+    if (!member->claimed && !g_hash_table_contains (survey->members, &member->membership.index))
+      g_hash_table_insert (survey->members, &member->membership.index, member);
+  }
+
+  for (guint i = 0; i < survey->findings->len; i++) {
+    const TkPartFinding *finding = finding_at (survey, i);
+    TkCandidate *there = tk_candidates_at (candidates, finding->path);
+
+    if (there &&
+        (!there->has_header || g_str_equal (there->membership.set, survey->set->recording)))
+      there->claimed = TRUE;
   }
 }
 
@@ -131,9 +109,10 @@ look_at_place (const Survey *survey, const TkPart *part, TkPartFinding *finding)
 static gboolean
 is_unchanged (const TkCandidate *candidate)
 {
+  g_autofree char *manifest = tk_manifest_of_file (candidate->path);
   TkMembership now;
 
-  return tk_membership_peek (candidate->path, &now) && now.index == candidate->membership.index;
+  return tk_membership_peek (manifest, &now) && now.index == candidate->membership.index;
 }
 
 static void
@@ -145,10 +124,12 @@ locate (const Survey *survey, const TkPart *part, TkPartFinding *finding)
   if (finding->state == TK_PART_IN_PLACE) {
     finding->found = g_strdup (finding->path);
   } else if (member && is_unchanged (member)) {
-    finding->found = tk_file_of_manifest (member->path);
-    finding->state = find_place (survey, finding->found) || finding->state == TK_PART_FOREIGN
-        ? TK_PART_MISPLACED
-        : TK_PART_RENAMED;
+    /* Whoever opens the listed name must not get anything else. */
+    const gboolean has_stand_in = !part->rotated && g_file_test (finding->path, G_FILE_TEST_EXISTS);
+
+    finding->found = g_strdup (member->path);
+    finding->state =
+        has_stand_in || find_place (survey, finding->found) ? TK_PART_MISPLACED : TK_PART_RENAMED;
     member->claimed = TRUE;
   }
 }
@@ -178,7 +159,7 @@ is_rotated_by_now (Survey *survey, const TkPart *part)
           g_strcmp0 (newer->recording, survey->set->recording) == 0
       ? tk_parts_find (newer->parts, part->index)
       : NULL;
-  return now && now->rotated && !part->rotated;
+  return now && now->rotated;
 }
 
 /* What the hash that is expected of the set pins of a part, or NULL. */
@@ -230,7 +211,11 @@ check_part (Survey *survey, TkPartFinding *finding)
   locate (survey, part, finding);
   g_autoptr (TkReport) report = finding->found ? check_file (survey, part, finding) : NULL;
 
-  if (is_rotated_by_now (survey, part)) {
+  const gboolean looks_right = finding->state <= TK_PART_ROTATED &&
+      (!report ||
+          (report->verdict == TK_VERDICT_INTACT || report->verdict == TK_VERDICT_INCOMPLETE));
+
+  if (!looks_right && is_rotated_by_now (survey, part)) {
     finding->state = TK_PART_ROTATED;
     finding->holds = TK_NO_PART;
   } else if (report) {
@@ -302,6 +287,14 @@ mark_swaps (const Survey *survey)
   }
 }
 
+static int
+compare_findings (gconstpointer a, gconstpointer b)
+{
+  const TkPartFinding *left = a, *right = b;
+
+  return (left->index > right->index) - (left->index < right->index);
+}
+
 /* Adding to the findings moves them, so this comes last. */
 static void
 add_unlisted (Survey *survey)
@@ -314,14 +307,15 @@ add_unlisted (Survey *survey)
       .holds = TK_NO_PART };
 
     if (!tk_parts_find (survey->set->parts, finding.index)) {
-      finding.path = tk_file_of_manifest (member->path);
+      finding.path = g_strdup (member->path);
       g_array_append_val (survey->findings, finding);
     }
   }
+  g_array_sort (survey->findings, compare_findings);
 }
 
 static void
-survey_parts (Survey *survey, const GPtrArray *candidates)
+survey_parts (Survey *survey, const TkCandidates *candidates)
 {
   list_parts (survey);
   claim_candidates (survey, candidates);
@@ -333,7 +327,7 @@ survey_parts (Survey *survey, const GPtrArray *candidates)
 }
 
 TkReport *
-tk_checker_check_set (TkChecker *checker, const char *path, const GPtrArray *candidates,
+tk_checker_check_set (TkChecker *checker, const char *path, const TkCandidates *candidates,
     TkReportFunction show, gpointer data)
 {
   TkReport *report = tk_report_new (path, path);

@@ -172,6 +172,45 @@ def test_renaming_and_moving_are_no_damage():
     assert oddities(judge_set("intact", path="archive")) == {0: "renamed", 4: "renamed"}
 
 
+@pytest.mark.parametrize("stand_in", ["forged", "copy"])
+def test_nothing_else_may_have_the_name_of_a_part_that_was_moved(stand_in):
+    receipt = make_set().receipt
+    move(name(1), FOLDER / ".hidden")
+    shutil.copy(name(2), name(1))
+    if stand_in == "copy":
+        shutil.copy(manifest_of(name(2)), manifest_of(name(1)))
+    report = judge_set("modified", "--expect", receipt, path=FOLDER / "c0.mp4.tks")
+    assert oddities(report) == {1: "misplaced"}
+
+
+def test_top_pins_the_names_and_so_the_rotation():
+    top, forged = make_set().top, SetBuilder()
+    remove(name(1))
+    for index in range(COUNT):
+        forged.open(index, f"c{2 if index == 1 else index}.mp4")
+        forged.close(index, add_part(SetBuilder(), index, folder=Path("scratch")))
+    forged.seal()
+    store(forged)
+    assert oddities(judge_set("intact")) == {1: "rotated"}
+    judge_set("modified", "--expect", top)
+
+
+def test_order_of_the_lines_does_not_decide_which_part_is_rotated():
+    builder = SetBuilder()
+    add_part(builder, 1, names=1)
+    add_part(builder, 0, names=1)
+    builder.seal()
+    store(builder)
+    assert oddities(judge_set("modified")) == {1: "missing"}
+
+
+def test_copy_of_the_manifest_of_a_set_is_no_damage():
+    make_set()
+    (FOLDER / "backup").mkdir()
+    shutil.copy(FOLDER / "c0.mp4.tks", FOLDER / "backup")
+    assert [each["covers"] for each in audit("intact")].count("set") == 2
+
+
 def test_copy_of_a_set_in_a_subfolder():
     make_set()
     shutil.copytree(FOLDER, "copy")
@@ -205,7 +244,8 @@ def test_without_its_manifest_a_set_cannot_be_checked():
     make_set()
     remove(name(4))
     (FOLDER / "c0.mp4.tks").unlink()
-    assert SET in audit("unreadable")[-1]["error"]
+    (error,) = [each["error"] for each in audit("unreadable") if each["error"]]
+    assert SET in error
 
 
 def test_files_without_a_manifest_are_listed():

@@ -1,6 +1,7 @@
 """The sink inside splitmuxsink. The sources are live, since that element can hang at the end of
 others, whatever its sink."""
 
+import contextlib
 import json
 import os
 import re
@@ -58,7 +59,9 @@ def test_each_part_verifies_alone_and_all_under_one_receipt(mode, muxer, backend
     (final,) = messages(output, "set")
     seals = sorted(messages(output, "seal"), key=lambda seal: seal["part"])
     assert [seal["location"] for seal in seals] == [f"c{i}.mp4" for i in range(final["parts"])]
-    assert final["top"] == set_top_of((seal["size"], seal["top"]) for seal in seals)
+    assert final["top"] == set_top_of(
+        (seal["size"], seal["top"], seal["location"]) for seal in seals
+    )
     assert sum(decoded_frames(seal["location"])["video"] for seal in seals) == 40
 
     report = set_report("intact", "--expect", final["receipt"])
@@ -140,6 +143,47 @@ def test_verify_beside_a_recorder_that_rotates():
                 done.stdout
             )
     set_report("intact")
+
+
+def test_kill_before_the_first_byte_of_a_part():
+    """With faststart, that byte comes only at the part's end."""
+    splitter = split("reused", 'muxer="mp4mux faststart=true"')
+    with running(f"{video(-1)} {splitter}") as launched:
+        launched.wait_until(lambda: launched.output.count("fragment-opened") >= 3)
+    assert set_report("incomplete")["ending"] is None
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_size_limit_at_the_seal_of_the_set_is_an_error_and_not_a_signal(mode):
+    tiny = video(150).replace(
+        "width=160,height=120,framerate=50", "width=16,height=16,framerate=500"
+    )
+    pipeline = f"{tiny} {split(mode, sink=['durable=false'])}".replace("=250000000", "=25000000")
+    launch(pipeline)
+    limit = SET_MANIFEST.stat().st_size - 20
+    assert (
+        max(path.stat().st_size for path in Path().glob("*.mp4*") if path != SET_MANIFEST) < limit
+    )
+
+    # ORC would be the first to meet the limit.
+    env = gstreamer_env() | {"ORC_CODE": "backup", "GST_REGISTRY_UPDATE": "no"}
+    done = run(["prlimit", f"--fsize={limit}", "gst-launch-1.0", *pipeline.split()], env=env)
+    assert f'"{SET_MANIFEST}": File too large' in done.stderr
+    set_report("incomplete")
+
+
+@pytest.mark.parametrize("state", ["READY", "NULL"])
+def test_each_start_of_a_pipeline_is_a_set_of_its_own(state):
+    script = ["/usr/bin/python3", Path(__file__).with_name("restart.py")]
+    done = run([*script, f"{video(-1)} {split('reused')}", state], env=gstreamer_env())
+    assert done.returncode == 0, done.stderr
+    receipts = done.stdout.split()
+    assert len(set(receipts)) == 4
+    for index, receipt in enumerate(receipts):
+        with contextlib.chdir(f"kept{index}"):
+            assert [part["part"] for part in set_report("intact", "--expect", receipt)["parts"]][
+                :2
+            ] == [0, 1]
 
 
 def test_one_manifest_cannot_serve_all_parts():
