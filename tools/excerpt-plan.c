@@ -1,8 +1,14 @@
 #include "excerpt-plan.h"
 
+#include "text.h"
+
 #include <string.h>
 
 #define TS_PACKET_SIZE 188
+
+/* How much an excerpt may take in unasked, to start at a keyframe. Encoders default to 250 frames.
+ */
+#define MAX_LEAD (10 * G_TIME_SPAN_SECOND)
 
 static gboolean
 has_at (const TkInput *input, guint64 offset, const char *bytes)
@@ -78,11 +84,20 @@ tk_excerpt_plan (const TkManifest *manifest, const TkInput *input, TkPeriod peri
       : manifest->is_excerpt                                ? "It is an excerpt itself"
                              : choose_segments (manifest->segments, period, excerpt);
 
-  if (!obstacle)
-    obstacle = find_obstacle (
-        input, excerpt, g_array_index (manifest->segments, TkSegment, excerpt->first).offset);
+  const TkSegment *first =
+      obstacle ? NULL : &g_array_index (manifest->segments, TkSegment, excerpt->first);
+
+  if (first)
+    obstacle = find_obstacle (input, excerpt, first->offset);
   if (obstacle)
     g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "Cannot make an excerpt of \"%s\": %s",
         input->path, obstacle);
-  return !obstacle;
+  else if (!tk_period_overlaps (first->time, period) && period.start - first->time.start > MAX_LEAD)
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "Cannot make an excerpt of \"%s\": A player could start no later than at %s; give that as "
+        "--from, if all of it may be handed on",
+        input->path, tk_text_time (first->time.start).text);
+  else
+    return TRUE;
+  return FALSE;
 }

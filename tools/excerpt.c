@@ -92,7 +92,7 @@ print_result (const Order *order, const TkReport *report)
 {
   g_autofree char *name = tk_text_escape (order->target),
                   *span = tk_word_excerpt (report->manifest);
-  g_autofree char *quoted = g_shell_quote (name);
+  g_autofree char *quoted = tk_text_quote (order->target);
 
   printf ("%s: EXCERPT  %s, in %s\n", name, span, tk_text_amount (report->file_size, "byte").text);
   printf ("  %-12s %s" TK_MANIFEST_SUFFIX ", which must go with it\n", "proof", name);

@@ -1,3 +1,10 @@
+style = custom_target(
+  input: 'html/style.css',
+  output: 'style.inc',
+  command: [find_program('html/embed.py'), '@INPUT@'],
+  capture: true,
+)
+
 command = executable(
   'treekeccak',
   'audit.c',
@@ -10,6 +17,9 @@ command = executable(
   'facts.c',
   'file-hasher.c',
   'folder.c',
+  'html/page.c',
+  'html/thumbnail.c',
+  'html/timeline.c',
   'info.c',
   'inspect.c',
   'keygen.c',
@@ -25,6 +35,7 @@ command = executable(
   'text.c',
   'verify.c',
   'wording.c',
+  style,
   dependencies: [core_dep, probe_dep, dependency('libssl')],
   install: true,
 )

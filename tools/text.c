@@ -113,6 +113,22 @@ tk_text_escape (const char *text)
   return g_string_free (safe, FALSE);
 }
 
+char *
+tk_text_quote (const char *text)
+{
+  g_autofree char *visible = tk_text_escape (text);
+
+  if (g_regex_match_simple ("\\A[A-Za-z0-9_./:=,+-]+\\z", text, G_REGEX_RAW, 0))
+    return g_strdup (text);
+  if (g_str_equal (visible, text))
+    return g_shell_quote (text);
+
+  GString *word = g_string_new ("$'");
+  for (const char *at = text; *at; at++)
+    g_string_append_printf (word, g_ascii_isalnum (*at) ? "%c" : "\\x%02x", (guchar) *at);
+  return g_string_free (g_string_append_c (word, '\''), FALSE);
+}
+
 json_t *
 tk_text_json (const char *text)
 {

@@ -27,6 +27,9 @@ gboolean tk_text_parse_size (const char *text, guint64 *size);
  * a line of output or command the terminal. */
 char *tk_text_escape (const char *text);
 
+/* As one word for a shell such as bash, in printable characters. */
+char *tk_text_quote (const char *text);
+
 /* A JSON string, with U+FFFD for bytes that are not UTF-8; or null for NULL. */
 json_t *tk_text_json (const char *text);
 

@@ -1,9 +1,14 @@
 #include "audit.h"
 #include "check-options.h"
+#include "draft.h"
+#include "html/page.h"
+#include "html/thumbnail.h"
 #include "print-report.h"
+#include "text.h"
 
 typedef struct {
   gboolean json;
+  TkPage *page; /* or NULL */
   TkVerdict verdict;
 } Run;
 
@@ -13,6 +18,8 @@ show (const TkReport *report, gpointer data)
   Run *run = data;
 
   tk_report_print (report, run->json);
+  if (run->page)
+    tk_page_add (run->page, report);
   run->verdict = tk_verdict_worse (run->verdict, report->verdict);
 }
 
@@ -28,10 +35,52 @@ parse_indices (const char *text, guint64 indices[2])
       g_ascii_string_to_unsigned (ends[1], 10, indices[0], TK_MAX_INTEGER, &indices[1], NULL);
 }
 
+/* The same check, without the page. */
+static char *
+repeat_command (char **argv)
+{
+  GString *line = g_string_new ("treekeccak");
+
+  for (gboolean takes_options = TRUE; *argv; argv++) {
+    g_autofree char *word = tk_text_quote (*argv);
+
+    takes_options = takes_options && !g_str_equal (*argv, "--");
+    if (takes_options && g_str_equal (*argv, "--html") && argv[1])
+      argv++;
+    else if (!takes_options ||
+        (!g_str_has_prefix (*argv, "--html=") && !g_str_equal (*argv, "--thumbnails")))
+      g_string_append_printf (line, " %s", word);
+  }
+  return g_string_free (line, FALSE);
+}
+
+/* A page that is lost must not look like success, nor hide a worse verdict. */
+static int
+write_page (const Run *run, const char *path, char **argv)
+{
+  g_autofree char *command = repeat_command (argv);
+  g_autoptr (GString) html = tk_page_finish (run->page, run->verdict, command);
+  g_autoptr (GError) error = NULL;
+
+  if (tk_draft_write (path, TRUE, html->str, html->len, &error))
+    return (int) run->verdict;
+  tk_complain ("%s", error->message);
+  return (int) tk_verdict_worse (run->verdict, TK_VERDICT_UNREADABLE);
+}
+
+/* "--html consult.mp4 other.mp4" is an easy slip, and must not cost a recording. */
+static gboolean
+is_named_like_page (const char *path)
+{
+  return g_regex_match_simple ("\\.html?\\z", path, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
 static int
 run_verify (const TkCommand *command, char **argv)
 {
   g_autofree char *manifest = NULL, *from = NULL, *to = NULL, *segments = NULL;
+  g_autofree char *html = NULL;
+  gboolean thumbnails = FALSE;
   g_auto (TkEvidenceOptions) evidence = { NULL };
   TkCheckOptions options = { 0 };
   Run run = { .verdict = TK_VERDICT_INTACT };
@@ -44,6 +93,10 @@ run_verify (const TkCommand *command, char **argv)
     { "to", 0, 0, G_OPTION_ARG_STRING, &to, "Check only up to this time", "TIME" },
     { "segments", 0, 0, G_OPTION_ARG_STRING, &segments, "Check only these: 7, 7-9 or 7-", "RANGE" },
     { "json", 0, 0, G_OPTION_ARG_NONE, &run.json, "Print a line of JSON for each recording", NULL },
+    { "html", 0, 0, G_OPTION_ARG_FILENAME, &html, "Also write a page to read or print",
+        "FILE.html" },
+    { "thumbnails", 0, 0, G_OPTION_ARG_NONE, &thumbnails,
+        "Put pictures of damaged places on it, which may show patients", NULL },
     G_OPTION_ENTRY_NULL,
   };
   g_auto (GStrv) paths = tk_command_parse (command, argv, entries, &options.backend, NULL);
@@ -63,6 +116,15 @@ run_verify (const TkCommand *command, char **argv)
     return tk_complain_of_usage (
         command, "--segments takes 7, 7-9 or 7-, and not \"%s\"", segments);
 
+  if (html && !is_named_like_page (html))
+    return tk_complain_of_usage (
+        command, "--html takes a name that ends in .html, and not \"%s\"", html);
+  if (thumbnails && (!html || !tk_thumbnail_is_available ()))
+    return tk_complain_of_usage (
+        command, "--thumbnails needs %s", html ? "the ffmpeg program" : "--html");
+
+  g_autoptr (TkPage) page = run.page = html ? tk_page_new (thumbnails) : NULL;
+
   options.period = from || to ? &period : NULL;
   options.indices = segments ? indices : NULL;
 
@@ -70,7 +132,7 @@ run_verify (const TkCommand *command, char **argv)
   TkAudit audit = { checker, show, &run };
   for (char **path = paths; *path; path++)
     tk_audit_path (&audit, *path, manifest);
-  return (int) run.verdict;
+  return page ? write_page (&run, html, argv) : (int) run.verdict;
 }
 
 const TkCommand tk_command_verify = {
@@ -86,6 +148,7 @@ const TkCommand tk_command_verify = {
   "  treekeccak verify consult.mp4 --from 12:00 --to 13:00\n"
   "  treekeccak verify consult.mp4 --expect \"$(cat receipt.txt)\"\n"
   "  treekeccak verify consult.mp4 --trust clinic.pub --ca tsa.pem\n"
+  "  treekeccak verify consult.mp4 --html report.html\n"
   "  treekeccak verify --json archive/\n",
   run_verify,
 };

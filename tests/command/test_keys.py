@@ -1,0 +1,191 @@
+"""`keygen`, private keys as `seal` and the sink take them, and what `--trust` takes."""
+
+import base64
+import hashlib
+import os
+import re
+import stat
+from pathlib import Path
+
+import pytest
+from authority import openssl
+from support import TESTS, VECTORS, gstreamer_env, noise, pattern, run, snapshot, treekeccak, verify
+
+ALGORITHMS = ["ed25519", "ecdsa-p256-sha256"]
+FILE = Path("clip")
+PASSPHRASE = "correct horse é"
+
+
+def keygen(*arguments, **options):
+    done = treekeccak("keygen", *arguments, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def sign(how, key, passphrase_file=None, env=None):
+    """With the command or the sink, which logs all that it can."""
+    Path("source").write_bytes(noise(1000))
+    if how == "seal":
+        FILE.write_bytes(noise(1000))
+        option = ["--passphrase-file", passphrase_file] if passphrase_file else []
+        return treekeccak("seal", "--force", f"--key={key}", *option, FILE, env=env)
+    sink = ["treekeccaksink", f"location={FILE}", f"key={key}"]
+    sink += [f"passphrase-file={passphrase_file}"] if passphrase_file else []
+    env = gstreamer_env() | {"GST_DEBUG": "treekeccak*:9", "G_MESSAGES_DEBUG": "all"} | (env or {})
+    return run(["gst-launch-1.0", "-m", "filesrc", "location=source", "!", *sink], env=env)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_keygen(algorithm):
+    printed = keygen("clinic", "--algorithm", algorithm)
+    assert [stat.S_IMODE(os.stat(name).st_mode) for name in ("clinic.pem", "clinic.pub")] == [
+        0o600
+    ] * 2
+    assert openssl("pkey", "-in", "clinic.pem", "-pubout") == Path("clinic.pub").read_text()
+
+    der = base64.b64decode("".join(Path("clinic.pub").read_text().splitlines()[1:-1]))
+    assert sign("seal", "clinic.pem").returncode == 0
+    assert f'"algorithm":"{algorithm}"' in Path("clip.tkm").read_text()
+    (trusted,) = verify(FILE, "--trust", "clinic.pub")["trusted"]
+    assert trusted["fingerprint"] == hashlib.sha256(der).hexdigest()
+    assert trusted["fingerprint"] in printed
+
+
+@pytest.mark.parametrize("taken", ["clinic.pem", "clinic.pub"])
+def test_keygen_replaces_nothing_and_leaves_no_half(taken):
+    Path(taken).write_text("old")
+    done = treekeccak("keygen", "clinic.pem")
+    assert (done.returncode, snapshot()) == (2, {taken: b"old"})
+    assert f'"{taken}": It exists' in done.stderr
+
+
+@pytest.mark.parametrize("how", ["seal", "sink"])
+@pytest.mark.parametrize("source", ["option", "file", "variable"])
+def test_encrypted_key(how, source):
+    Path("secret").write_text(f"{PASSPHRASE}\r\n")
+    assert "(encrypted)" in keygen("clinic", "--passphrase-file", "secret")
+    openssl("pkey", "-in", "clinic.pem", "-passin", f"pass:{PASSPHRASE}")
+
+    env = {
+        "file": {"TREEKECCAK_PASSPHRASE_FILE": "secret"},
+        "variable": {"TREEKECCAK_PASSPHRASE": PASSPHRASE},
+    }
+    done = sign(how, "clinic.pem", "secret" if source == "option" else None, env.get(source))
+    assert done.returncode == 0, done.stderr
+    assert verify(FILE, "--trust", "clinic.pub")["signed"] == "all"
+    for secret in (PASSPHRASE, *Path("clinic.pem").read_text().splitlines()[1:-1]):
+        assert secret not in done.stdout + done.stderr + Path("clip.tkm").read_text()
+
+
+@pytest.mark.parametrize(
+    "cipher", [[], ["-aes256", "-passout", "pass:sesame"]], ids=["plain", "encrypted"]
+)
+def test_traditional_ec_key(cipher):
+    openssl("ecparam", "-name", "prime256v1", "-genkey", "-out", "with-parameters.pem")
+    openssl("ec", "-in", "with-parameters.pem", *cipher, "-out", "key.pem")
+    openssl(
+        "ec", "-in", "with-parameters.pem", "-pubout", "-conv_form", "compressed", "-out", "key.pub"
+    )
+    key = "key.pem" if cipher else "with-parameters.pem"
+    assert sign("seal", key, env={"TREEKECCAK_PASSPHRASE": "sesame"}).returncode == 0
+    assert verify(FILE, "--trust", "key.pub")["signed"] == "all"
+
+
+@pytest.mark.parametrize("how", ["seal", "sink"])
+def test_bad_keys_fail_before_anything_is_written(how):
+    keygen("locked", env={"TREEKECCAK_PASSPHRASE": PASSPHRASE})
+    keygen("open")
+    openssl(
+        "genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-384", "-out", "p384.pem"
+    )
+    Path("wrong").write_text("guess\n")
+    text = Path("open.pem").read_text()
+    for key, passphrase_file, words in [
+        ("locked.pem", None, "It is encrypted"),
+        ("locked.pem", "wrong", "passphrase is wrong"),
+        ("locked.pem", "hunter2", "passphrase file: No such file"),
+        ("open.pub", None, "not a private key"),
+        ("p384.pem", None, "neither Ed25519 nor ECDSA P-256"),
+        ("absent.pem", None, "No such file"),
+        (text.replace("\n", " "), None, "not as its text"),
+    ]:
+        done = sign(how, key, passphrase_file)
+        assert done.returncode != 0 and words in done.stderr, done.stderr
+        assert not Path("clip.tkm").exists()
+        assert "hunter2" not in done.stderr and text.splitlines()[1] not in done.stderr
+
+
+def certify(key, subject, path):
+    openssl("req", "-x509", "-key", key, "-subj", subject, "-utf8", "-out", path)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_forms_of_trust(algorithm):
+    Path("keys").mkdir()
+    keygen("keys/room", "--algorithm", algorithm)
+    keygen("other")
+    Path("keys/README").write_text("our recorders")
+    certify("keys/room.pem", "/O=Clinic/CN=Salle 2 é", "room.crt")
+    openssl("x509", "-in", "room.crt", "-outform", "DER", "-out", "room.cer")
+    openssl("pkey", "-pubin", "-in", "keys/room.pub", "-outform", "DER", "-out", "room.der")
+    public = Path("keys/room.pub").read_text()
+    Path("both.pem").write_text(Path("other.pub").read_text() + public)
+    Path("windows.pub").write_text(public, "utf-8-sig", newline="\r\n")
+    sign("seal", "keys/room.pem")
+
+    for paths, name in [
+        (["room.crt"], "CN=Salle 2 é,O=Clinic"),
+        (["room.cer"], "CN=Salle 2 é,O=Clinic"),
+        (["room.der"], "room.der"),
+        (["both.pem"], "both.pem"),
+        (["windows.pub"], "windows.pub"),
+        (["keys"], "keys/room.pub"),
+        (["other.pub", "keys/room.pub"], "keys/room.pub"),
+    ]:
+        report = verify(FILE, *(f"--trust={path}" for path in paths))
+        assert (report["verdict"], report["trusted"][0]["name"]) == ("intact", name)
+
+    report = verify(FILE, "--trust", "other.pub")
+    assert (report["verdict"], report["content"], report["trusted"]) == ("modified", "intact", [])
+    assert "not a trusted one" in treekeccak("verify", FILE, "--trust", "other.pub").stdout
+
+
+def test_what_cannot_be_trusted_is_an_error_and_no_verdict():
+    keygen("clinic")
+    sign("seal", "clinic.pem")
+    Path("empty").mkdir()
+    openssl("genpkey", "-algorithm", "ED448", "-out", "ed448.pem")
+    certify("ed448.pem", "/CN=other", "ed448.crt")
+    for path, words in [
+        ("clinic.pem", "private key"),
+        ("ed448.crt", "neither Ed25519"),
+        ("clip", "no public key"),
+        ("clip.tkm", "no public key"),
+        ("empty", "No file in it"),
+        ("absent", "No such file"),
+    ]:
+        done = treekeccak("verify", FILE, "--trust", "clinic.pub", "--trust", path)
+        assert (done.returncode, done.stdout) == (2, "")
+        assert words in done.stderr
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_the_manual_checks_a_signature_with_openssl_alone(algorithm):
+    manual = (TESTS.parent / "docs" / "security.md").read_text()
+    first, *by_algorithm = re.findall(
+        r"```sh\n(.*?)```", manual.partition("with openssl alone")[2], re.DOTALL
+    )[:3]
+    script = first + by_algorithm[ALGORITHMS.index(algorithm)]
+    keygen("clinic", "--algorithm", algorithm)
+    sign("seal", "clinic.pem")
+
+    text = Path("clip.tkm").read_text()
+    for manifest, status in ((text, 0), (text.replace('"ending":"eos"', '"ending":"stopped"'), 1)):
+        Path("consult.mkv.tkm").write_text(manifest)
+        assert run(["bash", "-ec", script]).returncode == status
+
+
+def test_the_signed_vector():
+    FILE.write_bytes(pattern(2_500_000))
+    options = ["--manifest", VECTORS / "pattern-signed.tkm", "--trust", VECTORS / "pattern.pub"]
+    assert verify(FILE, *options)["verdict"] == "intact"
