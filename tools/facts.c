@@ -195,7 +195,7 @@ tell_proved (const Teller *teller)
   static const char *const claims[TK_VOUCHERS] = {
     [TK_BY_HASH] = "the hash that was kept elsewhere pins",
     [TK_BY_KEY] = "the holder of a trusted key has signed",
-    [TK_BY_TIME] = "at the time of its timestamp there already was",
+    [TK_BY_TIME] = "the timestamp dates",
   };
   const TkReport *report = teller->report;
 

@@ -102,6 +102,8 @@ append_topic (GString *html, const TkReport *report, TkTopic topic, const char *
   g_autoptr (GString) facts = g_string_new (NULL);
 
   tk_facts_tell (report, topic, is_list ? append_item : append_row, facts);
+  if (topic == TK_TOPIC_LEFT_OPEN && report->verdict == TK_VERDICT_MODIFIED)
+    append_item (NULL, "who or what is behind this, and whether it was done on purpose", facts);
   if (topic == TK_TOPIC_LEFT_OPEN)
     append_item (NULL, "that the camera was shown the truth, which no hash can tell", facts);
   if (facts->len > 0)
