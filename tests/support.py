@@ -1,11 +1,14 @@
 """Runs the built command and the GStreamer tools, and makes recordings to run them on."""
 
+import base64
+import contextlib
 import functools
 import json
 import os
 import random
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -106,13 +109,27 @@ def manifest_of(path):
     return Path(f"{path}.tkm")
 
 
-def judge(path, verdict, *arguments, expect=None):
-    """The command's report, having checked that it and the model both reach `verdict`."""
-    model = verifier.verify(path.read_bytes(), manifest_of(path).read_bytes(), expect)
+def judge(path, verdict, *arguments, expect=None, trust=()):
+    """The command's report, having checked that it and the model both reach `verdict`.
+
+    `trust` has public keys in base64, as signature lines do."""
+    model = verifier.verify(path.read_bytes(), manifest_of(path).read_bytes(), expect, trust)
     assert model.verdict == verdict, "the model disagrees with the test"
-    report = verify(path, *arguments, *(["--expect", expect] if expect else []))
+    with trusting(*trust) as options:
+        report = verify(path, *arguments, *options, *(["--expect", expect] if expect else []))
     assert report["verdict"] == verdict, report
     return report
+
+
+@contextlib.contextmanager
+def trusting(*keys):
+    """The --trust options for keys in base64. Their files lie outside the folder under test."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = []
+        for number, key in enumerate(keys):
+            options += ["--trust", Path(folder, f"{number}.der")]
+            options[-1].write_bytes(base64.b64decode(key))
+        yield options
 
 
 def read_manifest(path, kind=None):

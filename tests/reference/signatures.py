@@ -1,6 +1,9 @@
 """Ed25519 (RFC 8032) and ECDSA on P-256, as far as tests need them. Not for real keys."""
 
+import base64
+import functools
 import hashlib
+from dataclasses import dataclass
 
 Point = tuple[int, int]
 
@@ -26,19 +29,26 @@ def _ed_add(a: Point, b: Point) -> Point:
     return x % ED_PRIME, y % ED_PRIME
 
 
+@functools.cache
+def _ed_doublings(point: Point) -> list[Point]:
+    """Tests use a few keys many times, so this saves two thirds of the additions."""
+    doublings = [point]
+    for _ in range(255):
+        doublings.append(_ed_add(doublings[-1], doublings[-1]))
+    return doublings
+
+
+@functools.cache
 def _ed_multiply(scalar: int, point: Point) -> Point:
-    total = (0, 1)
-    for bit in f"{scalar:b}":
-        total = _ed_add(total, total)
-        if bit == "1":
-            total = _ed_add(total, point)
-    return total
+    terms = (term for bit, term in enumerate(_ed_doublings(point)) if scalar >> bit & 1)
+    return functools.reduce(_ed_add, terms, (0, 1))
 
 
 def _ed_encode(point: Point) -> bytes:
     return (point[1] | (point[0] & 1) << 255).to_bytes(32, "little")
 
 
+@functools.cache
 def _ed_decode(encoded: bytes) -> Point:
     sign, y = divmod(int.from_bytes(encoded, "little"), 1 << 255)
     square = (y * y - 1) * pow(ED_D * y * y + 1, -1, ED_PRIME) % ED_PRIME
@@ -55,6 +65,7 @@ def _ed_hash(data: bytes) -> int:
 ED_BASE = _ed_decode(b"\x58" + b"\x66" * 31)
 
 
+@functools.cache
 def ed25519_sign(seed: bytes, message: bytes) -> tuple[bytes, bytes]:
     """The DER public key and the signature."""
     expanded = hashlib.sha512(seed).digest()
@@ -66,6 +77,7 @@ def ed25519_sign(seed: bytes, message: bytes) -> tuple[bytes, bytes]:
     return ED25519_KEY_PREFIX + public, commitment + response.to_bytes(32, "little")
 
 
+@functools.cache
 def ed25519_verify(key: bytes, signature: bytes, message: bytes) -> bool:
     if key[:-32] != ED25519_KEY_PREFIX or len(signature) != 64:
         return False
@@ -90,15 +102,38 @@ def _p256_add(a: Point | None, b: Point | None) -> Point | None:
     return x, (slope * (a[0] - x) - a[1]) % P256_PRIME
 
 
+@functools.cache
+def _p256_doublings(point: Point | None) -> list[Point | None]:
+    doublings = [point]
+    for _ in range(255):
+        doublings.append(_p256_add(doublings[-1], doublings[-1]))
+    return doublings
+
+
+@functools.cache
 def _p256_multiply(scalar: int, point: Point) -> Point | None:
-    total = None
-    for bit in f"{scalar:b}":
-        total = _p256_add(total, total)
-        if bit == "1":
-            total = _p256_add(total, point)
-    return total
+    terms = (term for bit, term in enumerate(_p256_doublings(point)) if scalar >> bit & 1)
+    return functools.reduce(_p256_add, terms, None)
 
 
+def _der(tag: int, content: bytes) -> bytes:
+    return bytes([tag, len(content)]) + content
+
+
+@functools.cache
+def p256_sign(seed: bytes, message: bytes) -> tuple[bytes, bytes]:
+    """The DER public key and the DER signature. The seed is the secret number."""
+    secret, digest = int.from_bytes(seed), int.from_bytes(hashlib.sha256(message).digest())
+    nonce = int.from_bytes(hashlib.sha512(seed + message).digest()) % P256_ORDER
+    public, commitment = _p256_multiply(secret, P256_BASE), _p256_multiply(nonce, P256_BASE)
+    assert public and commitment
+    r = commitment[0] % P256_ORDER
+    s = (digest + r * secret) * pow(nonce, -1, P256_ORDER) % P256_ORDER
+    integers = b"".join(_der(0x02, each.to_bytes(each.bit_length() // 8 + 1)) for each in (r, s))
+    return P256_KEY_PREFIX + public[0].to_bytes(32) + public[1].to_bytes(32), _der(0x30, integers)
+
+
+@functools.cache
 def p256_verify(key: bytes, signature: bytes, message: bytes) -> bool:
     if key[:-64] != P256_KEY_PREFIX or len(signature) < 8:
         return False
@@ -117,3 +152,36 @@ def p256_verify(key: bytes, signature: bytes, message: bytes) -> bool:
 
 
 VERIFIERS = {"ed25519": ed25519_verify, "ecdsa-p256-sha256": p256_verify}
+SIGNERS = {"ed25519": ed25519_sign, "ecdsa-p256-sha256": p256_sign}
+PKCS8_PREFIXES = {
+    "ed25519": "302e020100300506032b657004220420",
+    "ecdsa-p256-sha256": "3041020100301306072a8648ce3d020106082a8648ce3d030107042730250201010420",
+}
+
+
+@dataclass(frozen=True)
+class Signer:
+    """A key that its name determines, for the model and for the sink alike."""
+
+    algorithm: str
+    name: str
+
+    @property
+    def _seed(self) -> bytes:
+        return hashlib.sha256(self.name.encode()).digest()
+
+    @property
+    def public(self) -> str:
+        """In base64, as a signature line has it."""
+        return self.sign(b"")["key"]
+
+    @property
+    def private_pem(self) -> str:
+        body = base64.encodebytes(bytes.fromhex(PKCS8_PREFIXES[self.algorithm]) + self._seed)
+        return f"-----BEGIN PRIVATE KEY-----\n{body.decode()}-----END PRIVATE KEY-----\n"
+
+    def sign(self, message: bytes) -> dict[str, str]:
+        """The fields of a signature line, but for `prev`."""
+        signed = SIGNERS[self.algorithm](self._seed, message)
+        key, value = (base64.b64encode(part).decode() for part in signed)
+        return {"type": "signature", "algorithm": self.algorithm, "key": key, "value": value}

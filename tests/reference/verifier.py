@@ -4,6 +4,7 @@ import base64
 import codecs
 import json
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -294,7 +295,25 @@ def _vouched_verdict(lines: list[Line], tree: Tree, content: bytes, expect: str)
     return result.verdict
 
 
-def verify(content: bytes, manifest: bytes, expect: str | None = None) -> Result:
+def _signed_verdict(lines: list[Line], tree: Tree, content: bytes, trust: Collection[str]) -> str:
+    """The verdict on what these keys vouch for, where the chain is whole and no signature wrong."""
+    keys = {base64.b64decode(key) for key in trust}
+    signatures = [
+        number
+        for number, line in enumerate(lines)
+        if line.fields["type"] == "signature"
+        and line.fields["algorithm"] in VERIFIERS
+        and base64.b64decode(line.fields["key"]) in keys
+    ]
+    if not signatures:
+        return "modified" if _listing(lines).segments else "incomplete"
+    return _listing(lines[: signatures[-1]]).judge(tree, content).verdict
+
+
+def verify(
+    content: bytes, manifest: bytes, expect: str | None = None, trust: Collection[str] = ()
+) -> Result:
+    """`trust` has public keys in base64, as signature lines do."""
     lines = read_lines(manifest)
     header = lines[0].fields if lines else {}
     if header.get("type") != "header":
@@ -315,4 +334,7 @@ def verify(content: bytes, manifest: bytes, expect: str | None = None) -> Result
     if expect is not None and result.verdict != "modified":
         vouched = _vouched_verdict(lines, tree, content, expect)
         result.verdict = min(result.verdict, vouched, key=WORST_FIRST.index)
+    if trust and result.verdict != "modified":
+        signed = _signed_verdict(lines, tree, content, trust)
+        result.verdict = min(result.verdict, signed, key=WORST_FIRST.index)
     return result
