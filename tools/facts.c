@@ -139,7 +139,10 @@ tell_signers (const Teller *teller)
     else
       say (teller, "signed by", "the key %s (%s, so it vouches for nothing)",
           signer->fingerprint.text,
-          vouched == TK_VOUCHED_NOT_ASKED ? "from the manifest itself" : "not a trusted one");
+          vouched == TK_VOUCHED_NOT_ASKED ? "from the manifest itself"
+              : teller->manifest->faults.total > 0
+              ? "not a trusted one, or past a break in the chain"
+              : "not a trusted one");
   }
   if (vouched == TK_VOUCHED_NOTHING) {
     say (teller, "trust", "no trusted key has signed a line in the chain");
@@ -160,7 +163,10 @@ tell_stamps (const Teller *teller)
       say (teller, "stamped", "%s, by %s", stamp->time, stamp->authority);
     else
       say (teller, "stamped", "%s, which vouches for nothing: %s", stamp->time,
-          stamp->doubt ? stamp->doubt : "check it with --ca");
+          stamp->doubt ? stamp->doubt
+              : teller->report->vouched[TK_BY_TIME] == TK_VOUCHED_NOT_ASKED
+              ? "check it with --ca"
+              : "the chain breaks before it");
   }
   if (teller->report->vouched[TK_BY_TIME] == TK_VOUCHED_NOTHING)
     say (teller, "time", "no timestamp in the chain is from the given authority");
@@ -241,7 +247,8 @@ tell_left_open (const Teller *teller)
   if (by_hash == TK_VOUCHED_PART)
     say (teller, "left open",
         "all that came after the expected receipt, unless that was the recorder's last");
-  else if (!manifest->sealed)
+  else if (!manifest->sealed ||
+      (by_hash == TK_VOUCHED_NOT_ASKED && report->vouched[TK_BY_KEY] == TK_VOUCHED_PART))
     say (teller, "left open",
         "a deliberate cut: it looks like a crash, unless a witness kept the last receipt");
 }

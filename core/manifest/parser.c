@@ -127,6 +127,10 @@ parse (TkParsedLine *line, const char *text, gsize size)
     return;
   }
 
+  /* Jansson would let one pass after a number. */
+  if (memchr (text, 0, size))
+    return;
+
   line->object = json_loadb (text, size, flags | JSON_REJECT_DUPLICATES, &problem);
   line->fault = line->object ? NULL : name_fault (&problem);
   if (line->fault) {

@@ -81,13 +81,10 @@ take_line (Reader *reader, const TkParsedLine *line)
   reader->recognised = reader->recognised || tk_rules_recognise (line->object);
 
   const TkDigest *expected = reader->evidence->expected;
-  const TkVoucher voucher = tk_rules_take_line (reader->rules, line);
-
-  if (reader->broken_links > 0)
-    return;
+  const TkVoucher voucher = tk_rules_take_line (reader->rules, line, reader->broken_links == 0);
   if (voucher != TK_VOUCHERS)
     tk_manifest_vouch (manifest, voucher, line->number);
-  if (expected && tk_digest_equal (expected, &line->receipt))
+  if (expected && reader->broken_links == 0 && tk_digest_equal (expected, &line->receipt))
     tk_manifest_vouch (manifest, TK_BY_HASH, line->number);
 }
 

@@ -16,7 +16,8 @@ struct _TkRules {
   TkRemarks faults; /* kept apart, since they do not count in a manifest that is refused */
   guint64 lines;
   const TkParsedLine *line; /* at hand */
-  TkVoucher voucher;        /* that speaks for it */
+  TkEvidence speaking;      /* what may speak for it */
+  TkVoucher voucher;        /* and what does */
   gboolean has_header;
   TkTracks *tracks; /* where frames are covered */
   guint64 size;     /* of the segments together */
@@ -361,7 +362,7 @@ take_signature (TkRules *rules, TkFields *fields)
         rules->line->number, algorithm);
   else if (!rules->line->is_valid_signature)
     FAULT (rules, "is a wrong signature");
-  else if (tk_attest_signer (rules->manifest, rules->evidence, key))
+  else if (tk_attest_signer (rules->manifest, &rules->speaking, key))
     rules->voucher = TK_BY_KEY;
 }
 
@@ -376,7 +377,7 @@ take_timestamp (TkRules *rules, TkFields *fields)
     return;
 
   TkStamp *stamp = tk_digest_equal (&receipt, &manifest->receipt)
-      ? tk_stamp_read (token, &receipt, rules->evidence->authorities)
+      ? tk_stamp_read (token, &receipt, rules->speaking.authorities)
       : NULL;
   if (!stamp)
     FAULT (rules, "is not a timestamp of the lines before it");
@@ -485,7 +486,7 @@ take_record (TkRules *rules, const LineType *type, TkFields *fields)
 }
 
 TkVoucher
-tk_rules_take_line (TkRules *rules, const TkParsedLine *line)
+tk_rules_take_line (TkRules *rules, const TkParsedLine *line, gboolean is_chained)
 {
   TkFields fields = { line->object, NULL };
   const char *name = tk_fields_string (&fields, "type");
@@ -495,6 +496,7 @@ tk_rules_take_line (TkRules *rules, const TkParsedLine *line)
     return TK_VOUCHERS;
 
   rules->line = line;
+  rules->speaking = is_chained ? *rules->evidence : (TkEvidence){ NULL };
   rules->voucher = TK_VOUCHERS;
   if (rules->lines++ == 0 && !g_str_equal (name, "header"))
     FAULT (rules, "should be the header");

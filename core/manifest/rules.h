@@ -10,8 +10,9 @@ typedef struct _TkRules TkRules;
 /* Fills in @manifest, which stays the caller's like @evidence. */
 TkRules *tk_rules_new (TkManifest *manifest, const TkEvidence *evidence);
 
-/* Returns which of the evidence speaks for the lines before this one, or TK_VOUCHERS for none. */
-TkVoucher tk_rules_take_line (TkRules *rules, const TkParsedLine *line);
+/* Returns which of the evidence speaks for the lines before this one, or TK_VOUCHERS for none.
+ * None does unless @is_chained all the way from the first line. */
+TkVoucher tk_rules_take_line (TkRules *rules, const TkParsedLine *line, gboolean is_chained);
 
 /* Whether @line shows that its file is a manifest, however damaged. */
 gboolean tk_rules_recognise (const json_t *line);

@@ -214,8 +214,10 @@ check_part (Survey *survey, TkPartFinding *finding)
   const gboolean looks_right = finding->state <= TK_PART_ROTATED &&
       (!report ||
           (report->verdict == TK_VERDICT_INTACT || report->verdict == TK_VERDICT_INCOMPLETE));
+  const gboolean is_being_replaced =
+      part->rotated && !survey->set->sealed && g_strcmp0 (finding->found, finding->path) == 0;
 
-  if (!looks_right && is_rotated_by_now (survey, part)) {
+  if (!looks_right && (is_being_replaced || is_rotated_by_now (survey, part))) {
     finding->state = TK_PART_ROTATED;
     finding->holds = TK_NO_PART;
   } else if (report) {

@@ -126,7 +126,8 @@ find_spans_of_excerpt (TkReport *report, const guint8 *states)
     tk_spans_add_bytes (report->damaged, TK_SPAN_APPENDED, size, report->file_size);
 }
 
-/* A rewrite after a trusted signature has been checked against what was signed. */
+/* A rewrite after a trusted signature has been checked against what was signed, but for the ranges
+ * of one that was in flight then. */
 static void
 find_unvouched (TkReport *report)
 {
@@ -140,8 +141,12 @@ find_unvouched (TkReport *report)
     if (report->vouched[voucher] != TK_VOUCHED_PART)
       continue;
     vouched = MIN (vouched, reach->segments);
-    for (guint i = 0; voucher != TK_BY_KEY && i < reach->rewritten->len; i++)
-      changed[g_array_index (reach->rewritten, TkFormerDigest, i).position] = TRUE;
+    for (guint i = 0; i < reach->rewritten->len; i++) {
+      const guint position = g_array_index (reach->rewritten, TkFormerDigest, i).position;
+
+      changed[position] |=
+          voucher != TK_BY_KEY || (reach->in_flight.changed && reach->in_flight.index == position);
+    }
   }
 
   for (guint i = 0; i < manifest->segments->len; i++)

@@ -83,7 +83,7 @@ def test_illegal_tree(name):
 def test_builder_reproduces_the_vector():
     builder, content = Builder(), pattern(PATTERN_SIZE)
     for offset in range(0, PATTERN_SIZE, MIB):
-        builder.segment(content[offset : offset + MIB])
+        builder.segment(content[offset : offset + MIB], anchor=ABSENT)
     builder.seal()
     assert builder.text == (VECTORS / "pattern.tkm").read_text()
 
