@@ -55,7 +55,7 @@ cut_on_read = shared_module(
 # The first python3 on the path may be a private one without pytest.
 pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
 if pytest.found()
-  foreach name : ['reference', 'command', 'pipelines', 'faults']
+  foreach name : ['reference', 'command', 'pipelines', 'faults', 'forgeries']
     test(
       name,
       pytest,

@@ -74,7 +74,10 @@ class Builder:
         return str(self.receipt)
 
     def add(self, right: dict[str, Any], **overrides: Any) -> str:
-        fields = right | {"prev": self.receipt} | overrides
+        link = overrides.pop("prev", self.receipt)
+        fields = right | overrides
+        fields.pop("prev", None)
+        fields["prev"] = link
         present = {name: value for name, value in fields.items() if value is not ABSENT}
         return self.add_text(json.dumps(present, separators=(",", ":")))
 

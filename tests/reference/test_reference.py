@@ -10,7 +10,7 @@ import pytest
 from support import ILLEGAL_TREES, VECTORS, noise, pattern, tree_vectors
 
 from . import keccak
-from .manifest import Builder
+from .manifest import ABSENT, Builder
 from .tree import Tree
 from .verifier import Result, verify
 
