@@ -43,6 +43,8 @@ if check_dep.found()
   endforeach
 endif
 
+subdir('fuzz')
+
 fault_shim = shared_module('fault-shim', 'faults/shim.c', name_prefix: '')
 cut_on_read = shared_module(
   'cut-on-read',
