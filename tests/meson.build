@@ -41,6 +41,16 @@ if check_dep.found()
     )
     test(name, program, env: test_env, depends: plugin, suite: 'element', timeout: 600)
   endforeach
+
+  stress = executable(
+    'test-stress',
+    'element/test-stress.c',
+    'element/rig.c',
+    get_option('b_sanitize').contains('thread') ? 'element/tsan-glib.c' : [],
+    dependencies: [core_dep, gst_deps, check_dep, dependency('dl')],
+    export_dynamic: true,
+  )
+  test('stress', stress, env: test_env, depends: plugin, suite: 'element', timeout: 300)
 endif
 
 subdir('fuzz')
