@@ -32,7 +32,7 @@ endforeach
 
 check_dep = dependency('gstreamer-check-1.0', version: gst_version, required: get_option('tests'))
 if check_dep.found()
-  foreach name : ['frames', 'gpu-failure', 'sink', 'states']
+  foreach name : ['frames', 'gpu-failure', 'names', 'sink', 'states']
     program = executable(
       'test-' + name,
       'element' / 'test-' + name + '.c',
