@@ -112,7 +112,7 @@ def test_lack_of_memory_is_no_verdict():
 
 
 def test_three_days_with_every_second_segment_damaged():
-    """A tenth of a month's segments, in a quarter of the memory that a month may take."""
+    """A tenth of a month's segments, under a limit that is lower to match."""
     count = 130_000
     Path("clip").write_bytes(bytes(count))
     tree = "turboshake128-h1-d2-b168"
