@@ -1,5 +1,6 @@
 #include "text.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -66,7 +67,12 @@ tk_text_parse_size (const char *text, guint64 *size)
 {
   static const char prefixes[] = "KMG";
   char *unit;
+
+  errno = 0;
   const guint64 number = g_ascii_strtoull (text, &unit, 10);
+  if (errno != 0)
+    return FALSE;
+
   const char *prefix = *unit ? strchr (prefixes, g_ascii_toupper (*unit)) : NULL;
 
   if (!g_ascii_isdigit (*text) || (*unit && (!prefix || (unit[1] && strcmp (unit + 1, "iB") != 0))))
