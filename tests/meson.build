@@ -30,6 +30,20 @@ foreach name, deps : core_tests
   test(name, program, env: test_env, protocol: 'tap', suite: 'core', timeout: 600)
 endforeach
 
+# A sanitized test scans the plugins in its own process, so it is shown only those that it needs.
+# Others leak or misuse locks, and with all of their names GLib outgrows a table that it never frees.
+element_env = test_env
+if get_option('b_sanitize') != 'none'
+  few_plugins = meson.current_build_dir() / 'plugins'
+  run_command('mkdir', '-p', few_plugins, check: true)
+  foreach name : ['audiotestsrc', 'coreelements', 'matroska', 'videotestsrc']
+    installed = gst_deps[0].get_variable('pluginsdir') / 'libgst' + name + '.so'
+    run_command('ln', '-sf', installed, few_plugins, check: true)
+  endforeach
+  element_env.set('GST_PLUGIN_SYSTEM_PATH_1_0', few_plugins)
+  element_env.set('GST_REGISTRY_1_0', meson.current_build_dir() / 'small-registry.bin')
+endif
+
 check_dep = dependency('gstreamer-check-1.0', version: gst_version, required: get_option('tests'))
 if check_dep.found()
   foreach name : ['frames', 'gpu-failure', 'names', 'sink', 'states']
@@ -39,7 +53,7 @@ if check_dep.found()
       'element/rig.c',
       dependencies: [core_dep, gst_deps, check_dep],
     )
-    test(name, program, env: test_env, depends: plugin, suite: 'element', timeout: 600)
+    test(name, program, env: element_env, depends: plugin, suite: 'element', timeout: 600)
   endforeach
 
   stress = executable(
@@ -50,7 +64,7 @@ if check_dep.found()
     dependencies: [core_dep, gst_deps, check_dep, dependency('dl')],
     export_dynamic: true,
   )
-  test('stress', stress, env: test_env, depends: plugin, suite: 'element', timeout: 300)
+  test('stress', stress, env: element_env, depends: plugin, suite: 'element', timeout: 300)
 endif
 
 subdir('fuzz')
