@@ -39,6 +39,16 @@ static const GEnumValue backend_values[] = {
   { 0, NULL, NULL },
 };
 
+/* splitmuxsink's sink-properties hands "backend=cpu" on as a string. */
+static void
+string_to_enum (const GValue *string, GValue *value)
+{
+  const char *text = g_value_get_string (string);
+
+  if (!text || !gst_value_deserialize (value, text))
+    g_value_set_enum (value, -1); /* which GObject refuses, with a warning */
+}
+
 /* Called from class_init functions, which GObject runs one at a time. */
 static GType
 get_enum_type (const char *name, const GEnumValue *values)
@@ -48,6 +58,7 @@ get_enum_type (const char *name, const GEnumValue *values)
   if (!type) {
     type = g_enum_register_static (name, values);
     gst_type_mark_as_plugin_api (type, 0);
+    g_value_register_transform_func (G_TYPE_STRING, type, string_to_enum);
   }
   return type;
 }
@@ -253,6 +264,11 @@ gst_tree_keccak_settings_to_options (
     g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
         "With covers=frames no file is written; leave out \"location\" and set \"manifest\", and "
         "use a tee to record too");
+    return FALSE;
+  }
+  if (settings->passphrase_file && !settings->key) {
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "There is a \"passphrase-file\" but no \"key\", so nothing would be signed");
     return FALSE;
   }
   if (settings->location && !settings->manifest) {

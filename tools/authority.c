@@ -74,6 +74,12 @@ tk_authority_ask (const char *url, GBytes *request, int seconds, GError **error)
   g_autoptr (BIO) reply = NULL;
   char *query = NULL, *bytes;
 
+  if (g_regex_match_simple ("\\A[^/]*(//[^/]*)?@", url, G_REGEX_RAW, 0)) {
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "A user and password cannot be sent to an authority; use --request and --reply");
+    return NULL;
+  }
+
   /* A server that hangs up early is an error like any other. */
   (void) signal (SIGPIPE, SIG_IGN);
   if (OSSL_HTTP_parse_url (url, &server.uses_tls, NULL, &server.host, &server.port, NULL,

@@ -6,9 +6,9 @@
 
 /* As typed, and then as loaded. */
 typedef struct {
-  char *expect;
+  GStrv hashes;
   GStrv trust_paths;
-  char *ca_path;
+  GStrv ca_paths;
 
   TkDigest expected;
   TkTrust *trust;
@@ -17,11 +17,11 @@ typedef struct {
 
 /* clang-format off */
 #define TK_EVIDENCE_ENTRIES(options) \
-  { "expect", 0, 0, G_OPTION_ARG_STRING, &(options).expect, \
+  { "expect", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options).hashes, \
       "A receipt or top that was kept elsewhere", "HASH" }, \
   { "trust", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options).trust_paths, \
       "Public keys or certificates, or a folder of them; may be repeated", "PATH" }, \
-  { "ca", 0, 0, G_OPTION_ARG_FILENAME, &(options).ca_path, \
+  { "ca", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options).ca_paths, \
       "Require a timestamp that leads to one of these certificates", "FILE" }
 /* clang-format on */
 

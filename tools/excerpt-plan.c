@@ -50,14 +50,16 @@ find_obstacle (const TkInput *input, const TkExcerpt *excerpt, guint64 start)
 }
 
 static const char *
-choose_segments (const GArray *list, TkPeriod period, TkExcerpt *excerpt)
+choose_segments (const GArray *list, TkPeriod period, gboolean is_stream, TkExcerpt *excerpt)
 {
   const TkSegment *segments = (const TkSegment *) (gpointer) list->data;
   guint header = 0, first = list->len, last = 0;
+  gboolean has_entries = FALSE;
 
   while (header < list->len && segments[header].time.start == TK_NO_TIME)
     header++;
   for (guint i = header; i < list->len; i++) {
+    has_entries |= segments[i].entry;
     if (tk_period_overlaps (segments[i].time, period)) {
       first = MIN (first, i);
       last = i;
@@ -70,34 +72,42 @@ choose_segments (const GArray *list, TkPeriod period, TkExcerpt *excerpt)
   if (first == list->len)
     return "No segment lies in that time";
 
-  while (first > header && !segments[first].entry)
+  /* TS without any is sound alone, which starts anywhere. */
+  while ((has_entries || !is_stream) && first > header && !segments[first].entry)
     first--;
   *excerpt = (TkExcerpt){ header, first, last };
   return NULL;
+}
+
+static gboolean
+refuse (GError **error, const TkInput *input, const char *obstacle)
+{
+  g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "Cannot make an excerpt of \"%s\": %s",
+      input->path, obstacle);
+  return FALSE;
 }
 
 gboolean
 tk_excerpt_plan (const TkManifest *manifest, const TkInput *input, TkPeriod period,
     TkExcerpt *excerpt, GError **error)
 {
-  const char *obstacle = manifest->covers != TK_COVERS_FILE ? "Its manifest does not cover a file"
-      : manifest->is_excerpt                                ? "It is an excerpt itself"
-                             : choose_segments (manifest->segments, period, excerpt);
+  if (manifest->covers != TK_COVERS_FILE || manifest->is_excerpt)
+    return refuse (error, input,
+        manifest->is_excerpt ? "It is an excerpt itself" : "Its manifest does not cover a file");
 
-  const TkSegment *first =
-      obstacle ? NULL : &g_array_index (manifest->segments, TkSegment, excerpt->first);
-
-  if (first)
-    obstacle = find_obstacle (input, excerpt, first->offset);
+  const char *obstacle = choose_segments (manifest->segments, period, is_ts (input), excerpt);
   if (obstacle)
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "Cannot make an excerpt of \"%s\": %s",
-        input->path, obstacle);
-  else if (!tk_period_overlaps (first->time, period) && period.start - first->time.start > MAX_LEAD)
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
-        "Cannot make an excerpt of \"%s\": A player could start no later than at %s; give that as "
-        "--from, if all of it may be handed on",
-        input->path, tk_text_time (first->time.start).text);
-  else
+    return refuse (error, input, obstacle);
+
+  const TkSegment *first = &g_array_index (manifest->segments, TkSegment, excerpt->first);
+  obstacle = find_obstacle (input, excerpt, first->offset);
+  if (obstacle)
+    return refuse (error, input, obstacle);
+  if (tk_period_overlaps (first->time, period) || period.start - first->time.start <= MAX_LEAD)
     return TRUE;
-  return FALSE;
+
+  g_autofree char *advice = g_strdup_printf ("It could start no later than at %s and still play; "
+                                             "give that as --from, if all of it may be handed on",
+      tk_text_time (first->time.start).text);
+  return refuse (error, input, advice);
 }

@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define CHUNK_SIZE ((gsize) 1 << 20)
 
@@ -100,6 +101,31 @@ print_result (const Order *order, const TkReport *report)
       tk_digest_hex (&report->manifest->receipt).text, quoted);
 }
 
+/* It may be another recording, and even one that is being made. */
+static gboolean
+may_replace (const Order *order, const char *proof_path, GError **error)
+{
+  g_autoptr (TkManifest) old = tk_checker_load (order->checker, proof_path, NULL);
+  const gboolean is_taken = g_file_test (order->target, G_FILE_TEST_EXISTS) ||
+      g_file_test (proof_path, G_FILE_TEST_EXISTS);
+
+  if (is_taken && !(old && old->is_excerpt))
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "Cannot write to \"%s\": It exists, and is not an excerpt", order->target);
+  return !*error;
+}
+
+/* A recording that is kept from other users must not reach them in pieces. */
+static void
+keep_private (TkDraft *draft, const TkInput *source)
+{
+  const int fd = tk_output_fd (tk_draft_output (draft));
+  struct stat ours, theirs;
+
+  if (fstat (fd, &ours) == 0 && fstat (source->fd, &theirs) == 0)
+    (void) fchmod (fd, ours.st_mode & (theirs.st_mode | S_IRUSR | S_IWUSR) & 0666);
+}
+
 static gboolean
 make_excerpt (const Order *order, GError **error)
 {
@@ -108,7 +134,8 @@ make_excerpt (const Order *order, GError **error)
   g_autoptr (TkReport) original =
       input ? tk_checker_inspect (order->checker, order->manifest) : NULL;
 
-  if (!original || !accepts (original, order->path, error))
+  if (!original || !accepts (original, order->path, error) ||
+      !may_replace (order, proof_path, error))
     return FALSE;
 
   g_autoptr (TkDraft) clip = tk_draft_new (order->target, order->replace, error);
@@ -117,6 +144,8 @@ make_excerpt (const Order *order, GError **error)
       proof ? copy_manifest (order, tk_draft_output (proof), error) : NULL;
   TkExcerpt excerpt;
 
+  if (clip)
+    keep_private (clip, input);
   if (!manifest || !tk_excerpt_plan (manifest, input, order->period, &excerpt, error) ||
       !copy_segments (input, manifest, &excerpt, tk_draft_output (clip), error))
     return FALSE;
@@ -143,16 +172,6 @@ name_excerpt (const char *path)
   const char *suffix = dot && !strchr (dot, '/') ? dot : path + strlen (path);
 
   return g_strdup_printf ("%.*s-excerpt%s", (int) (suffix - path), path, suffix);
-}
-
-static gboolean
-would_replace_source (const Order *order)
-{
-  g_autofree char *proof = tk_manifest_of_file (order->target);
-
-  return tk_same_file (order->target, order->path) ||
-      tk_same_file (order->target, order->manifest) || tk_same_file (proof, order->path) ||
-      tk_same_file (proof, order->manifest);
 }
 
 static int
@@ -185,8 +204,7 @@ run_excerpt (const TkCommand *command, char **argv)
   order.manifest = manifest = manifest ? manifest : tk_manifest_of_file (paths[0]);
   order.target = target = target ? target : name_excerpt (paths[0]);
   order.checker = checker;
-  if (would_replace_source (&order))
-    return tk_complain_of_usage (command, "The excerpt would replace its recording");
+
   return make_excerpt (&order, &error) ? 0 : tk_complain ("%s", error->message);
 }
 

@@ -123,7 +123,9 @@ word_reach (const Teller *teller, TkVoucher voucher)
     return g_strdup ("all that the manifest lists");
   if (reach->segments == 0)
     return g_strdup (teller->manifest->parts ? "the start of the set" : "the header alone");
-  return g_strdup_printf ("the first %s", tk_text_amount (reach->segments, "segment").text);
+  return g_strdup_printf ("the first %s%s", tk_text_amount (reach->segments, "segment").text,
+      tk_report_has_unvouched_rewrite (teller->report) ? ", but for those that were rewritten later"
+                                                       : "");
 }
 
 static void
@@ -134,8 +136,13 @@ tell_signers (const Teller *teller)
   for (guint i = 0; i < teller->manifest->signers->len; i++) {
     const TkSigner *signer = teller->manifest->signers->pdata[i];
 
-    if (signer->name)
+    if (signer->name && signer->sealed)
       say (teller, "signed by", "%s, the trusted key %s", signer->name, signer->fingerprint.text);
+    else if (signer->name)
+      say (teller, "signed by", "%s, the trusted key %s, for %s and no seal", signer->name,
+          signer->fingerprint.text,
+          teller->manifest->parts ? "some parts"
+                                  : tk_text_amount (signer->segments, "segment").text);
     else
       say (teller, "signed by", "the key %s (%s, so it vouches for nothing)",
           signer->fingerprint.text,

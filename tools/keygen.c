@@ -45,7 +45,7 @@ run_keygen (const TkCommand *command, char **argv)
 
   if (!names)
     return TK_EXIT_TROUBLE;
-  if (g_strv_length (names) != 1)
+  if (g_strv_length (names) != 1 || !*names[0] || g_str_has_suffix (names[0], "/"))
     return tk_complain_of_usage (command, "One name is needed");
   if (algorithm && !tk_algorithm_is_known (algorithm))
     return tk_complain_of_usage (

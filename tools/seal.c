@@ -55,6 +55,8 @@ run_seal (const TkCommand *command, char **argv)
     return TK_EXIT_TROUBLE;
   if (!paths[0])
     return tk_complain_of_usage (command, "A file is needed");
+  if (passphrase_file && !key_path)
+    return tk_complain_of_usage (command, "--passphrase-file needs --key");
   if (size &&
       (!tk_text_parse_size (size, &request.segment_size) || request.segment_size < 1 ||
           request.segment_size > TK_MAX_SEGMENT_SIZE))

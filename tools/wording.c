@@ -140,6 +140,9 @@ tk_word_excerpt (const TkManifest *manifest)
   GString *text = g_string_new (NULL);
 
   append_place (text, &held, "", "");
+  if (manifest->excerpt.header > 1)
+    g_string_append_printf (
+        text, ", after the first %s,", tk_text_amount (manifest->excerpt.header, "segment").text);
   if (whole.time.end != TK_NO_TIME)
     g_string_append_printf (
         text, " of a recording that ends at %s", tk_text_time (whole.time.end).text);
@@ -287,33 +290,41 @@ append_set (GString *text, const TkReport *report)
         text, ", after %s that the recorder rotated out", tk_text_amount (rotated, "part").text);
 }
 
+static void
+append_recording (GString *text, const TkReport *report)
+{
+  if (report->partial && report->checked->len > 0) {
+    g_string_append (text, "checked only ");
+    append_place (text, &g_array_index (report->checked, TkSpan, 0), "", "");
+    g_string_append (text, ": ");
+  }
+  if (report->verdict == TK_VERDICT_MODIFIED)
+    append_modified (text, report);
+  else
+    append_sound (text, report);
+}
+
 char *
 tk_word_summary (const TkReport *report)
 {
   GString *text = g_string_new (NULL);
 
-  if (report->manifest && report->manifest->is_excerpt && !report->error) {
+  if (!report->manifest || (report->error && report->verdict == TK_VERDICT_UNREADABLE))
+    return g_string_free (text, FALSE);
+
+  if (report->manifest->is_excerpt) {
     g_autofree char *span = tk_word_excerpt (report->manifest);
 
     g_string_append_printf (
         text, "%san excerpt, %s: ", report->verdict == TK_VERDICT_INCOMPLETE ? "only " : "", span);
   }
 
-  if (report->inspected && !report->error) {
+  if (report->inspected)
     append_listing (text, report);
-  } else if (tk_report_is_of_set (report) && !report->error) {
+  else if (tk_report_is_of_set (report))
     append_set (text, report);
-  } else if (report->verdict != TK_VERDICT_UNREADABLE) {
-    if (report->partial && report->checked->len > 0) {
-      g_string_append (text, "checked only ");
-      append_place (text, &g_array_index (report->checked, TkSpan, 0), "", "");
-      g_string_append (text, ": ");
-    }
-    if (report->verdict == TK_VERDICT_MODIFIED)
-      append_modified (text, report);
-    else
-      append_sound (text, report);
-  }
+  else
+    append_recording (text, report);
   return g_string_free (text, FALSE);
 }
 

@@ -57,7 +57,12 @@ tk_crypto_read_blocks (const char *path, TkBlockFunction take, gpointer data, GE
     return FALSE;
 
   const guint8 *bytes = g_bytes_get_data (content, &length);
-  g_autoptr (BIO) text = BIO_new_mem_buf (bytes, (int) length);
+  /* PowerShell saves text like that. */
+  g_autofree char *converted = length >= 2 && bytes[0] >= 0xFE
+      ? g_convert ((const char *) bytes, (gssize) length, "UTF-8", "UTF-16", NULL, NULL, NULL)
+      : NULL;
+  g_autoptr (BIO) text =
+      converted ? BIO_new_mem_buf (converted, -1) : BIO_new_mem_buf (bytes, (int) length);
   gboolean is_pem = FALSE;
   char *label, *header;
   guint8 *der;
@@ -65,12 +70,20 @@ tk_crypto_read_blocks (const char *path, TkBlockFunction take, gpointer data, GE
 
   for (; text && PEM_read_bio (text, &label, &header, &der, &size) == 1; is_pem = TRUE) {
     take (label, der, size, data);
+    ERR_clear_error ();
     OPENSSL_free (label);
     OPENSSL_free (header);
     OPENSSL_clear_free (der, (gsize) size);
   }
-  if (!is_pem)
+  const gboolean is_damaged = ERR_GET_REASON (ERR_peek_last_error ()) != PEM_R_NO_START_LINE;
+  if (is_damaged) {
+    g_autofree char *name = g_filename_display_name (path);
+
+    g_set_error (
+        error, TK_ERROR, TK_ERROR_INVALID, "Cannot read \"%s\": It has a damaged PEM block", name);
+  } else if (!is_pem) {
     take ("", bytes, (long) length, data);
+  }
   ERR_clear_error ();
-  return TRUE;
+  return !is_damaged;
 }

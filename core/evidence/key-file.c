@@ -96,12 +96,20 @@ read_private_key (FILE *file, Passphrase *passphrase, const char **fault)
   return tk_key_adopt (pair);
 }
 
+/* An error must not repeat such a path. */
+static gboolean
+looks_like_key (const char *path)
+{
+  return !g_file_test (path, G_FILE_TEST_EXISTS) &&
+      g_regex_match_simple ("PRIVATE KEY|\\AM[A-Za-z0-9+/=\\s]{60,}\\z", path, G_REGEX_RAW, 0);
+}
+
 TkKey *
 tk_key_load (const char *path, const char *passphrase_file, GError **error)
 {
   g_auto (Passphrase) passphrase = { .given = FALSE };
 
-  if (strstr (path, "PRIVATE KEY")) {
+  if (looks_like_key (path)) {
     g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
         "Cannot sign: a key is given as the path of its file, and not as its text");
     return NULL;

@@ -2,7 +2,8 @@
 
 #include "manifest/fields.h"
 
-/* Of each kind. Those that vouch for nothing cannot crowd out the others. */
+/* Of each kind. Those that vouch for nothing cannot crowd out the others, which get as many again.
+ */
 #define MAX_LISTED 16
 
 gboolean
@@ -34,25 +35,42 @@ has_room (const GPtrArray *list, gboolean vouches)
   return list->len < (vouches ? 2 : 1) * MAX_LISTED;
 }
 
+static TkSigner *
+find_signer (const TkManifest *manifest, const char *key)
+{
+  for (guint i = 0; i < manifest->signers->len; i++)
+    if (g_str_equal (((TkSigner *) manifest->signers->pdata[i])->key, key))
+      return manifest->signers->pdata[i];
+  return NULL;
+}
+
+static TkSigner *
+add_signer (TkManifest *manifest, const TkTrust *trust, const char *key)
+{
+  g_autoptr (TkKey) parsed = tk_key_from_base64 (key);
+  const char *name = parsed ? tk_trust_find (trust, parsed) : NULL;
+
+  if (!parsed || !has_room (manifest->signers, name != NULL))
+    return NULL;
+
+  TkSigner *signer = g_new0 (TkSigner, 1);
+  *signer = (TkSigner){ g_strdup (key), tk_key_fingerprint (parsed), g_strdup (name) };
+  g_ptr_array_add (manifest->signers, signer);
+  return signer;
+}
+
 gboolean
 tk_attest_signer (TkManifest *manifest, const TkEvidence *evidence, const char *key)
 {
-  for (guint i = 0; i < manifest->signers->len; i++) {
-    const TkSigner *known = manifest->signers->pdata[i];
+  TkSigner *signer = find_signer (manifest, key);
 
-    if (g_str_equal (known->key, key))
-      return known->name != NULL;
-  }
-
-  g_autoptr (TkKey) parsed = tk_key_from_base64 (key);
-  const char *name = parsed ? tk_trust_find (evidence->trust, parsed) : NULL;
-
-  if (parsed && has_room (manifest->signers, name != NULL)) {
-    const TkSigner signer = { g_strdup (key), tk_key_fingerprint (parsed), g_strdup (name) };
-
-    g_ptr_array_add (manifest->signers, g_memdup2 (&signer, sizeof signer));
-  }
-  return name != NULL;
+  if (!signer)
+    signer = add_signer (manifest, evidence->trust, key);
+  if (!signer || !signer->name || !evidence->trust)
+    return FALSE;
+  signer->sealed = manifest->sealed;
+  signer->segments = manifest->segments->len;
+  return TRUE;
 }
 
 gboolean

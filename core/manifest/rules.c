@@ -385,6 +385,15 @@ take_timestamp (TkRules *rules, TkFields *fields)
     rules->voucher = TK_BY_TIME;
 }
 
+static gboolean
+is_header (const TkManifest *manifest, guint64 segments)
+{
+  for (guint64 i = 0; i < segments; i++)
+    if (g_array_index (manifest->segments, TkSegment, i).time.start != TK_NO_TIME)
+      return FALSE;
+  return TRUE;
+}
+
 static void
 take_excerpt (TkRules *rules, TkFields *fields)
 {
@@ -402,6 +411,8 @@ take_excerpt (TkRules *rules, TkFields *fields)
   } else if (excerpt.header > excerpt.first || excerpt.first > excerpt.last ||
       excerpt.last >= manifest->segments->len) {
     FAULT (rules, "is an excerpt of segments that are not listed");
+  } else if (!is_header (manifest, excerpt.header)) {
+    FAULT (rules, "takes picture or sound for the header of an excerpt");
   } else {
     manifest->is_excerpt = TRUE;
     manifest->excerpt = excerpt;
@@ -474,8 +485,11 @@ take_record (TkRules *rules, const LineType *type, TkFields *fields)
 {
   TkManifest *manifest = rules->manifest;
 
-  if (manifest->sealed || manifest->is_excerpt) {
-    FAULT (rules, "is a %s after the %s", type->name, manifest->sealed ? "seal" : "excerpt");
+  if (manifest->sealed || manifest->is_excerpt || manifest->stamps->len > 0) {
+    FAULT (rules, "is a %s after the %s", type->name,
+        manifest->sealed           ? "seal"
+            : manifest->is_excerpt ? "excerpt"
+                                   : "timestamp");
     return;
   }
   type->take (rules, fields);

@@ -49,4 +49,8 @@ typedef struct {
   char *key; /* in base64 */
   TkHex fingerprint;
   char *name; /* under which it is trusted, or NULL */
+
+  /* As of its last signature that is trusted. */
+  gboolean sealed;
+  guint64 segments;
 } TkSigner;

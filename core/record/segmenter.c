@@ -24,6 +24,8 @@ struct _TkSegmenter {
   gsize last_size;
 
   gboolean starts_at_entry; /* the open segment does */
+  gboolean has_strayed;     /* and else has media that leads back to an earlier one */
+  gboolean past_entry;
   gboolean past_header;
   guint64 lead_in; /* where the bytes that introduce the next media start */
 };
@@ -95,7 +97,7 @@ cut_at (TkSegmenter *segmenter, guint64 position, GError **error)
   g_autoptr (TkJob) closed = g_steal_pointer (&segmenter->open);
   closed->segment.size = segmenter->last_size = size;
   closed->segment.entry = (guint8) segmenter->starts_at_entry;
-  segmenter->starts_at_entry = FALSE;
+  segmenter->starts_at_entry = segmenter->has_strayed = FALSE;
   segmenter->start = segmenter->end = position;
 
   if (rest > 0) {
@@ -147,7 +149,9 @@ cut_is_due (const TkSegmenter *segmenter, const TkWrite *media)
 {
   if (segmenter->duration == 0 || !segmenter->open)
     return FALSE;
-  return !segmenter->past_header ||
+  /* After a cut that could not wait, the next entry gets one too. Else keyframes might keep falling
+   * just after cuts, and no segment would start where an excerpt can. */
+  return !segmenter->past_header || (segmenter->has_strayed && media->role == TK_ROLE_ENTRY) ||
       tk_cut_is_due (segmenter->duration, segmenter->open->segment.time, media->time.start,
           media->role == TK_ROLE_ENTRY);
 }
@@ -170,6 +174,9 @@ append_media (TkSegmenter *segmenter, const TkWrite *media, GError **error)
   if (media->role == TK_ROLE_ENTRY &&
       (led_in ? segmenter->lead_in : segmenter->end) == segmenter->start)
     segmenter->starts_at_entry = TRUE;
+  segmenter->has_strayed |=
+      media->role == TK_ROLE_MEDIA && segmenter->past_entry && !segmenter->starts_at_entry;
+  segmenter->past_entry |= media->role == TK_ROLE_ENTRY;
   segmenter->past_header = TRUE;
   segmenter->lead_in = NO_LEAD_IN;
   return append (segmenter, media->data, media->size, media->time,

@@ -265,11 +265,11 @@ TkReport *
 tk_checker_check_part (
     TkChecker *checker, const char *path, const char *manifest_path, const TkDigest *expected)
 {
-  const TkEvidence usual = checker->options.evidence;
+  const TkCheckOptions usual = checker->options;
 
-  checker->options.evidence = (TkEvidence){ expected, usual.trust, NULL };
+  checker->options = (TkCheckOptions){ usual.backend, { expected, usual.evidence.trust, NULL } };
   TkReport *report = tk_checker_check (checker, path, manifest_path);
-  checker->options.evidence = usual;
+  checker->options = usual;
   return report;
 }
 

@@ -111,3 +111,12 @@ tk_span_of_segments (const TkManifest *manifest, guint64 first, guint64 end)
   }
   return span;
 }
+
+gboolean
+tk_report_has_unvouched_rewrite (const TkReport *report)
+{
+  for (guint i = 0; i < report->not_vouched->len; i++)
+    if (g_array_index (report->not_vouched, TkSpan, i).kind == TK_SPAN_REWRITTEN)
+      return TRUE;
+  return FALSE;
+}

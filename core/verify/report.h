@@ -110,6 +110,8 @@ void tk_report_free (TkReport *report);
 
 gboolean tk_report_is_of_set (const TkReport *report);
 
+gboolean tk_report_has_unvouched_rewrite (const TkReport *report);
+
 /* A manifest alone can show that a recording is bad, but never that it is good. */
 gboolean tk_report_can_say (const TkReport *report, TkVerdict verdict);
 

@@ -177,7 +177,7 @@ expected_of (const Survey *survey, const TkPart *part)
 static gboolean
 is_sealed_as_listed (const TkManifest *own, const TkPart *part)
 {
-  return own->sealed && own->seal.size == part->size &&
+  return own->sealed && !own->is_excerpt && own->seal.size == part->size &&
       tk_digest_equal (&own->receipt, &part->receipt) &&
       tk_digest_equal (&own->seal.top, &part->top);
 }

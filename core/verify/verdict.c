@@ -173,6 +173,15 @@ judge_voucher (TkReport *report, TkVoucher voucher, const TkEvidence *evidence)
     return TK_VERDICT_INTACT;
   }
 
+  if (voucher == TK_BY_TIME && *manifest->membership.set && manifest->stamps->len == 0) {
+    if (!report->error)
+      g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
+          "\"%s\" is a part of a set, and has no timestamp of its own; check the whole set for "
+          "that",
+          report->path);
+    return TK_VERDICT_UNREADABLE;
+  }
+
   /* A recorder may have crashed before its first signature. */
   const gboolean lists_nothing =
       manifest->segments->len == 0 && (!manifest->parts || tk_parts_count (manifest->parts) == 0);

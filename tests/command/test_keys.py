@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 import os
 import re
 import stat
@@ -9,7 +10,21 @@ from pathlib import Path
 
 import pytest
 from authority import openssl
-from support import TESTS, VECTORS, gstreamer_env, noise, pattern, run, snapshot, treekeccak, verify
+from support import (
+    TESTS,
+    VECTORS,
+    extend,
+    gstreamer_env,
+    noise,
+    pattern,
+    run,
+    save,
+    snapshot,
+    treekeccak,
+    trusting,
+    unsealed,
+    verify,
+)
 
 ALGORITHMS = ["ed25519", "ecdsa-p256-sha256"]
 FILE = Path("clip")
@@ -108,6 +123,7 @@ def test_bad_keys_fail_before_anything_is_written(how):
         ("p384.pem", None, "neither Ed25519 nor ECDSA P-256"),
         ("absent.pem", None, "No such file"),
         (text.replace("\n", " "), None, "not as its text"),
+        (text.splitlines()[1], None, "not as its text"),
     ]:
         done = sign(how, key, passphrase_file)
         assert done.returncode != 0 and words in done.stderr, done.stderr
@@ -131,6 +147,7 @@ def test_forms_of_trust(algorithm):
     public = Path("keys/room.pub").read_text()
     Path("both.pem").write_text(Path("other.pub").read_text() + public)
     Path("windows.pub").write_text(public, "utf-8-sig", newline="\r\n")
+    Path("powershell.pub").write_text(public, "utf-16", newline="\r\n")
     sign("seal", "keys/room.pem")
 
     for paths, name in [
@@ -139,6 +156,7 @@ def test_forms_of_trust(algorithm):
         (["room.der"], "room.der"),
         (["both.pem"], "both.pem"),
         (["windows.pub"], "windows.pub"),
+        (["powershell.pub"], "powershell.pub"),
         (["keys"], "keys/room.pub"),
         (["other.pub", "keys/room.pub"], "keys/room.pub"),
     ]:
@@ -154,11 +172,14 @@ def test_what_cannot_be_trusted_is_an_error_and_no_verdict():
     keygen("clinic")
     sign("seal", "clinic.pem")
     Path("empty").mkdir()
+    public = Path("clinic.pub").read_text()
+    Path("bundle.pem").write_text(public + public.replace("MC", "!!") + public)
     openssl("genpkey", "-algorithm", "ED448", "-out", "ed448.pem")
     certify("ed448.pem", "/CN=other", "ed448.crt")
     for path, words in [
         ("clinic.pem", "private key"),
         ("ed448.crt", "neither Ed25519"),
+        ("bundle.pem", "damaged PEM block"),
         ("clip", "no public key"),
         ("clip.tkm", "no public key"),
         ("empty", "No file in it"),
@@ -189,3 +210,32 @@ def test_the_signed_vector():
     FILE.write_bytes(pattern(2_500_000))
     options = ["--manifest", VECTORS / "pattern-signed.tkm", "--trust", VECTORS / "pattern.pub"]
     assert verify(FILE, *options)["verdict"] == "intact"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["verify", "--expect", "0" * 64, "--expect", "1" * 64, FILE],
+        ["verify", "--ca", "one", "--ca", "two", FILE],
+        ["seal", "--passphrase-file", "secret", FILE],
+        ["keygen", ""],
+    ],
+)
+def test_options_that_would_be_dropped_are_refused(arguments):
+    FILE.write_bytes(noise(10))
+    done = treekeccak(*arguments)
+    assert (done.returncode, "--help" in done.stderr, list(snapshot())) == (2, True, ["clip"])
+
+
+def test_each_signer_is_shown_with_its_own_reach():
+    builder = unsealed(2)
+    builder.sign(b"a" * 32)
+    extend(builder, 1)
+    builder.seal()
+    builder.sign(b"b" * 32)
+    with trusting(
+        *(line["key"] for line in map(json.loads, builder.lines) if "key" in line)
+    ) as options:
+        printed = treekeccak("verify", save(builder), *options).stdout
+    assert printed.count("the trusted key") == 2
+    assert printed.count("for 2 segments and no seal") == 1

@@ -146,6 +146,11 @@ def test_reply_to_an_earlier_request(authority):
         assert_refused("another request", "--authority", url, path)
 
 
+def test_a_password_in_the_url_is_not_repeated():
+    done = treekeccak("stamp", "--authority", "http://user:hunter2@127.0.0.1:1/", save(sealed()))
+    assert (done.returncode, "hunter2" in done.stderr) == (2, False)
+
+
 def test_there_is_no_default_authority():
     assert_refused("no default authority", save(sealed()))
 
@@ -213,7 +218,7 @@ def test_forged_tokens(authority):
     assert verdict(sealed(), token=ABSENT) == "modified"
 
 
-def test_stamp_of_a_crashed_recording_does_not_reach_lines_added_later(authority):
+def test_nothing_can_be_added_to_a_crashed_recording_once_it_is_stamped(authority):
     builder = unsealed()
     path = save(builder)
     manifest_of(path).write_text(builder.text + '{"type":"segm')
@@ -224,7 +229,7 @@ def test_stamp_of_a_crashed_recording_does_not_reach_lines_added_later(authority
     extend(builder, 1)
     builder.seal()
     report = verify(save(builder), "--ca", authority.ca)
-    assert (report["verdict"], report["not_vouched"][0]["first_segment"]) == ("incomplete", 5)
+    assert (report["verdict"], "after the timestamp" in report["faults"][0]) == ("modified", True)
 
 
 def test_set(authority):
@@ -238,6 +243,7 @@ def test_set(authority):
     assert treekeccak("verify", ".", "--ca", authority.ca).returncode == 1
     stamp("c0.mp4.tks", authority)
     assert treekeccak("verify", ".", "--ca", authority.ca).returncode == 0
+    assert "check the whole set" in verify("c0.mp4", "--ca", authority.ca)["error"]
 
 
 def test_manifests_that_cannot_be_stamped(authority):

@@ -154,6 +154,16 @@ def test_part_cut_back_to_look_like_a_crash():
     assert oddities(judge_set("modified")) == {4: "resealed"}
 
 
+@pytest.mark.parametrize("options", [[], ["--excerpt"]], ids=str)
+def test_part_cut_down_to_an_excerpt(options):
+    make_set()
+    part = add_part(SetBuilder(), 2)
+    part.add({"type": "excerpt", "critical": True, "header": 0, "first": 0, "last": 0})
+    part.content = part.content[:500]
+    save(part, name(2))
+    assert oddities(judge_set("modified", *options)) == {2: "resealed"}
+
+
 def test_damage_within_a_part():
     make_set()
     flip(name(1), 700)

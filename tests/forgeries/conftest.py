@@ -1,6 +1,5 @@
 """The key and the recordings that the forgeries start from."""
 
-
 import pytest
 from forging import by_the_model, by_the_sink
 from reference.signatures import SIGNERS, Signer

@@ -1,6 +1,5 @@
 """An `excerpt` line excuses nothing but what it leaves out."""
 
-
 import pytest
 from catalogue import (
     rewrite_and_seal_appended,

@@ -1,6 +1,5 @@
 """The command and the model on each forgery of the catalogue."""
 
-
 import pytest
 from catalogue import (
     FORGERIES,

@@ -5,9 +5,20 @@ import re
 from pathlib import Path
 
 import pytest
-from launching import FRAME_RATE, SECOND, SETUPS, launch
+from launching import FRAME_RATE, SECOND, SETUPS, decoded_frames, launch
 from reference.manifest import Builder, receipt_of
-from support import flip, manifest_of, noise, read_manifest, run, save, snapshot, treekeccak, verify
+from support import (
+    flip,
+    manifest_of,
+    noise,
+    read_manifest,
+    run,
+    save,
+    sealed,
+    snapshot,
+    treekeccak,
+    verify,
+)
 
 FILE, CLIP = Path("consult.x"), Path("consult-excerpt.x")
 PLAYING = ["mkv", "mkv-streamable", "webm", "ts", "mp4-fragmented", "mp4-fragmented-streamable"]
@@ -48,7 +59,7 @@ def test_plays_the_span_that_it_names_and_no_more(name, gop):
     record(name, gop=gop)
     printed = excerpt()
     held = verify(CLIP, "--excerpt")["excerpt"]
-    assert f"(segments {held['first_segment']} to {held['last_segment']})" in printed
+    assert re.search(rf"\(segments? {held['first_segment']}\b", printed)
 
     whole, part = pictures(FILE), pictures(CLIP)
     first = next(at for at in range(len(whole)) if whole[at : at + len(part)] == part)
@@ -95,6 +106,7 @@ def test_does_not_pass_for_the_whole_recording():
         {"first": 1, "last": 2},
         {"header": 0},
         {"header": 9},
+        {"header": 2},
         {"last": 99},
         {"critical": False},
         {"first": "4"},
@@ -167,7 +179,35 @@ def test_nothing_is_replaced_unasked():
     excerpt()
     assert_refused("only --force")
     excerpt("--to", "1", "--force")
-    assert_refused("would replace its recording", FILE, "--to", "1", "--force", "-o", FILE)
+    for other in (FILE, manifest_of(FILE), save(sealed())):
+        assert_refused("not an excerpt", FILE, "--to", "1", "--force", "-o", other)
     assert_refused("No segment lies", FILE, "--from", "1:00", "--force")
     assert_refused("an excerpt itself", CLIP, "--to", "1")
     assert_refused("--from or --to", FILE)
+
+
+@pytest.mark.parametrize("muxer", ["matroskamux", "mpegtsmux", "mp4mux fragment-duration=1000"])
+def test_keyframes_as_far_apart_as_x264_puts_them(muxer):
+    video = (
+        "videotestsrc pattern=ball num-buffers=1500 ! video/x-raw,format=I420,width=64,height=48"
+    )
+    launch(
+        f"{video} ! x264enc speed-preset=ultrafast key-int-max=250 ! h264parse ! "
+        f"{muxer} ! treekeccaksink location={FILE}"
+    )
+    assert "EXCERPT  0:41.7 to" in excerpt("--from", "45", "--to", "46")
+
+
+def test_sound_alone_in_ts():
+    sound = "audiotestsrc num-buffers=1000 samplesperbuffer=960 ! audio/x-raw,rate=48000 ! opusenc"
+    launch(f"{sound} ! mpegtsmux ! treekeccaksink location={FILE}")
+    excerpt("--from", "17", "--to", "18")
+    assert verify(CLIP, "--excerpt")["excerpt"]["start_us"] > 13_000_000
+    assert decoded_frames(CLIP)["audio"] >= 50
+
+
+def test_is_as_private_as_its_recording():
+    record()
+    FILE.chmod(0o400)
+    excerpt()
+    assert CLIP.stat().st_mode & 0o777 == 0o600

@@ -55,6 +55,10 @@ word_verdict (const TkReport *report)
           ? "It has been changed or damaged since it was recorded."
           : "It cannot be shown to be genuine.";
     case TK_VERDICT_INCOMPLETE:
+      if (report->intact_segments == 0 && report->parts->len == 0)
+        return "None of it is covered by its manifest, so nothing is known of it.";
+      if (report->not_vouched->len > 0)
+        return "Some of it is not vouched for, and could have been added or changed later.";
       return "Nothing that was checked has changed, but that may not be the whole recording.";
     default:
       return "It could not be checked.";
