@@ -48,8 +48,8 @@ def pictures(path):
         ["ffmpeg", "-v", "error", "-i", path, "-fps_mode", "passthrough", "-f", "framecrc", "-"]
     )
     assert done.returncode == 0 and "\n1," in done.stdout
-    # The header of Matroska has the size of the whole.
-    assert all("ended prematurely" in line for line in done.stderr.splitlines()), done.stderr
+    # The header of Matroska has the size of the whole, and a segment may end within a fragment.
+    assert not re.sub(".*(ended prematurely|partial file).*", "", done.stderr).strip(), done.stderr
     return re.findall(r"^0,.*(0x\w+)$", done.stdout, re.MULTILINE)
 
 
