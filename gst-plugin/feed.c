@@ -25,6 +25,13 @@ gst_tree_keccak_feed_start (
   tk_recorder_set_covers (recorder, choose_covers (feed, NULL));
 }
 
+void
+gst_tree_keccak_feed_stop (GstTreeKeccakFeed *feed)
+{
+  feed->recorder = NULL;
+  gst_tree_keccak_frames_clear (&feed->frames);
+}
+
 gboolean
 gst_tree_keccak_feed_set_caps (GstTreeKeccakFeed *feed, const GstCaps *caps, GError **error)
 {

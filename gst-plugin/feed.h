@@ -17,6 +17,8 @@ typedef struct {
 void gst_tree_keccak_feed_start (
     GstTreeKeccakFeed *feed, TkRecorder *recorder, const GstTreeKeccakSettings *settings);
 
+void gst_tree_keccak_feed_stop (GstTreeKeccakFeed *feed);
+
 gboolean gst_tree_keccak_feed_set_caps (
     GstTreeKeccakFeed *feed, const GstCaps *caps, GError **error);
 

@@ -4,6 +4,13 @@
 
 #include <string.h>
 
+void
+gst_tree_keccak_frames_clear (GstTreeKeccakFrames *frames)
+{
+  tk_canon_free (frames->canon);
+  memset (frames, 0, sizeof *frames);
+}
+
 gboolean
 gst_tree_keccak_caps_are_frames (const GstCaps *caps)
 {
@@ -89,7 +96,11 @@ gst_tree_keccak_frames_set_caps (GstTreeKeccakFrames *frames, const GstCaps *cap
     g_snprintf (frames->format, sizeof frames->format, "audio/raw %s %d %d",
         GST_AUDIO_INFO_NAME (audio), audio->rate, audio->channels);
   } else {
-    return name_opaque (frames, gst_caps_get_structure (caps, 0), error);
+    if (!frames->canon)
+      frames->canon = tk_canon_new ();
+    if (!gst_tree_keccak_coding_configure (frames->canon, gst_caps_get_structure (caps, 0)))
+      return name_opaque (frames, gst_caps_get_structure (caps, 0), error);
+    frames->kind = GST_TREE_KECCAK_CODED;
   }
   return TRUE;
 }
@@ -116,7 +127,6 @@ write_video (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames fram
 
   frame.release = gst_tree_keccak_picture_close;
   frame.sources = planes;
-
   frame.entry = frame.uniform = TRUE;
   return tk_recorder_write_frames (recorder, &frame);
 }
@@ -174,23 +184,45 @@ write_pcm (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames sample
   return ok;
 }
 
+typedef struct {
+  TkRecorder *recorder;
+  TkFrames frame; /* for the packet's next unit */
+} Packet;
+
 static gboolean
-write_packet (GstBuffer *buffer, TkFrames packet, TkRecorder *recorder, GError **error)
+write_unit (const TkUnit *unit, gpointer data)
 {
+  Packet *packet = data;
+  const TkSource parts[] = { tk_source_memory (unit->prefix, sizeof unit->prefix),
+    tk_source_memory (unit->data, unit->size) };
+  TkFrames frame = packet->frame;
+
+  frame.format = unit->format;
+  frame.sources = parts;
+  frame.count = G_N_ELEMENTS (parts);
+  packet->frame.entry = FALSE;
+  return tk_recorder_write_frames (packet->recorder, &frame);
+}
+
+static gboolean
+write_packet (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames frame,
+    TkRecorder *recorder, GError **error)
+{
+  const gboolean is_coded = frames->kind == GST_TREE_KECCAK_CODED;
+  Packet packet = { recorder, frame };
   GstMapInfo map;
 
+  if (is_coded && gst_tree_keccak_coding_is_header (buffer))
+    return TRUE;
   if (!gst_buffer_map (buffer, &map, GST_MAP_READ))
     return fail_to_read (error);
 
-  const guint32 size = GUINT32_TO_LE ((guint32) map.size);
-  const TkSource parts[] = { tk_source_memory (&size, sizeof size),
-    tk_source_memory (map.data, map.size) };
+  packet.frame.entry = !GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_DELTA_UNIT);
+  const TkUnit whole = tk_unit_new (frame.format, map.data, map.size);
+  const gboolean ok = is_coded
+      ? tk_canon_split (frames->canon, map.data, map.size, write_unit, &packet, error)
+      : write_unit (&whole, &packet);
 
-  packet.sources = parts;
-  packet.count = G_N_ELEMENTS (parts);
-  packet.entry = !GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_DELTA_UNIT);
-
-  const gboolean ok = tk_recorder_write_frames (recorder, &packet);
   gst_buffer_unmap (buffer, &map);
   return ok;
 }
@@ -206,5 +238,5 @@ gst_tree_keccak_frames_write (const GstTreeKeccakFrames *frames, GstBuffer *buff
     return write_video (frames, buffer, common, recorder, error);
   if (frames->kind == GST_TREE_KECCAK_PCM)
     return write_pcm (frames, buffer, common, recorder, error);
-  return write_packet (buffer, common, recorder, error);
+  return write_packet (frames, buffer, common, recorder, error);
 }

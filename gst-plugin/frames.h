@@ -1,6 +1,7 @@
 /* Puts buffers into the canonical form of docs/format.md, and gives them to a recorder. */
 #pragma once
 
+#include "coding.h"
 #include "video-layout.h"
 
 #include <gst/audio/audio.h>
@@ -9,6 +10,7 @@ typedef enum {
   GST_TREE_KECCAK_OPAQUE,
   GST_TREE_KECCAK_VIDEO,
   GST_TREE_KECCAK_PCM,
+  GST_TREE_KECCAK_CODED,
 } GstTreeKeccakKind;
 
 /* All zeros is a stream without caps. */
@@ -17,7 +19,10 @@ typedef struct {
   char format[256];
   GstTreeKeccakVideoLayout video;
   GstAudioInfo audio;
+  TkCanon *canon; /* once the stream has been coded */
 } GstTreeKeccakFrames;
+
+void gst_tree_keccak_frames_clear (GstTreeKeccakFrames *frames);
 
 /* Whether @caps are of audio or video, and not of a container. */
 gboolean gst_tree_keccak_caps_are_frames (const GstCaps *caps);

@@ -133,7 +133,7 @@ stop_recording (GstTreeKeccakSink *self)
 
   /* A query may come at any time, and holds the stream lock. */
   GST_PAD_STREAM_LOCK (GST_BASE_SINK_PAD (self));
-  self->feed.recorder = NULL;
+  gst_tree_keccak_feed_stop (&self->feed);
   GST_PAD_STREAM_UNLOCK (GST_BASE_SINK_PAD (self));
 
   GST_OBJECT_LOCK (self);

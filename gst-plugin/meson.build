@@ -1,5 +1,6 @@
 plugin = shared_library(
   'gsttreekeccak',
+  'coding.c',
   'container.c',
   'cuda-memory.c',
   'feed.c',

@@ -279,16 +279,17 @@ def test_change_of_sample_format_starts_a_segment():
 
 
 @pytest.mark.parametrize(("gop", "count"), [(25, 25), (10, 30), (250, 50)])
-def test_coded_video_is_opaque_and_cut_at_keyframes(gop, count, backend):
+def test_opaque_video_is_cut_at_keyframes(gop, count, backend):
     limits = f"segment-duration={SECOND} backend={backend}"
     launch(
         f"{h264(110, gop)} ! video/x-h264,stream-format=byte-stream ! "
+        "capssetter join=false replace=true caps=video/x-other,width=160,height=120 ! "
         f"tee name=t ! queue ! {sink('clip', limits)} "
         "t. ! queue ! multifilesink location=packet-%03d"
     )
     packets = [canonical_packet(path.read_bytes()) for path in sorted(Path().glob("packet-*"))]
     assert len(packets) == 110
-    form = "opaque video/x-h264 width=160 height=120"
+    form = "opaque video/x-other width=160 height=120"
     assert_records("clip", Feed("", form, packets).cut(count))
 
 
@@ -301,8 +302,8 @@ def test_coded_video_is_opaque_and_cut_at_keyframes(gop, count, backend):
         ),
         ("audio/x-alaw,channels=1,rate=8000", "audio/x-alaw rate=8000 channels=1"),
         (
-            "video/x-h264,codec_data=(buffer)616263",
-            f"video/x-h264 codec_data={shake256(b'abc', 32).hex()}",
+            "video/x-divx,codec_data=(buffer)616263",
+            f"video/x-divx codec_data={shake256(b'abc', 32).hex()}",
         ),
     ],
 )

@@ -1,0 +1,44 @@
+/* The canonical form of coded streams. The input is a byte that picks the codec and the packing,
+ * and then the configuration and each packet, behind its size in a byte. */
+#include "frames/canon.h"
+#include "manifest/tracks.h"
+#include "target.h"
+
+typedef struct {
+  const guint8 *next; /* where the next unit may start */
+  const guint8 *end;
+} Packet;
+
+/* Units are stretches of their packet, in its order. */
+static gboolean
+check_unit (const TkUnit *unit, gpointer data)
+{
+  Packet *packet = data;
+
+  g_assert_true (tk_format_is_legal (unit->format));
+  g_assert_true (
+      unit->size > 0 && unit->data >= packet->next && unit->data + unit->size <= packet->end);
+  g_assert_cmpuint (unit->prefix[0], ==, unit->size);
+  packet->next = unit->data + unit->size;
+  return TRUE;
+}
+
+int
+LLVMFuzzerTestOneInput (const guint8 *data, gsize size)
+{
+  g_autoptr (TkCanon) canon = tk_canon_new ();
+
+  for (gsize at = 1, length; at < size; at += 1 + length) {
+    length = MIN (data[at], size - at - 1);
+
+    /* A block of its own, so that a sanitizer sees a read past its end. */
+    g_autofree guint8 *bytes = g_memdup2 (data + at + 1, length);
+    if (at == 1)
+      tk_canon_configure (
+          canon, &(TkCoding){ data[0] % 8, bytes, length, data[0] / 8 % 2, data[0] / 16 });
+    else if (bytes)
+      g_assert_true (tk_canon_split (
+          canon, bytes, length, check_unit, &(Packet){ bytes, bytes + length }, NULL));
+  }
+  return 0;
+}
