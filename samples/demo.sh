@@ -27,7 +27,8 @@ treekeccak verify consult.mkv
 printf '\n== Changing eight bytes in the middle of a copy\n'
 cp consult.mkv edited.mkv
 cp consult.mkv.tkm edited.mkv.tkm
-printf 'tampered' | dd of=edited.mkv bs=1 seek=$(($(stat -c %s edited.mkv) / 2)) conv=notrunc status=none
+middle=$(($(stat -c %s edited.mkv) / 2))
+printf 'tampered' | dd of=edited.mkv bs=4096 seek=$middle oflag=seek_bytes conv=notrunc status=none
 
 printf '\n== treekeccak verify edited.mkv\n'
 status=0

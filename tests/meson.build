@@ -81,7 +81,8 @@ cut_on_read = shared_module(
 # The first python3 on the path may be a private one without pytest.
 pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
 if pytest.found()
-  foreach name : ['reference', 'command', 'pipelines', 'faults', 'forgeries']
+  # The long ones first, so that the short ones fill the gaps.
+  foreach name : ['pipelines', 'command', 'faults', 'forgeries', 'reference']
     test(
       name,
       pytest,
@@ -89,6 +90,7 @@ if pytest.found()
       env: test_env,
       depends: [plugin, command, fault_shim, cut_on_read],
       suite: 'python',
+      priority: 1,
       timeout: 900,
     )
   endforeach
