@@ -64,6 +64,7 @@ core_library = static_library(
   'manifest/reader.c',
   'manifest/records.c',
   'manifest/rules.c',
+  'manifest/segment-lines.c',
   'manifest/tracks.c',
   'record/failover.c',
   'record/framer.c',

@@ -1,6 +1,6 @@
 #include "manifest/attestations.h"
 
-#include "manifest/fields.h"
+#include "manifest/rules-private.h"
 
 /* Of each kind. Those that vouch for nothing cannot crowd out the others, which get as many again.
  */
@@ -59,8 +59,9 @@ add_signer (TkManifest *manifest, const TkTrust *trust, const char *key)
   return signer;
 }
 
-gboolean
-tk_attest_signer (TkManifest *manifest, const TkEvidence *evidence, const char *key)
+/* This and the next add to the manifest's lists, and return whether the line vouches. */
+static gboolean
+list_signer (TkManifest *manifest, const TkEvidence *evidence, const char *key)
 {
   TkSigner *signer = find_signer (manifest, key);
 
@@ -73,8 +74,8 @@ tk_attest_signer (TkManifest *manifest, const TkEvidence *evidence, const char *
   return TRUE;
 }
 
-gboolean
-tk_attest_stamp (TkManifest *manifest, TkStamp *stamp)
+static gboolean
+list_stamp (TkManifest *manifest, TkStamp *stamp)
 {
   const gboolean vouches = stamp->authority != NULL;
 
@@ -83,4 +84,44 @@ tk_attest_stamp (TkManifest *manifest, TkStamp *stamp)
   else
     tk_stamp_free (stamp);
   return vouches;
+}
+
+void
+tk_rules_take_signature (TkRules *rules, TkFields *fields)
+{
+  const char *algorithm = tk_fields_string (fields, "algorithm");
+  const char *key = tk_fields_string (fields, "key");
+
+  tk_fields_string (fields, "value");
+  tk_fields_digest (fields, "prev");
+  if (!tk_rules_well_typed (rules, fields))
+    return;
+
+  if (!tk_algorithm_is_known (algorithm))
+    tk_remarks_add (&rules->manifest->notes,
+        "line %" PRIu64 " is a signature of the unknown algorithm \"%.64s\", and was not checked",
+        rules->line->number, algorithm);
+  else if (!rules->line->is_valid_signature)
+    TK_FAULT (rules, "is a wrong signature");
+  else if (list_signer (rules->manifest, &rules->speaking, key))
+    rules->voucher = TK_BY_KEY;
+}
+
+void
+tk_rules_take_timestamp (TkRules *rules, TkFields *fields)
+{
+  TkManifest *manifest = rules->manifest;
+  const TkDigest receipt = tk_fields_digest (fields, "receipt");
+  const char *token = tk_fields_string (fields, "token");
+
+  if (!tk_rules_well_typed (rules, fields))
+    return;
+
+  TkStamp *stamp = tk_digest_equal (&receipt, &manifest->receipt)
+      ? tk_stamp_read (token, &receipt, rules->speaking.authorities)
+      : NULL;
+  if (!stamp)
+    TK_FAULT (rules, "is not a timestamp of the lines before it");
+  else if (list_stamp (manifest, stamp))
+    rules->voucher = TK_BY_TIME;
 }

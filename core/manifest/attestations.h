@@ -7,7 +7,3 @@
 /* Whether @line is a signature that is right for its own key and "prev". That is slow, and any
  * thread may do it. @last_key is the caller's, and saves reading the same key again. */
 gboolean tk_signature_is_valid (const json_t *line, TkKey **last_key);
-
-/* Both add to the manifest's lists, and return whether @evidence speaks for the line. */
-gboolean tk_attest_signer (TkManifest *manifest, const TkEvidence *evidence, const char *key);
-gboolean tk_attest_stamp (TkManifest *manifest, TkStamp *stamp);

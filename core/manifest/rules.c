@@ -1,35 +1,6 @@
-#include "manifest/rules.h"
-
-#include "manifest/anchor.h"
-#include "manifest/attestations.h"
-#include "manifest/fields.h"
 #include "manifest/membership.h"
-#include "manifest/tracks.h"
+#include "manifest/rules-private.h"
 #include "table-keys.h"
-
-#include <inttypes.h>
-#include <string.h>
-
-struct _TkRules {
-  TkManifest *manifest;
-  const TkEvidence *evidence;
-  TkRemarks faults; /* kept apart, since they do not count in a manifest that is refused */
-  guint64 lines;
-  const TkParsedLine *line; /* at hand */
-  TkEvidence speaking;      /* what may speak for it */
-  TkVoucher voucher;        /* and what does */
-  gboolean has_header;
-  TkTracks *tracks; /* where frames are covered */
-  guint64 size;     /* of the segments together */
-
-  /* Where a segment is in the list, for those that a lost line has moved from their index. */
-  GHashTable *displaced;
-  GHashTable *formats; /* the strings in the manifest's chunk */
-};
-
-#define FAULT(rules, format, ...) \
-  tk_remarks_add (                \
-      &(rules)->faults, "line %" PRIu64 " " format, (rules)->line->number, ##__VA_ARGS__)
 
 TkRules *
 tk_rules_new (TkManifest *manifest, const TkEvidence *evidence)
@@ -53,14 +24,6 @@ tk_rules_free (TkRules *rules)
   g_hash_table_unref (rules->displaced);
   g_hash_table_unref (rules->formats);
   g_free (rules);
-}
-
-static gboolean
-well_typed (TkRules *rules, const TkFields *fields)
-{
-  if (fields->bad)
-    FAULT (rules, "has no valid \"%s\"", fields->bad);
-  return !fields->bad;
 }
 
 static void
@@ -93,7 +56,7 @@ take_header (TkRules *rules, TkFields *fields)
   TkManifest *manifest = rules->manifest;
 
   if (rules->has_header) {
-    FAULT (rules, "is a second header");
+    TK_FAULT (rules, "is a second header");
     return;
   }
   rules->has_header = TRUE;
@@ -130,165 +93,7 @@ take_header (TkRules *rules, TkFields *fields)
   manifest->membership = tk_membership_from_header (fields->object);
   manifest->recording = g_strdup (tk_fields_uuid (fields, "recording"));
   manifest->created = g_strdup (tk_fields_date (fields, "created"));
-  well_typed (rules, fields);
-}
-
-static const TkSegment *
-last_segment (const TkManifest *manifest)
-{
-  const GArray *segments = manifest->segments;
-
-  return segments->len > 0 ? &g_array_index (segments, TkSegment, segments->len - 1) : NULL;
-}
-
-static const char *
-keep_format (const TkRules *rules, const char *format)
-{
-  char *kept = g_hash_table_lookup (rules->formats, format);
-
-  if (!kept) {
-    kept = g_string_chunk_insert (rules->manifest->formats, format);
-    g_hash_table_add (rules->formats, kept);
-  }
-  return kept;
-}
-
-static void
-take_frames (const TkRules *rules, TkFields *fields, TkSegment *segment)
-{
-  const guint64 track = tk_fields_integer (fields, "track");
-  const char *format = tk_fields_string (fields, "format");
-
-  segment->track = (guint8) track;
-  segment->frames = tk_fields_integer (fields, "frames");
-  if (track >= TK_MAX_TRACKS)
-    tk_fields_reject (fields, "track");
-  if (segment->frames == 0)
-    tk_fields_reject (fields, "frames");
-  if (tk_format_is_legal (format))
-    segment->format = keep_format (rules, format);
-  else
-    tk_fields_reject (fields, "format");
-}
-
-static guint64
-next_offset (const TkRules *rules, guint track)
-{
-  const TkSegment *before = last_segment (rules->manifest);
-
-  if (rules->tracks)
-    return tk_tracks_offset (rules->tracks, track);
-  return before ? before->offset + before->size : 0;
-}
-
-static void
-take_segment (TkRules *rules, TkFields *fields)
-{
-  TkManifest *manifest = rules->manifest;
-  const TkSegment *before = last_segment (manifest);
-  TkSegment segment = { 0 };
-
-  segment.index = tk_fields_integer (fields, "index");
-  segment.offset = tk_fields_integer (fields, "offset");
-  segment.size = tk_fields_integer (fields, "size");
-  segment.lost = rules->tracks && json_is_null (json_object_get (fields->object, "digest"));
-  if (!segment.lost)
-    segment.digest = tk_fields_digest (fields, "digest");
-  segment.time = tk_fields_period (fields);
-  segment.entry = json_is_true (json_object_get (fields->object, "entry"));
-  if (segment.size < 1 || segment.size > TK_MAX_SEGMENT_SIZE)
-    tk_fields_reject (fields, "size");
-  if (rules->tracks)
-    take_frames (rules, fields, &segment);
-  else /* It is only a hint, so a bad one is none. */
-    segment.anchor =
-        tk_fields_integer (&(TkFields){ fields->object, NULL }, "anchor") & TK_ANCHOR_MASK;
-  if (!well_typed (rules, fields))
-    return;
-
-  /* One that is out of place is kept, so that its bytes are still checked. */
-  if (segment.index != (before ? before->index + 1 : 0))
-    FAULT (rules, "lists segment %" PRIu64 " out of turn", segment.index);
-  else if (segment.offset != next_offset (rules, segment.track))
-    FAULT (rules, "starts segment %" PRIu64 " at the wrong offset", segment.index);
-
-  if (segment.index != manifest->segments->len)
-    g_hash_table_insert (rules->displaced, GSIZE_TO_POINTER (segment.index),
-        GUINT_TO_POINTER (manifest->segments->len));
-  g_array_append_val (manifest->segments, segment);
-  rules->size += segment.size;
-  if (rules->tracks) {
-    tk_tracks_add (rules->tracks, &segment);
-    manifest->tracks = tk_tracks_count (rules->tracks);
-  }
-  g_clear_pointer (&manifest->in_flight.changed, g_array_unref);
-}
-
-static TkSegment *
-find_segment (const TkRules *rules, guint64 index)
-{
-  GArray *segments = rules->manifest->segments;
-  gpointer moved;
-  const guint64 position =
-      g_hash_table_lookup_extended (rules->displaced, GSIZE_TO_POINTER (index), NULL, &moved)
-      ? GPOINTER_TO_UINT (moved)
-      : index;
-
-  if (position >= segments->len || g_array_index (segments, TkSegment, position).index != index)
-    return NULL;
-  return &g_array_index (segments, TkSegment, position);
-}
-
-static gboolean
-holds_ranges (const TkSegment *segment, const GArray *ranges)
-{
-  for (guint i = 0; i < ranges->len; i++) {
-    const TkRange range = g_array_index (ranges, TkRange, i);
-
-    if (range.offset < segment->offset ||
-        range.offset + range.size > segment->offset + segment->size)
-      return FALSE;
-  }
-  return TRUE;
-}
-
-static void
-take_rewrite (TkRules *rules, TkFields *fields)
-{
-  TkManifest *manifest = rules->manifest;
-  const guint64 index = tk_fields_integer (fields, "index");
-  const TkDigest digest = tk_fields_digest (fields, "digest");
-  const TkDigest rest = tk_fields_digest (fields, "rest");
-  g_autoptr (GArray) changed = tk_fields_ranges (fields, "changed");
-  TkSegment *segment = find_segment (rules, index);
-
-  if (!well_typed (rules, fields))
-    return;
-  if (rules->tracks) {
-    FAULT (rules, "is a rewrite, which frames cannot have");
-    return;
-  }
-  if (!segment) {
-    FAULT (rules, "rewrites segment %" PRIu64 ", which is not listed", index);
-    return;
-  }
-  if (!holds_ranges (segment, changed)) {
-    FAULT (rules, "changes bytes outside segment %" PRIu64, index);
-    return;
-  }
-
-  const TkFormerDigest former = {
-    (guint) (segment - &g_array_index (manifest->segments, TkSegment, 0)), segment->digest
-  };
-  for (int voucher = 0; voucher < TK_VOUCHERS; voucher++)
-    if (former.position < manifest->reach[voucher].segments)
-      g_array_append_val (manifest->reach[voucher].rewritten, former);
-
-  segment->digest = digest;
-  segment->rewrites++;
-  tk_ranges_merge (changed);
-  g_clear_pointer (&manifest->in_flight.changed, g_array_unref);
-  manifest->in_flight = (TkRewrite){ index, digest, g_steal_pointer (&changed), rest };
+  tk_rules_well_typed (rules, fields);
 }
 
 static void
@@ -299,9 +104,9 @@ take_part (TkRules *rules, TkFields *fields)
 
   if (!name || !*name || *name == '/')
     tk_fields_reject (fields, "name");
-  if (well_typed (rules, fields) &&
+  if (tk_rules_well_typed (rules, fields) &&
       !tk_parts_add (rules->manifest->parts, index, name, rules->line->number))
-    FAULT (rules, "lists part %" PRIu64 " again", index);
+    TK_FAULT (rules, "lists part %" PRIu64 " again", index);
 }
 
 static void
@@ -313,10 +118,10 @@ take_close (TkRules *rules, TkFields *fields)
   const TkDigest receipt = tk_fields_digest (fields, "receipt");
   TkPart *part = tk_parts_find (rules->manifest->parts, index);
 
-  if (!well_typed (rules, fields))
+  if (!tk_rules_well_typed (rules, fields))
     return;
   if (!part || part->closed) {
-    FAULT (rules, "closes part %" PRIu64 ", which is not open", index);
+    TK_FAULT (rules, "closes part %" PRIu64 ", which is not open", index);
     return;
   }
   part->closed = rules->line->number;
@@ -338,85 +143,11 @@ take_seal (TkRules *rules, TkFields *fields)
   seal->stopped = g_str_equal (ending, "stopped");
   if (!seal->stopped && !g_str_equal (ending, "eos"))
     tk_fields_reject (fields, "ending");
-  if (!well_typed (rules, fields))
+  if (!tk_rules_well_typed (rules, fields))
     return;
 
   manifest->sealed = TRUE;
   g_clear_pointer (&manifest->in_flight.changed, g_array_unref);
-}
-
-static void
-take_signature (TkRules *rules, TkFields *fields)
-{
-  const char *algorithm = tk_fields_string (fields, "algorithm");
-  const char *key = tk_fields_string (fields, "key");
-
-  tk_fields_string (fields, "value");
-  tk_fields_digest (fields, "prev");
-  if (!well_typed (rules, fields))
-    return;
-
-  if (!tk_algorithm_is_known (algorithm))
-    tk_remarks_add (&rules->manifest->notes,
-        "line %" PRIu64 " is a signature of the unknown algorithm \"%.64s\", and was not checked",
-        rules->line->number, algorithm);
-  else if (!rules->line->is_valid_signature)
-    FAULT (rules, "is a wrong signature");
-  else if (tk_attest_signer (rules->manifest, &rules->speaking, key))
-    rules->voucher = TK_BY_KEY;
-}
-
-static void
-take_timestamp (TkRules *rules, TkFields *fields)
-{
-  TkManifest *manifest = rules->manifest;
-  const TkDigest receipt = tk_fields_digest (fields, "receipt");
-  const char *token = tk_fields_string (fields, "token");
-
-  if (!well_typed (rules, fields))
-    return;
-
-  TkStamp *stamp = tk_digest_equal (&receipt, &manifest->receipt)
-      ? tk_stamp_read (token, &receipt, rules->speaking.authorities)
-      : NULL;
-  if (!stamp)
-    FAULT (rules, "is not a timestamp of the lines before it");
-  else if (tk_attest_stamp (manifest, stamp))
-    rules->voucher = TK_BY_TIME;
-}
-
-static gboolean
-is_header (const TkManifest *manifest, guint64 segments)
-{
-  for (guint64 i = 0; i < segments; i++)
-    if (g_array_index (manifest->segments, TkSegment, i).time.start != TK_NO_TIME)
-      return FALSE;
-  return TRUE;
-}
-
-static void
-take_excerpt (TkRules *rules, TkFields *fields)
-{
-  TkManifest *manifest = rules->manifest;
-  const TkExcerpt excerpt = { tk_fields_integer (fields, "header"),
-    tk_fields_integer (fields, "first"), tk_fields_integer (fields, "last") };
-
-  if (!json_is_true (json_object_get (fields->object, "critical")))
-    tk_fields_reject (fields, "critical");
-  if (!well_typed (rules, fields))
-    return;
-
-  if (manifest->is_excerpt) {
-    FAULT (rules, "is a second excerpt");
-  } else if (excerpt.header > excerpt.first || excerpt.first > excerpt.last ||
-      excerpt.last >= manifest->segments->len) {
-    FAULT (rules, "is an excerpt of segments that are not listed");
-  } else if (!is_header (manifest, excerpt.header)) {
-    FAULT (rules, "takes picture or sound for the header of an excerpt");
-  } else {
-    manifest->is_excerpt = TRUE;
-    manifest->excerpt = excerpt;
-  }
 }
 
 static void
@@ -428,7 +159,7 @@ take_unknown (TkRules *rules, TkFields *fields, const char *type)
     tk_fields_reject (fields, "type");
   if (critical && !json_is_boolean (critical))
     tk_fields_reject (fields, "critical");
-  if (!well_typed (rules, fields))
+  if (!tk_rules_well_typed (rules, fields))
     return;
 
   if (json_is_true (critical))
@@ -454,15 +185,15 @@ static const LineType *
 find_type (const char *name)
 {
   static const LineType types[] = {
-    { "segment", take_segment, TRUE, IN_RECORDINGS },
-    { "signature", take_signature, FALSE, IN_ALL },
-    { "rewrite", take_rewrite, TRUE, IN_RECORDINGS },
+    { "segment", tk_rules_take_segment, TRUE, IN_RECORDINGS },
+    { "signature", tk_rules_take_signature, FALSE, IN_ALL },
+    { "rewrite", tk_rules_take_rewrite, TRUE, IN_RECORDINGS },
     { "header", take_header, TRUE, IN_ALL },
     { "seal", take_seal, TRUE, IN_ALL },
     { "part", take_part, TRUE, IN_SETS },
     { "close", take_close, TRUE, IN_SETS },
-    { "timestamp", take_timestamp, FALSE, IN_ALL },
-    { "excerpt", take_excerpt, FALSE, 1 << TK_COVERS_FILE },
+    { "timestamp", tk_rules_take_timestamp, FALSE, IN_ALL },
+    { "excerpt", tk_rules_take_excerpt, FALSE, 1 << TK_COVERS_FILE },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (types); i++)
@@ -486,7 +217,7 @@ take_record (TkRules *rules, const LineType *type, TkFields *fields)
   TkManifest *manifest = rules->manifest;
 
   if (manifest->sealed || manifest->is_excerpt || manifest->stamps->len > 0) {
-    FAULT (rules, "is a %s after the %s", type->name,
+    TK_FAULT (rules, "is a %s after the %s", type->name,
         manifest->sealed           ? "seal"
             : manifest->is_excerpt ? "excerpt"
                                    : "timestamp");
@@ -513,7 +244,7 @@ tk_rules_take_line (TkRules *rules, const TkParsedLine *line, gboolean is_chaine
   rules->speaking = is_chained ? *rules->evidence : (TkEvidence){ NULL };
   rules->voucher = TK_VOUCHERS;
   if (rules->lines++ == 0 && !g_str_equal (name, "header"))
-    FAULT (rules, "should be the header");
+    TK_FAULT (rules, "should be the header");
 
   if (!type || !(type->known_in & 1 << rules->manifest->covers))
     take_unknown (rules, &fields, name);
