@@ -14,7 +14,7 @@ seal_one (TkSealRequest request, const char *path, TkBackend *backend)
   TkDigest receipt;
   TkSeal seal;
 
-  if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX) || g_str_has_suffix (path, TK_SET_SUFFIX)) {
+  if (tk_is_named_like_manifest (path)) {
     tk_complain ("\"%s\" is named like a manifest, and was skipped", path);
     return TRUE;
   }

@@ -97,10 +97,14 @@ tk_file_of_manifest (const char *path)
   return g_strndup (path, strlen (path) - strlen (TK_MANIFEST_SUFFIX));
 }
 
+gboolean
+tk_is_named_like_manifest (const char *path)
+{
+  return g_str_has_suffix (path, TK_MANIFEST_SUFFIX) || g_str_has_suffix (path, TK_SET_SUFFIX);
+}
+
 char *
 tk_manifest_named_by (const char *path)
 {
-  return g_str_has_suffix (path, TK_MANIFEST_SUFFIX) || g_str_has_suffix (path, TK_SET_SUFFIX)
-      ? g_strdup (path)
-      : tk_manifest_of_file (path);
+  return tk_is_named_like_manifest (path) ? g_strdup (path) : tk_manifest_of_file (path);
 }

@@ -110,5 +110,8 @@ gboolean tk_segments_top (const GArray *segments, TkDigest *top, GError **error)
 char *tk_manifest_of_file (const char *path);
 char *tk_file_of_manifest (const char *path);
 
-/* @path itself if that is named like a manifest, of a recording or a set; else that of its file. */
+/* Like that of a recording or that of a set. */
+gboolean tk_is_named_like_manifest (const char *path);
+
+/* @path itself if that is named like a manifest; else the manifest of that file. */
 char *tk_manifest_named_by (const char *path);
