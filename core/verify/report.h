@@ -42,6 +42,8 @@ typedef struct {
   gint64 change; /* in the file's size, for a cut or an insertion */
 } TkSpan;
 
+/* The order counts: states up to ROTATED are harmless, and an unsealed set may explain those up to
+ * UNLISTED. */
 typedef enum {
   TK_PART_IN_PLACE,
   TK_PART_RENAMED, /* to a name that is no other part's */
