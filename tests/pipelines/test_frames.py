@@ -17,7 +17,8 @@ from feeding import (
     video_feed,
 )
 from launching import SECOND, launch, messages, tags, try_launch
-from reference.frames import LAYOUTS, FramesBuilder, Video, canonical_packet
+from reference.coded import canonical
+from reference.frames import LAYOUTS, FramesBuilder, Video
 from reference.keccak import shake256
 from reference.tree import Tree
 from support import (
@@ -287,7 +288,7 @@ def test_opaque_video_is_cut_at_keyframes(gop, count, backend):
         f"tee name=t ! queue ! {sink('clip', limits)} "
         "t. ! queue ! multifilesink location=packet-%03d"
     )
-    packets = [canonical_packet(path.read_bytes()) for path in sorted(Path().glob("packet-*"))]
+    packets = [canonical(path.read_bytes()) for path in sorted(Path().glob("packet-*"))]
     assert len(packets) == 110
     form = "opaque video/x-other width=160 height=120"
     assert_records("clip", Feed("", form, packets).cut(count))
@@ -310,7 +311,7 @@ def test_opaque_video_is_cut_at_keyframes(gop, count, backend):
 def test_opaque_format_has_what_decides_the_picture(caps, form):
     Path("source").write_bytes(noise(8))
     launch(f"filesrc location=source ! {caps} ! {sink('clip')}")
-    assert_records("clip", [(f"opaque {form}", [canonical_packet(noise(8))])])
+    assert_records("clip", [(f"opaque {form}", [canonical(noise(8))])])
 
 
 @pytest.mark.parametrize(
@@ -326,7 +327,7 @@ def test_buffers_without_caps_are_packets_of_unknown_type():
     content = noise(2500)
     Path("source").write_bytes(content)
     launch(f"filesrc location=source blocksize=1000 ! {sink('clip', 'covers=frames')}")
-    packets = [canonical_packet(content[at : at + 1000]) for at in (0, 1000, 2000)]
+    packets = [canonical(content[at : at + 1000]) for at in (0, 1000, 2000)]
     assert_records("clip", [("opaque unknown", packets)])
 
 

@@ -117,10 +117,6 @@ class Video:
         return b"".join(rows)
 
 
-def canonical_packet(payload: bytes) -> bytes:
-    return struct.pack("<I", len(payload)) + payload
-
-
 def digest_of(tree: Tree, part: bytes, form: str) -> str:
     """The digest of a segment, from its part of the track's stream and its format."""
     return tree.digest(part + form.encode() + struct.pack("<I", len(form)))
