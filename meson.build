@@ -46,3 +46,4 @@ if get_option('tests').allowed()
 endif
 
 summary('CUDA back end', cuda_dep.found(), bool_yn: true)
+summary('Containers through FFmpeg', has_ffmpeg, bool_yn: true)

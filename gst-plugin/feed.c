@@ -2,6 +2,7 @@
 
 #include "cuda-memory.h"
 #include "pool.h"
+#include "times.h"
 
 /* Once a recording has begun, it stays what it is. */
 static TkCovers
@@ -43,27 +44,6 @@ gst_tree_keccak_feed_set_caps (GstTreeKeccakFeed *feed, const GstCaps *caps, GEr
   return TRUE;
 }
 
-/* Muxers stamp a stream in bytes with running time already. */
-static TkPeriod
-buffer_period (GstBuffer *buffer, const GstSegment *segment)
-{
-  const GstClockTime duration =
-      GST_BUFFER_DURATION_IS_VALID (buffer) ? GST_BUFFER_DURATION (buffer) : 0;
-  GstClockTime start = GST_BUFFER_PTS (buffer);
-
-  if (segment->format == GST_FORMAT_TIME) {
-    /* Not in bytes, where a source gives its first buffer a DTS of 0 that means nothing. */
-    if (!GST_CLOCK_TIME_IS_VALID (start))
-      start = GST_BUFFER_DTS (buffer);
-    if (GST_CLOCK_TIME_IS_VALID (start) &&
-        gst_segment_to_running_time_full (segment, GST_FORMAT_TIME, start, &start) < 0)
-      start = 0;
-  }
-  if (start > G_MAXINT64 || duration > G_MAXINT64)
-    return TK_NO_PERIOD;
-  return (TkPeriod){ (gint64) (start / GST_USECOND), (gint64) ((start + duration) / GST_USECOND) };
-}
-
 static gboolean
 write_bytes (GstTreeKeccakFeed *feed, GstBuffer *buffer, TkPeriod time, GError **error)
 {
@@ -89,17 +69,43 @@ write_bytes (GstTreeKeccakFeed *feed, GstBuffer *buffer, TkPeriod time, GError *
   return ok;
 }
 
+static gboolean
+record_frames (const TkFrames *frames, gpointer recorder)
+{
+  return tk_recorder_write_frames (recorder, frames);
+}
+
 gboolean
 gst_tree_keccak_feed_write (
     GstTreeKeccakFeed *feed, GstBuffer *buffer, const GstSegment *segment, GError **error)
 {
-  const TkPeriod time = buffer_period (buffer, segment);
-
   if (gst_buffer_get_size (buffer) == 0)
     return TRUE;
-  if (tk_recorder_covers (feed->recorder) == TK_COVERS_FRAMES)
-    return gst_tree_keccak_frames_write (&feed->frames, buffer, time, feed->recorder, error);
-  return write_bytes (feed, buffer, time, error);
+  if (tk_recorder_covers (feed->recorder) == TK_COVERS_FILE)
+    return write_bytes (feed, buffer, gst_tree_keccak_buffer_period (buffer, segment, 0), error);
+
+  const TkBackend *backend = tk_recorder_open_track (feed->recorder, feed->frames.track);
+  return backend &&
+      gst_tree_keccak_frames_give (&feed->frames, buffer, segment, backend->device >= 0,
+          &(TkFrameTaker){ record_frames, feed->recorder }, error);
+}
+
+void
+gst_tree_keccak_feed_take_event (GstTreeKeccakFeed *feed, GstEvent *event)
+{
+  const GstSegment *segment;
+  GstTagList *tags;
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_SEGMENT) {
+    gst_event_parse_segment (event, &segment);
+    if (segment->format == GST_FORMAT_BYTES)
+      feed->position = segment->start;
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
+    feed->position = 0;
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_TAG) {
+    gst_event_parse_tag (event, &tags);
+    gst_tree_keccak_frames_take_tags (&feed->frames, tags);
+  }
 }
 
 /* A file must get the buffers that filesink would, so nothing is offered for one. */

@@ -26,6 +26,9 @@ gboolean gst_tree_keccak_feed_set_caps (
 gboolean gst_tree_keccak_feed_write (
     GstTreeKeccakFeed *feed, GstBuffer *buffer, const GstSegment *segment, GError **error);
 
+/* Follows seeks and tags. Caps and the end are the element's business. */
+void gst_tree_keccak_feed_take_event (GstTreeKeccakFeed *feed, GstEvent *event);
+
 void gst_tree_keccak_feed_propose_allocation (const GstTreeKeccakFeed *feed, GstQuery *query);
 
 /* The part of @offer that is in memory that we can read. Any format will do, and caps have no way

@@ -1,6 +1,7 @@
 #include "frames.h"
 
-#include "manifest/tracks.h"
+#include "frames/opaque.h"
+#include "times.h"
 
 #include <string.h>
 
@@ -28,49 +29,23 @@ gst_tree_keccak_caps_are_frames (const GstCaps *caps)
 }
 
 static gboolean
-append_codec_data (GString *format, GstBuffer *codec_data, GError **error)
-{
-  g_autoptr (TkShake) shake = tk_shake_new ();
-  g_autofree gpointer bytes = NULL;
-  TkDigest digest;
-  gsize size;
-
-  gst_buffer_extract_dup (codec_data, 0, gst_buffer_get_size (codec_data), &bytes, &size);
-  tk_shake_update (shake, bytes, size);
-  if (!tk_shake_finish (shake, &digest, error))
-    return FALSE;
-  g_string_append_printf (format, " codec_data=%s", tk_digest_hex (&digest).text);
-  return TRUE;
-}
-
-/* These fields decide what the same buffers show, so they are covered too. */
-static gboolean
 name_opaque (GstTreeKeccakFrames *frames, const GstStructure *caps, GError **error)
 {
-  static const char *const numbers[] = { "width", "height", "rate", "channels" };
-  g_autoptr (GString) format = g_string_new (NULL);
+  TkOpaque stream = { gst_structure_get_name (caps), gst_structure_get_string (caps, "format") };
   g_autoptr (GstBuffer) codec_data = NULL;
-  const char *layout = gst_structure_get_string (caps, "format");
-  int number;
+  g_autofree gpointer bytes = NULL;
 
-  g_string_printf (format, "opaque %s", gst_structure_get_name (caps));
-  if (layout)
-    g_string_append_printf (format, " format=%s", layout);
-  for (gsize i = 0; i < G_N_ELEMENTS (numbers); i++)
-    if (gst_structure_get_int (caps, numbers[i], &number))
-      g_string_append_printf (format, " %s=%d", numbers[i], number);
-  if (gst_structure_get (caps, "codec_data", GST_TYPE_BUFFER, &codec_data, NULL) && codec_data &&
-      !append_codec_data (format, codec_data, error))
-    return FALSE;
+  gst_structure_get_int (caps, "width", &stream.width);
+  gst_structure_get_int (caps, "height", &stream.height);
+  gst_structure_get_int (caps, "rate", &stream.rate);
+  gst_structure_get_int (caps, "channels", &stream.channels);
+  if (gst_structure_get (caps, "codec_data", GST_TYPE_BUFFER, &codec_data, NULL) && codec_data)
+    gst_buffer_extract_dup (
+        codec_data, 0, gst_buffer_get_size (codec_data), &bytes, &stream.codec_data_size);
+  stream.codec_data = bytes;
 
-  if (!tk_format_is_legal (format->str)) {
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-        "The caps have a name or a format that is too long, or not ASCII");
-    return FALSE;
-  }
   frames->kind = GST_TREE_KECCAK_OPAQUE;
-  g_strlcpy (frames->format, format->str, sizeof frames->format);
-  return TRUE;
+  return tk_opaque_name (&stream, frames->format, error);
 }
 
 gboolean
@@ -80,12 +55,13 @@ gst_tree_keccak_frames_set_caps (GstTreeKeccakFrames *frames, const GstCaps *cap
   const GstVideoInfo *video = &frames->video.info;
   const GstAudioInfo *audio = &frames->audio;
 
+  frames->is_sound = g_str_has_prefix (name, "audio/");
   if (g_str_equal (name, "video/x-raw")) {
     if (!gst_tree_keccak_video_layout_from_caps (&frames->video, caps, error))
       return FALSE;
     frames->kind = GST_TREE_KECCAK_VIDEO;
-    g_snprintf (frames->format, sizeof frames->format, "video/raw %s %dx%d",
-        GST_VIDEO_INFO_NAME (video), video->width, video->height);
+    tk_format_name_picture (
+        frames->format, GST_VIDEO_INFO_NAME (video), video->width, video->height);
   } else if (g_str_equal (name, "audio/x-raw")) {
     if (!gst_audio_info_from_caps (&frames->audio, caps) || !GST_AUDIO_INFO_IS_VALID (audio)) {
       g_set_error (
@@ -93,8 +69,8 @@ gst_tree_keccak_frames_set_caps (GstTreeKeccakFrames *frames, const GstCaps *cap
       return FALSE;
     }
     frames->kind = GST_TREE_KECCAK_PCM;
-    g_snprintf (frames->format, sizeof frames->format, "audio/raw %s %d %d",
-        GST_AUDIO_INFO_NAME (audio), audio->rate, audio->channels);
+    tk_format_name_samples (
+        frames->format, GST_AUDIO_INFO_NAME (audio), audio->rate, audio->channels);
   } else {
     if (!frames->canon)
       frames->canon = tk_canon_new ();
@@ -103,6 +79,17 @@ gst_tree_keccak_frames_set_caps (GstTreeKeccakFrames *frames, const GstCaps *cap
     frames->kind = GST_TREE_KECCAK_CODED;
   }
   return TRUE;
+}
+
+void
+gst_tree_keccak_frames_take_tags (GstTreeKeccakFrames *frames, const GstTagList *tags)
+{
+  const char *name;
+
+  if (gst_tag_list_peek_string_index (tags, GST_TAG_IMAGE_ORIENTATION, 0, &name) &&
+      tk_format_is_legal (name))
+    g_strlcpy (frames->orientation, g_str_equal (name, "rotate-0") ? "" : name,
+        sizeof frames->orientation);
 }
 
 static gboolean
@@ -115,10 +102,9 @@ fail_to_read (GError **error)
 }
 
 static gboolean
-write_video (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames frame,
-    TkRecorder *recorder, GError **error)
+give_video (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames frame, gboolean on_gpu,
+    const TkFrameTaker *taker, GError **error)
 {
-  const gboolean on_gpu = tk_recorder_backend (recorder)->device >= 0;
   TkSource planes[GST_VIDEO_MAX_PLANES];
 
   frame.data = gst_tree_keccak_picture_open (&frames->video, buffer, on_gpu, planes, &frame.count);
@@ -127,8 +113,8 @@ write_video (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames fram
 
   frame.release = gst_tree_keccak_picture_close;
   frame.sources = planes;
-  frame.entry = frame.uniform = TRUE;
-  return tk_recorder_write_frames (recorder, &frame);
+  frame.entry = frame.picture = TRUE;
+  return taker->take (&frame, taker->data);
 }
 
 static guint8 *
@@ -159,8 +145,8 @@ holds_whole_samples (const GstAudioInfo *info, GstBuffer *buffer)
 }
 
 static gboolean
-write_pcm (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames samples,
-    TkRecorder *recorder, GError **error)
+give_pcm (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames samples,
+    const TkFrameTaker *taker, GError **error)
 {
   GstAudioBuffer sound;
 
@@ -179,37 +165,16 @@ write_pcm (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames sample
   samples.sample_rate = (guint) frames->audio.rate;
 
   const gboolean ok = source.size == 0 ||
-      (source.data ? tk_recorder_write_frames (recorder, &samples) : fail_to_read (error));
+      (source.data ? taker->take (&samples, taker->data) : fail_to_read (error));
   gst_audio_buffer_unmap (&sound);
   return ok;
 }
 
-typedef struct {
-  TkRecorder *recorder;
-  TkFrames frame; /* for the packet's next unit */
-} Packet;
-
 static gboolean
-write_unit (const TkUnit *unit, gpointer data)
-{
-  Packet *packet = data;
-  const TkSource parts[] = { tk_source_memory (unit->prefix, sizeof unit->prefix),
-    tk_source_memory (unit->data, unit->size) };
-  TkFrames frame = packet->frame;
-
-  frame.format = unit->format;
-  frame.sources = parts;
-  frame.count = G_N_ELEMENTS (parts);
-  packet->frame.entry = FALSE;
-  return tk_recorder_write_frames (packet->recorder, &frame);
-}
-
-static gboolean
-write_packet (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames frame,
-    TkRecorder *recorder, GError **error)
+give_packet (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames packet,
+    const TkFrameTaker *taker, GError **error)
 {
   const gboolean is_coded = frames->kind == GST_TREE_KECCAK_CODED;
-  Packet packet = { recorder, frame };
   GstMapInfo map;
 
   if (is_coded && gst_tree_keccak_coding_is_header (buffer))
@@ -217,26 +182,32 @@ write_packet (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames fra
   if (!gst_buffer_map (buffer, &map, GST_MAP_READ))
     return fail_to_read (error);
 
-  packet.frame.entry = !GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_DELTA_UNIT);
-  const TkUnit whole = tk_unit_new (frame.format, map.data, map.size);
+  packet.entry = !GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_DELTA_UNIT);
+  packet.delay = gst_tree_keccak_buffer_delay (buffer);
   const gboolean ok = is_coded
-      ? tk_canon_split (frames->canon, map.data, map.size, write_unit, &packet, error)
-      : write_unit (&whole, &packet);
+      ? tk_canon_split (frames->canon, map.data, map.size, &packet, taker, error)
+      : tk_canon_give_whole (map.data, map.size, &packet, taker);
 
   gst_buffer_unmap (buffer, &map);
   return ok;
 }
 
 gboolean
-gst_tree_keccak_frames_write (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkPeriod time,
-    TkRecorder *recorder, GError **error)
+gst_tree_keccak_frames_give (const GstTreeKeccakFrames *frames, GstBuffer *buffer,
+    const GstSegment *segment, gboolean on_gpu, const TkFrameTaker *taker, GError **error)
 {
-  const TkFrames common = { .format = *frames->format ? frames->format : "opaque unknown",
-    .time = time };
+  const TkFrames common = {
+    .format = *frames->format ? frames->format : "opaque unknown",
+    .time = gst_tree_keccak_buffer_period (buffer, segment, TK_NO_TIME),
+    .track = frames->track,
+    .orientation = *frames->orientation && !frames->is_sound ? frames->orientation : NULL,
+  };
 
+  if (gst_buffer_get_size (buffer) == 0)
+    return TRUE;
   if (frames->kind == GST_TREE_KECCAK_VIDEO)
-    return write_video (frames, buffer, common, recorder, error);
+    return give_video (frames, buffer, common, on_gpu, taker, error);
   if (frames->kind == GST_TREE_KECCAK_PCM)
-    return write_pcm (frames, buffer, common, recorder, error);
-  return write_packet (frames, buffer, common, recorder, error);
+    return give_pcm (frames, buffer, common, taker, error);
+  return give_packet (frames, buffer, common, taker, error);
 }

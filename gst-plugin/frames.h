@@ -1,7 +1,9 @@
-/* Puts buffers into the canonical form of docs/format.md, and gives them to a recorder. */
+/* Puts buffers into the canonical form of docs/format.md. */
 #pragma once
 
 #include "coding.h"
+#include "manifest/roster.h"
+#include "manifest/tracks.h"
 #include "video-layout.h"
 
 #include <gst/audio/audio.h>
@@ -13,10 +15,13 @@ typedef enum {
   GST_TREE_KECCAK_CODED,
 } GstTreeKeccakKind;
 
-/* All zeros is a stream without caps. */
+/* All zeros is track 0, without caps. */
 typedef struct {
+  guint track;
   GstTreeKeccakKind kind;
-  char format[256];
+  gboolean is_sound;
+  char format[TK_MAX_FORMAT_LENGTH + 1];
+  char orientation[TK_MAX_ORIENTATION_LENGTH + 1]; /* empty for upright */
   GstTreeKeccakVideoLayout video;
   GstAudioInfo audio;
   TkCanon *canon; /* once the stream has been coded */
@@ -30,7 +35,10 @@ gboolean gst_tree_keccak_caps_are_frames (const GstCaps *caps);
 gboolean gst_tree_keccak_frames_set_caps (
     GstTreeKeccakFrames *frames, const GstCaps *caps, GError **error);
 
-/* May keep a reference to @buffer for a moment. Sets no error where the recorder has reported one.
- */
-gboolean gst_tree_keccak_frames_write (const GstTreeKeccakFrames *frames, GstBuffer *buffer,
-    TkPeriod time, TkRecorder *recorder, GError **error);
+/* Follows the orientation. */
+void gst_tree_keccak_frames_take_tags (GstTreeKeccakFrames *frames, const GstTagList *tags);
+
+/* @buffer lies in @segment. A picture stays in device memory only if it may be read @on_gpu, and
+ * may be referenced until @taker releases it. Sets no error where @taker fails. */
+gboolean gst_tree_keccak_frames_give (const GstTreeKeccakFrames *frames, GstBuffer *buffer,
+    const GstSegment *segment, gboolean on_gpu, const TkFrameTaker *taker, GError **error);

@@ -202,7 +202,6 @@ gst_tree_keccak_sink_render_list (GstBaseSink *sink, GstBufferList *list)
 static void
 take_flush (GstTreeKeccakSink *self)
 {
-  self->feed.position = 0;
   if (!self->finished && tk_recorder_has_begun (self->recorder) && finish_recording (self, TRUE))
     GST_ELEMENT_ERROR (self, STREAM, FAILED,
         ("The stream was flushed in the middle of the recording, which is kept and sealed as "
@@ -214,14 +213,11 @@ static gboolean
 gst_tree_keccak_sink_event (GstBaseSink *sink, GstEvent *event)
 {
   GstTreeKeccakSink *self = GST_TREE_KECCAK_SINK (sink);
-  const GstSegment *segment;
+
+  if (GST_EVENT_IS_SERIALIZED (event))
+    gst_tree_keccak_feed_take_event (&self->feed, event);
 
   switch (GST_EVENT_TYPE (event)) {
-    case GST_EVENT_SEGMENT:
-      gst_event_parse_segment (event, &segment);
-      if (segment->format == GST_FORMAT_BYTES)
-        self->feed.position = segment->start;
-      break;
     case GST_EVENT_FLUSH_STOP:
       if (self->recorder)
         take_flush (self);

@@ -12,6 +12,7 @@ plugin = shared_library(
   'progress.c',
   'settings.c',
   'split.c',
+  'times.c',
   'video-layout.c',
   dependencies: [core_dep, gst_deps, dependency('dl')],
   link_args: private_link_args,

@@ -1,6 +1,8 @@
 #include "messages.h"
 
+#include "manifest/roster.h"
 #include "plugin.h"
+#include "times.h"
 
 void
 gst_tree_keccak_register_tags (void)
@@ -47,7 +49,10 @@ post_error (GstElement *element, const GError *error, gboolean starting)
 void
 gst_tree_keccak_post_stream_error (GstElement *element, const GError *error)
 {
-  post_sentence (element, error->domain, error->code, error->message, NULL);
+  if (error->domain == TK_ERROR)
+    post_sentence (element, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, error->message, NULL);
+  else
+    post_sentence (element, error->domain, error->code, error->message, NULL);
 }
 
 void
@@ -73,13 +78,6 @@ post_tag (GstElement *element, const char *tag, const TkDigest *digest)
   gst_element_post_message (element, gst_message_new_tag (GST_OBJECT (element), tags));
 }
 
-static GstClockTime
-to_clock_time (gint64 microseconds)
-{
-  return microseconds == TK_NO_TIME ? GST_CLOCK_TIME_NONE
-                                    : (GstClockTime) microseconds * GST_USECOND;
-}
-
 static GstStructure *
 describe_segment (const char *name, const TkSegment *segment)
 {
@@ -88,16 +86,16 @@ describe_segment (const char *name, const TkSegment *segment)
       "index", G_TYPE_UINT64, segment->index,
       "offset", G_TYPE_UINT64, segment->offset,
       "size", G_TYPE_UINT64, segment->size,
-      "start", G_TYPE_UINT64, to_clock_time (segment->time.start),
-      "end", G_TYPE_UINT64, to_clock_time (segment->time.end), NULL);
+      "start", G_TYPE_UINT64, gst_tree_keccak_clock_time (segment->time.start),
+      "end", G_TYPE_UINT64, gst_tree_keccak_clock_time (segment->time.end), NULL);
   /* clang-format on */
 
   if (!segment->lost)
     gst_structure_set (
         fields, "digest", G_TYPE_STRING, tk_digest_hex (&segment->digest).text, NULL);
-  if (segment->format)
-    gst_structure_set (fields, "format", G_TYPE_STRING, segment->format, "frames", G_TYPE_UINT64,
-        segment->frames, NULL);
+  if (segment->roster)
+    gst_structure_set (fields, "track", G_TYPE_UINT64, (guint64) segment->track, "format",
+        G_TYPE_STRING, segment->roster->format, "frames", G_TYPE_UINT64, segment->frames, NULL);
   return fields;
 }
 
@@ -136,6 +134,8 @@ void
 gst_tree_keccak_post_event (GstElement *element, const TkEvent *event)
 {
   switch (event->type) {
+    case TK_EVENT_HEADER:
+      break;
     case TK_EVENT_SEGMENT:
       post_segment (element, event->segment, event->receipt);
       break;

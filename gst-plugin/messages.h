@@ -15,7 +15,7 @@ void gst_tree_keccak_post_event (GstElement *element, const TkEvent *event);
 /* For an error that keeps @element from starting. */
 void gst_tree_keccak_post_start_error (GstElement *element, const GError *error);
 
-/* For an error in one of GStreamer's own domains. */
+/* For an error in the stream. */
 void gst_tree_keccak_post_stream_error (GstElement *element, const GError *error);
 
 /* An info message on the back end that was chosen, and on why it is not the GPU. */

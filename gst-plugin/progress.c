@@ -18,7 +18,7 @@ gst_tree_keccak_progress_set_backend (GstTreeKeccakProgress *progress, const TkB
 void
 gst_tree_keccak_progress_take (GstTreeKeccakProgress *progress, const TkEvent *event)
 {
-  if (event->receipt && event->type != TK_EVENT_SET_SEAL)
+  if (event->receipt && event->type != TK_EVENT_HEADER && event->type != TK_EVENT_SET_SEAL)
     progress->receipt = tk_digest_hex (event->receipt);
 
   if (event->type == TK_EVENT_SEGMENT) {

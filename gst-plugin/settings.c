@@ -1,6 +1,7 @@
 #include "settings.h"
 
 #include "hash/workers.h"
+#include "times.h"
 
 #include <sys/stat.h>
 
@@ -28,7 +29,8 @@ static const GEnumValue covers_values[] = {
   { GST_TREE_KECCAK_COVERS_AUTO, "Frames for audio or video caps without a location, else the file",
       "auto" },
   { GST_TREE_KECCAK_COVERS_FILE, "Every byte, as it ends up on disk", "file" },
-  { GST_TREE_KECCAK_COVERS_FRAMES, "Pixels or samples, with their format", "frames" },
+  { GST_TREE_KECCAK_COVERS_FRAMES, "Pixels, samples or coded packets, with their format",
+      "frames" },
   { 0, NULL, NULL },
 };
 
@@ -90,7 +92,7 @@ gst_tree_keccak_settings_install (GObjectClass *klass)
     [PROP_SEGMENT_DURATION] = g_param_spec_uint64 ("segment-duration", "Segment duration",
         "Cut at the first place after this many nanoseconds where a player can start, and at "
         "twice as many at the latest (0 = cut by size alone)",
-        0, G_MAXUINT64, 2 * GST_SECOND, FLAGS),
+        0, G_MAXUINT64, TK_DEFAULT_SEGMENT_DURATION * GST_USECOND, FLAGS),
     [PROP_SEGMENT_SIZE] = g_param_spec_uint64 ("segment-size", "Segment size",
         "Cut after this many bytes at the latest", 1, TK_MAX_SEGMENT_SIZE, TK_DEFAULT_SEGMENT_SIZE,
         FLAGS),
@@ -258,8 +260,6 @@ gboolean
 gst_tree_keccak_settings_to_options (
     const GstTreeKeccakSettings *settings, TkSet *set, TkRecorderOptions *options, GError **error)
 {
-  const guint64 duration = settings->segment_duration;
-
   if (settings->location && settings->covers == GST_TREE_KECCAK_COVERS_FRAMES) {
     g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
         "With covers=frames no file is written; leave out \"location\" and set \"manifest\", and "
@@ -293,7 +293,7 @@ gst_tree_keccak_settings_to_options (
     .passphrase_file = settings->passphrase_file,
     .tree = settings->tree,
     .backend = settings->backend,
-    .segment_duration = (gint64) (duration / GST_USECOND + (duration % GST_USECOND > 0)),
+    .segment_duration = gst_tree_keccak_microseconds (settings->segment_duration),
     .segment_size = settings->segment_size,
     .durable = settings->durable,
     .set = set,

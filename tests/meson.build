@@ -88,7 +88,7 @@ if pytest.found()
       pytest,
       args: ['-q', '-p', 'no:cacheprovider', meson.current_source_dir() / name],
       env: test_env,
-      depends: [plugin, command, fault_shim, cut_on_read],
+      depends: [plugin, command, demux_module, fault_shim, cut_on_read],
       suite: 'python',
       priority: 1,
       timeout: 900,

@@ -23,12 +23,46 @@ audit_pair (const TkAudit *audit, const char *path, const char *manifest)
   audit->show (report, audit->data);
 }
 
+/* A manifest that is named for frames goes with the media of its name among @files, if any. */
 static void
-audit_manifest (const TkAudit *audit, const char *manifest)
+audit_manifest (const TkAudit *audit, const char *manifest, const GPtrArray *files)
 {
   g_autofree char *path = tk_file_of_manifest (manifest);
+  gboolean has_copies = FALSE;
 
-  audit_pair (audit, path, manifest);
+  for (guint i = 0; g_str_has_suffix (manifest, TK_FRAMES_SUFFIX) && i < files->len; i++) {
+    g_autofree char *own = tk_frames_manifest_of_file (files->pdata[i]);
+
+    if (g_str_equal (own, manifest) && tk_is_named_like_media (files->pdata[i])) {
+      audit_pair (audit, files->pdata[i], manifest);
+      has_copies = TRUE;
+    }
+  }
+  if (!has_copies || g_file_test (path, G_FILE_TEST_EXISTS))
+    audit_pair (audit, path, manifest);
+}
+
+static void
+audit_lone_manifest (const TkAudit *audit, const char *manifest)
+{
+  const char *slash = strrchr (manifest, '/');
+  g_autofree char *prefix = g_strndup (manifest, slash ? (gsize) (slash - manifest) + 1 : 0);
+  g_autoptr (GPtrArray) files =
+      g_str_has_suffix (manifest, TK_FRAMES_SUFFIX) ? tk_folder_list_flat (prefix) : NULL;
+
+  audit_manifest (audit, manifest, files);
+}
+
+/* Its own manifest, or else the one for its frames if that is there. */
+static char *
+find_manifest (const char *path)
+{
+  g_autofree char *own = tk_manifest_of_file (path);
+  g_autofree char *of_frames = tk_frames_manifest_of_file (path);
+  const gboolean goes_by_frames = !g_file_test (own, G_FILE_TEST_EXISTS) &&
+      tk_is_named_like_media (path) && g_file_test (of_frames, G_FILE_TEST_EXISTS);
+
+  return goes_by_frames ? g_steal_pointer (&of_frames) : g_steal_pointer (&own);
 }
 
 /* Times and segments are counted anew in each part, so a partial check knows no sets. */
@@ -109,14 +143,15 @@ audit_sets (
 
 /* Deleting a set's manifest along with its last part must not get the rest past the check. */
 static void
-audit_candidate (TkAudit *audit, const TkCandidate *candidate, const char *folder, GHashTable *seen)
+audit_candidate (TkAudit *audit, const TkCandidate *candidate, const char *folder,
+    const GPtrArray *files, GHashTable *seen)
 {
   g_autofree char *manifest = tk_manifest_of_file (candidate->path);
   const char *set = candidate->membership.set;
 
   if (candidate->claimed)
     return;
-  audit_pair (audit, candidate->path, manifest);
+  audit_manifest (audit, manifest, files);
   if (*set && checks_sets (audit) && g_hash_table_add (seen, g_strdup (set)))
     show_trouble (folder,
         g_error_new (TK_ERROR, TK_ERROR_READ,
@@ -132,7 +167,7 @@ audit_candidate (TkAudit *audit, const TkCandidate *candidate, const char *folde
 static gboolean
 audit_bare_file (const TkAudit *audit, const char *path)
 {
-  g_autofree char *manifest = tk_manifest_of_file (path);
+  g_autofree char *manifest = find_manifest (path);
 
   if (g_str_has_suffix (path, TK_SET_SUFFIX) || g_file_test (manifest, G_FILE_TEST_EXISTS))
     return FALSE;
@@ -156,7 +191,7 @@ audit_folder (TkAudit *audit, const char *folder)
     if (g_str_has_suffix (files->pdata[i], TK_MANIFEST_SUFFIX)) {
       g_autofree char *path = tk_file_of_manifest (files->pdata[i]);
 
-      audit_candidate (audit, tk_candidates_at (candidates, path), folder, seen);
+      audit_candidate (audit, tk_candidates_at (candidates, path), folder, files, seen);
       found++;
     } else {
       found += audit_bare_file (audit, files->pdata[i]);
@@ -170,7 +205,7 @@ audit_folder (TkAudit *audit, const char *folder)
 void
 tk_audit_path (TkAudit *audit, const char *path, const char *manifest)
 {
-  g_autofree char *usual = tk_manifest_of_file (path);
+  g_autofree char *usual = find_manifest (path);
 
   if (manifest)
     audit_pair (audit, path, manifest);
@@ -179,7 +214,7 @@ tk_audit_path (TkAudit *audit, const char *path, const char *manifest)
   else if (g_str_has_suffix (path, TK_SET_SUFFIX))
     audit_lone_set (audit, path);
   else if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX))
-    audit_manifest (audit, path);
+    audit_lone_manifest (audit, path);
   else
     audit_pair (audit, path, usual);
 }

@@ -74,6 +74,7 @@ tell_findings (const Teller *teller)
   tell_spans (teller, "damaged", report->damaged);
   tell_spans (teller, "not covered", report->not_covered);
   tell_spans (teller, "not vouched", report->not_vouched);
+  tell_spans (teller, "gap", report->gaps);
   tell_remarks (teller, "manifest", &teller->manifest->faults);
   tell_remarks (teller, "note", &teller->manifest->notes);
 }
@@ -214,8 +215,9 @@ tell_proved (const Teller *teller)
 
   if (!proves_anything (report))
     return;
-  say (
-      teller, "proved", "each part that is called intact is, bit for bit, what the manifest lists");
+  say (teller, "proved", "each part that is called intact %s",
+      report->is_container ? "has the very frames that the manifest lists, at their times"
+                           : "is, bit for bit, what the manifest lists");
   if (report->vouched[TK_BY_HASH] == TK_VOUCHED_CONTENT)
     say (teller, "proved", "%s its content", claims[TK_BY_HASH]);
   for (int voucher = 0; voucher < TK_VOUCHERS; voucher++) {
@@ -237,9 +239,14 @@ tell_left_open (const Teller *teller)
   if (!proves_anything (report))
     return;
   if (report->partial)
-    say (teller, "left open", "the rest of the file, which was not read");
-  if (manifest->is_excerpt)
-    say (teller, "left open", "the rest of the recording, which this excerpt does not hold");
+    say (teller, "left open", "the rest of the file, which was not %s",
+        report->is_container ? "judged" : "read");
+  if (manifest->is_excerpt || report->is_clip)
+    say (teller, "left open", "the rest of the recording, which this %s does not hold",
+        report->is_clip ? "clip" : "excerpt");
+  if (report->is_container)
+    say (teller, "left open",
+        "all else in the container, such as its tags, colours and aspect ratio");
   if (by_hash == TK_VOUCHED_NOT_ASKED && !by_key)
     say (teller, "left open",
         "forgery: whoever can edit the file can write it a new manifest, so "

@@ -40,6 +40,18 @@ tk_folder_list (const char *folder, TkTroubleFunction trouble, gpointer data)
   return files;
 }
 
+GPtrArray *
+tk_folder_list_flat (const char *prefix)
+{
+  GPtrArray *files = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GDir) entries = g_dir_open (*prefix ? prefix : ".", 0, NULL);
+
+  for (const char *name; entries && (name = g_dir_read_name (entries));)
+    g_ptr_array_add (files, g_strconcat (prefix, name, NULL));
+  g_ptr_array_sort (files, compare_paths);
+  return files;
+}
+
 gboolean
 tk_is_named_like_media (const char *path)
 {

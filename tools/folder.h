@@ -9,4 +9,7 @@ typedef void (*TkTroubleFunction) (const char *path, GError *error, gpointer dat
 /* The paths of all files at any depth, sorted. A folder that cannot be read goes to @trouble. */
 GPtrArray *tk_folder_list (const char *folder, TkTroubleFunction trouble, gpointer data);
 
+/* What is in one folder, in order, each behind @prefix: the folder and a slash, or nothing. */
+GPtrArray *tk_folder_list_flat (const char *prefix);
+
 gboolean tk_is_named_like_media (const char *path);

@@ -1,3 +1,5 @@
+subdir('demux')
+
 style = custom_target(
   input: 'html/style.css',
   output: 'style.inc',
@@ -12,6 +14,7 @@ command = executable(
   'bench.c',
   'check-options.c',
   'command.c',
+  'demuxing.c',
   'excerpt.c',
   'excerpt-plan.c',
   'facts.c',
@@ -35,8 +38,13 @@ command = executable(
   'text.c',
   'verify.c',
   'wording.c',
+  'wording-frames.c',
   style,
-  dependencies: [core_dep, probe_dep, dependency('libssl')],
+  c_args: [
+    '-DTK_HAS_FFMPEG=@0@'.format(has_ffmpeg.to_int()),
+    '-DTK_MODULE_DIR="@0@"'.format(get_option('prefix') / module_dir),
+  ],
+  dependencies: [core_dep, probe_dep, dependency('dl'), dependency('libssl')],
   install: true,
 )
 

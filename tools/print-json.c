@@ -29,6 +29,17 @@ pack_span (const TkSpan *span)
     [TK_SPAN_OMITTED] = "omitted",
     [TK_SPAN_CUT] = "cut",
     [TK_SPAN_INSERTED] = "inserted",
+    [TK_SPAN_DROPPED] = "dropped",
+    [TK_SPAN_ADDED] = "added",
+    [TK_SPAN_HIDDEN] = "hidden",
+    [TK_SPAN_RETIMED] = "retimed",
+    [TK_SPAN_TURNED] = "turned",
+    [TK_SPAN_MISSING_TRACK] = "missing-track",
+    [TK_SPAN_ADDED_TRACK] = "added-track",
+    [TK_SPAN_UNSTORED] = "unstored",
+    [TK_SPAN_UNPROVED] = "unproved",
+    [TK_SPAN_UNTIMED] = "untimed",
+    [TK_SPAN_GAP] = "gap",
     [TK_SPAN_UNLISTED] = "unlisted",
     [TK_SPAN_REWRITING] = "rewriting",
     [TK_SPAN_UNREADABLE] = "unreadable",
@@ -49,6 +60,11 @@ pack_span (const TkSpan *span)
   json_object_set_new (object, "end_us", pack_number ((guint64) span->time.end, timed));
   if (span->change != 0)
     json_object_set_new (object, "change", json_integer (span->change));
+  if (span->has_track)
+    json_object_set_new (
+        object, span->kind == TK_SPAN_ADDED_TRACK ? "stream" : "track", json_integer (span->track));
+  if (span->frames > 0)
+    json_object_set_new (object, "frames", json_integer (span->frames));
   return object;
 }
 
@@ -213,6 +229,10 @@ tk_report_print_json (const TkReport *report)
   json_object_set_new (object, "intact_segments", pack_number (report->intact_segments, TRUE));
   json_object_set_new (object, "checked",
       has_part ? pack_span (&g_array_index (report->checked, TkSpan, 0)) : json_null ());
+  json_object_set_new (object, "clip",
+      report->is_clip ? json_pack ("{sI sI}", "start_us", (json_int_t) report->clip.start, "end_us",
+                            (json_int_t) report->clip.end)
+                      : json_null ());
   json_object_set_new (object, "parts", pack_parts (report->parts));
   json_object_set_new (object, "vouched", tk_text_json (vouched[report->vouched[TK_BY_HASH]]));
   json_object_set_new (object, "signed", tk_text_json (vouched[report->vouched[TK_BY_KEY]]));
@@ -226,5 +246,6 @@ tk_report_print_json (const TkReport *report)
   print_spans ("damaged", report->damaged);
   print_spans ("not_covered", report->not_covered);
   print_spans ("not_vouched", report->not_vouched);
+  print_spans ("gaps", report->gaps);
   puts ("}");
 }

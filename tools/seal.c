@@ -1,4 +1,5 @@
 #include "command.h"
+#include "demuxing.h"
 #include "evidence/key-file.h"
 #include "record/sealer.h"
 #include "text.h"
@@ -20,7 +21,7 @@ seal_one (TkSealRequest request, const char *path, TkBackend *backend)
   }
 
   request.path = path;
-  request.manifest = manifest;
+  request.manifest = request.manifest ? request.manifest : manifest;
   if (!tk_seal_file (&request, backend, &seal, &receipt, &error)) {
     tk_complain ("%s", error->message);
     return FALSE;
@@ -35,9 +36,14 @@ seal_one (TkSealRequest request, const char *path, TkBackend *backend)
 static int
 run_seal (const TkCommand *command, char **argv)
 {
-  g_autofree char *size = NULL, *key_path = NULL, *passphrase_file = NULL;
+  g_autofree char *size = NULL, *key_path = NULL, *passphrase_file = NULL, *manifest = NULL;
+  gboolean frames = FALSE;
   TkSealRequest request = { .segment_size = TK_DEFAULT_SEGMENT_SIZE };
   const GOptionEntry entries[] = {
+    { "frames", 0, 0, G_OPTION_ARG_NONE, &frames,
+        "Cover the frames in it, so that it may be remuxed", NULL },
+    { "manifest", 0, 0, G_OPTION_ARG_FILENAME, &manifest, "Write this instead of FILE.tkm",
+        "NAME.tkm" },
     { "segment-size", 0, 0, G_OPTION_ARG_STRING, &size,
         "Bytes in a segment, with K, M or G if you like (default: 32M)", "SIZE" },
     { "key", 0, 0, G_OPTION_ARG_FILENAME, &key_path, "Sign with this private key", "PEM" },
@@ -55,6 +61,12 @@ run_seal (const TkCommand *command, char **argv)
     return TK_EXIT_TROUBLE;
   if (!paths[0])
     return tk_complain_of_usage (command, "A file is needed");
+  if (manifest && paths[1])
+    return tk_complain_of_usage (command, "--manifest goes with one file only");
+  /* "--force --manifest consult.mp4 other.mp4" is an easy slip, and must not cost a recording. */
+  if (manifest && !g_str_has_suffix (manifest, TK_MANIFEST_SUFFIX))
+    return tk_complain_of_usage (
+        command, "--manifest takes a name that ends in .tkm, and not \"%s\"", manifest);
   if (passphrase_file && !key_path)
     return tk_complain_of_usage (command, "--passphrase-file needs --key");
   if (size &&
@@ -64,12 +76,22 @@ run_seal (const TkCommand *command, char **argv)
 
   options.work = tk_measure_work (paths);
   g_autoptr (TkKey) key = key_path ? tk_key_load (key_path, passphrase_file, &error) : NULL;
-  g_autoptr (TkBackend) backend = error ? NULL : tk_backend_new (&shape, &options, &error);
-  if (!backend)
+  g_autoptr (TkBackend) backend =
+      error || frames ? NULL : tk_backend_new (&shape, &options, &error);
+  if (error)
     return tk_complain ("%s", error->message);
 
   int status = 0;
+  const TkRecorderOptions recording = { .key = key_path,
+    .passphrase_file = passphrase_file,
+    .tree = shape.name,
+    .backend = options,
+    .segment_duration = TK_DEFAULT_SEGMENT_DURATION };
+
   request.key = key;
+  request.manifest = manifest;
+  request.frames = frames ? &recording : NULL;
+  request.demux = tk_demuxing_get ();
   for (char **path = paths; *path; path++)
     if (!seal_one (request, *path, backend))
       status = TK_EXIT_TROUBLE;
@@ -83,6 +105,7 @@ const TkCommand tk_command_seal = {
   "The manifest of FILE is FILE.tkm. Keep the receipt somewhere else, for verify --expect.\n\n"
   "Examples:\n"
   "  treekeccak seal consult.mp4\n"
+  "  treekeccak seal --frames consult.mp4 --manifest consult.frames.tkm\n"
   "  treekeccak seal --segment-size 1M archive/*.mkv\n",
   run_seal,
 };

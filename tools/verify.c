@@ -1,5 +1,6 @@
 #include "audit.h"
 #include "check-options.h"
+#include "demuxing.h"
 #include "draft.h"
 #include "html/page.h"
 #include "html/thumbnail.h"
@@ -82,13 +83,13 @@ run_verify (const TkCommand *command, char **argv)
   g_autofree char *html = NULL;
   gboolean thumbnails = FALSE;
   g_auto (TkEvidenceOptions) evidence = { NULL };
-  TkCheckOptions options = { 0 };
+  TkCheckOptions options = { .demux = tk_demuxing_get () };
   Run run = { .verdict = TK_VERDICT_INTACT };
   const GOptionEntry entries[] = {
     { "manifest", 0, 0, G_OPTION_ARG_FILENAME, &manifest, "Use this instead of PATH.tkm", "FILE" },
     TK_EVIDENCE_ENTRIES (evidence),
     { "excerpt", 0, 0, G_OPTION_ARG_NONE, &options.takes_excerpts,
-        "Ask of an excerpt only what it holds", NULL },
+        "Ask of an excerpt or a clip only what it holds", NULL },
     { "from", 0, 0, G_OPTION_ARG_STRING, &from, "Check only from this time, as [[H:]M:]S", "TIME" },
     { "to", 0, 0, G_OPTION_ARG_STRING, &to, "Check only up to this time", "TIME" },
     { "segments", 0, 0, G_OPTION_ARG_STRING, &segments, "Check only these: 7, 7-9 or 7-", "RANGE" },
@@ -149,6 +150,7 @@ const TkCommand tk_command_verify = {
   "  treekeccak verify consult.mp4 --expect \"$(cat receipt.txt)\"\n"
   "  treekeccak verify consult.mp4 --trust clinic.pub --ca tsa.pem\n"
   "  treekeccak verify consult.mp4 --html report.html\n"
+  "  treekeccak verify remuxed.mkv --manifest consult.frames.tkm\n"
   "  treekeccak verify --json archive/\n",
   run_verify,
 };

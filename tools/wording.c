@@ -1,6 +1,7 @@
 #include "wording.h"
 
 #include "text.h"
+#include "wording-frames.h"
 
 #include <inttypes.h>
 
@@ -36,6 +37,23 @@ append_place (GString *text, const TkSpan *span, const char *verb, const char *p
   g_string_append_c (text, ')');
 }
 
+/* "12:00.0 to 12:02.0 of track 1 (segments 720 to 722)" */
+static void
+append_track (GString *text, const TkSpan *span)
+{
+  if (span->time.start != TK_NO_TIME) {
+    append_time (text, span->time);
+    g_string_append (text, " of ");
+  }
+  g_string_append_printf (
+      text, span->kind == TK_SPAN_ADDED_TRACK ? "the file's stream %u" : "track %u", span->track);
+  if (span->first_segment != TK_NO_SEGMENT) {
+    g_string_append (text, " (");
+    append_segments (text, span);
+    g_string_append_c (text, ')');
+  }
+}
+
 static void
 append_change (GString *text, const TkSpan *span)
 {
@@ -48,7 +66,11 @@ append_change (GString *text, const TkSpan *span)
 static void
 append_damage (GString *text, const TkSpan *span)
 {
-  if (span->kind == TK_SPAN_APPENDED) {
+  if (span->has_track) {
+    g_autofree char *words = tk_word_span (span);
+
+    g_string_append (text, words);
+  } else if (span->kind == TK_SPAN_APPENDED) {
     g_string_append_printf (text, "the file goes on for %s after its seal",
         tk_text_amount (span->bytes.size, "byte").text);
   } else if (span->kind == TK_SPAN_MISSING) {
@@ -200,13 +222,15 @@ append_sound (GString *text, const TkReport *report)
 
   append_lack_of_seal (text, report);
   if (others > 0 && report->manifest->covers == TK_COVERS_FRAMES)
-    g_string_append_printf (
-        text, "the recorder could not hash %s; ", tk_text_amount (others, "segment").text);
+    g_string_append_printf (text, "%s %s; ",
+        report->is_container ? "there is no full proof of" : "the recorder could not hash",
+        tk_text_amount (others, "segment").text);
   else if (others > 0)
     g_string_append (text, "one segment was being patched; ");
 
   append_intact (text, report);
-  if (!report->partial && !report->manifest->is_excerpt && report->checked->len > 0) {
+  if (!report->partial && !report->manifest->is_excerpt && !report->is_clip &&
+      report->checked->len > 0) {
     const TkPeriod time = g_array_index (report->checked, TkSpan, 0).time;
 
     if (time.start != TK_NO_TIME) {
@@ -319,6 +343,13 @@ tk_word_summary (const TkReport *report)
         text, "%san excerpt, %s: ", report->verdict == TK_VERDICT_INCOMPLETE ? "only " : "", span);
   }
 
+  if (report->is_clip && report->verdict != TK_VERDICT_MODIFIED) {
+    g_autofree char *span = tk_word_clip (report);
+
+    g_string_append_printf (
+        text, "%sa clip, %s: ", report->verdict == TK_VERDICT_INCOMPLETE ? "only " : "", span);
+  }
+
   if (report->inspected)
     append_listing (text, report);
   else if (tk_report_is_of_set (report))
@@ -345,6 +376,18 @@ tk_word_span (const TkSpan *span)
     [TK_SPAN_REWRITTEN] = "rewritten after the lines that are vouched for",
   };
   GString *text = g_string_new (NULL);
+
+  if (span->has_track) {
+    g_autofree char *words = tk_word_frames (span);
+
+    append_track (text, span);
+    g_string_append_printf (text, ": %s", words ? words : reasons[span->kind]);
+    return g_string_free (text, FALSE);
+  }
+  if (span->bytes.size == 0) {
+    g_string_append (text, "the rest of the container could not be read");
+    return g_string_free (text, FALSE);
+  }
 
   if (span->first_segment != TK_NO_SEGMENT) {
     append_place (text, span, "", "");

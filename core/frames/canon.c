@@ -8,6 +8,7 @@
 
 #define MALFORMED ((guint32) 1 << 31)
 #define OPUS_HEAD_SIZE 19
+#define AAC_FRAME_SAMPLES 1024
 #define AAC_SBR 5
 #define AAC_PS 29
 
@@ -28,6 +29,7 @@ struct _TkCanon {
   guint length_size;
   TkParameterSets *sets; /* for NAL units */
   char format[TK_MAX_FORMAT_LENGTH + 1];
+  gint64 frame_length; /* of AAC, in microseconds; or 0 */
 
   /* Of TkPiece, for the packet at hand. */
   GArray *pieces;
@@ -87,6 +89,11 @@ append_hex (char *format, const guint8 *bytes, gsize size)
 static void
 name_aac (TkCanon *canon, guint object, guint rate_index, guint channels)
 {
+  static const int rates[16] = { 96000, 88200, 64000, 48000, 44100, 32000, 24000, 22050, 16000,
+    12000, 11025, 8000, 7350 };
+
+  canon->frame_length =
+      rates[rate_index] ? (gint64) AAC_FRAME_SAMPLES * G_USEC_PER_SEC / rates[rate_index] : 0;
   g_snprintf (canon->format, sizeof canon->format, "%s %u %u %u", names[TK_CODEC_AAC], object,
       rate_index, channels);
 }
@@ -132,6 +139,7 @@ tk_canon_configure (TkCanon *canon, const TkCoding *coding)
     g_clear_pointer (&canon->sets, tk_parameter_sets_free);
   canon->codec = coding->codec;
   canon->in_band = coding->in_band;
+  canon->frame_length = 0;
   g_strlcpy (canon->format, names[coding->codec], sizeof canon->format);
 
   if (coding->codec == TK_CODEC_H264 || coding->codec == TK_CODEC_H265)
@@ -142,24 +150,41 @@ tk_canon_configure (TkCanon *canon, const TkCoding *coding)
     configure_opus (canon, coding);
 }
 
-static TkUnit
-make_unit (const char *format, TkPiece piece)
+static gboolean
+give_piece (TkPiece piece, TkFrames unit, const TkFrameTaker *taker)
 {
   const guint32 prefix = GUINT32_TO_LE ((guint32) piece.size | (piece.malformed ? MALFORMED : 0));
-  TkUnit unit = { .format = format, .data = piece.data, .size = piece.size };
+  const TkSource parts[] = { tk_source_memory (&prefix, sizeof prefix),
+    tk_source_memory (piece.data, piece.size) };
 
-  memcpy (unit.prefix, &prefix, sizeof prefix);
-  return unit;
+  unit.sources = parts;
+  unit.count = G_N_ELEMENTS (parts);
+  return taker->take (&unit, taker->data);
 }
 
-TkUnit
-tk_unit_new (const char *format, const guint8 *data, gsize size)
+gboolean
+tk_canon_give_whole (
+    const guint8 *packet, gsize size, const TkFrames *common, const TkFrameTaker *taker)
 {
-  return make_unit (format, (TkPiece){ data, size, FALSE });
+  return size == 0 || give_piece ((TkPiece){ packet, size, FALSE }, *common, taker);
 }
 
+/* The first byte has the length of a frame, and how many there are or that the second says so. */
+static gint64
+length_of_opus (TkPiece packet)
+{
+  static const gint64 speech[] = { 10000, 20000, 40000, 60000 };
+  const guint config = packet.data[0] >> 3, code = packet.data[0] & 3;
+  const gint64 frame = config < 12 ? speech[config % 4]
+      : config < 16                ? speech[config % 2]
+                                   : 2500 << config % 4;
+
+  return frame * (code < 3 ? 1 + (code > 0) : packet.size > 1 ? packet.data[1] & 63 : 0);
+}
+
+/* @unit is what the next one is to be like. */
 static gboolean
-give (TkCanon *canon, const GArray *pieces, TkUnitFunction take, gpointer data)
+give (TkCanon *canon, const GArray *pieces, TkFrames *unit, const TkFrameTaker *taker)
 {
   for (guint i = 0; i < pieces->len; i++) {
     TkPiece piece = g_array_index (pieces, TkPiece, i);
@@ -173,16 +198,23 @@ give (TkCanon *canon, const GArray *pieces, TkUnitFunction take, gpointer data)
       piece.size -= tk_adts_header_size (header);
     }
 
-    const TkUnit unit = make_unit (canon->format, piece);
-    if (!take (&unit, data))
+    unit->length = canon->codec == TK_CODEC_OPUS ? length_of_opus (piece) : canon->frame_length;
+    if (!give_piece (piece, *unit, taker))
       return FALSE;
+
+    /* The frames of sound follow one another, where the units of a picture share its time. */
+    unit->entry &= unit->length > 0;
+    if (unit->time.start != TK_NO_TIME) {
+      unit->time.start += unit->length;
+      unit->time.end = MAX (unit->time.start, unit->time.end);
+    }
   }
   return TRUE;
 }
 
 /* Each slice goes under the sets that came before it, so none can be hidden behind a later one. */
 static gboolean
-give_nal_units (TkCanon *canon, TkUnitFunction take, gpointer data, GError **error)
+give_nal_units (TkCanon *canon, TkFrames *unit, const TkFrameTaker *taker, GError **error)
 {
   g_array_set_size (canon->waiting, 0);
   for (guint i = 0; i < canon->pieces->len; i++) {
@@ -200,7 +232,8 @@ give_nal_units (TkCanon *canon, TkUnitFunction take, gpointer data, GError **err
       return FALSE;
     g_snprintf (canon->format, sizeof canon->format, "%s %s", names[canon->codec],
         tk_digest_hex (&hash).text);
-    if (!give (canon, canon->waiting, take, data))
+    unit->undecodable = !tk_parameter_sets_suffice (canon->sets);
+    if (!give (canon, canon->waiting, unit, taker))
       return FALSE;
     g_array_set_size (canon->waiting, 0);
   }
@@ -208,11 +241,13 @@ give_nal_units (TkCanon *canon, TkUnitFunction take, gpointer data, GError **err
 }
 
 gboolean
-tk_canon_split (TkCanon *canon, const guint8 *packet, gsize size, TkUnitFunction take,
-    gpointer data, GError **error)
+tk_canon_split (TkCanon *canon, const guint8 *packet, gsize size, const TkFrames *common,
+    const TkFrameTaker *taker, GError **error)
 {
   GArray *pieces = g_array_set_size (canon->pieces, 0);
+  TkFrames unit = *common;
 
+  unit.format = canon->format;
   if (size == 0)
     return TRUE;
   if (canon->sets && canon->in_band)
@@ -228,5 +263,6 @@ tk_canon_split (TkCanon *canon, const guint8 *packet, gsize size, TkUnitFunction
   else
     tk_pieces_add (pieces, packet, size, FALSE);
 
-  return canon->sets ? give_nal_units (canon, take, data, error) : give (canon, pieces, take, data);
+  return canon->sets ? give_nal_units (canon, &unit, taker, error)
+                     : give (canon, pieces, &unit, taker);
 }

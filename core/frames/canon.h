@@ -2,7 +2,7 @@
  * container or transport it came through. Nothing is decoded, and no input is an error. */
 #pragma once
 
-#include "treekeccak.h"
+#include "frames/frames.h"
 
 typedef enum {
   TK_CODEC_H264,
@@ -18,23 +18,11 @@ typedef enum {
 /* How a stream is packed, as its container or its caps say. */
 typedef struct {
   TkCodec codec;
-  const guint8
-      *config; /* avcC, hvcC, parameter sets, AudioSpecificConfig or OpusHead; may be NULL */
+  const guint8 *config; /* avcC, hvcC, parameter sets, AudioSpecificConfig, OpusHead or NULL */
   gsize config_size;
   gboolean in_band; /* NAL units follow start codes, and AAC has ADTS headers */
   guint channels;   /* of Opus without its header */
 } TkCoding;
-
-/* A NAL unit, an OBU, or a frame. Its canonical form is @prefix and then its bytes. */
-typedef struct {
-  const char *format;
-  guint8 prefix[4];
-  const guint8 *data;
-  gsize size;
-} TkUnit;
-
-/* Returns FALSE to stop. */
-typedef gboolean (*TkUnitFunction) (const TkUnit *unit, gpointer data);
 
 typedef struct _TkCanon TkCanon;
 
@@ -45,12 +33,13 @@ void tk_canon_free (TkCanon *canon);
  * the codec is. */
 void tk_canon_configure (TkCanon *canon, const TkCoding *coding);
 
-/* Shows the units of one packet to @take. Fails where that does, without an error; or where
- * libcrypto does. */
-gboolean tk_canon_split (TkCanon *canon, const guint8 *packet, gsize size, TkUnitFunction take,
-    gpointer data, GError **error);
+/* Gives @taker the units of one packet: NAL units, OBUs or frames. They are like @common, but only
+ * the first is an entry. Fails where @taker does, without an error; or where libcrypto does. */
+gboolean tk_canon_split (TkCanon *canon, const guint8 *packet, gsize size, const TkFrames *common,
+    const TkFrameTaker *taker, GError **error);
 
-/* For a unit of any other stream. */
-TkUnit tk_unit_new (const char *format, const guint8 *data, gsize size);
+/* The same for a packet of any other stream, which is one unit in the format of @common. */
+gboolean tk_canon_give_whole (
+    const guint8 *packet, gsize size, const TkFrames *common, const TkFrameTaker *taker);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkCanon, tk_canon_free)

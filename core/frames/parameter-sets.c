@@ -22,6 +22,7 @@ struct _TkParameterSets {
   TkShake *shake;
   GError *failure;
 
+  gboolean has_type[SET_TYPES];
   gboolean present[SET_TYPES][MAX_IDS];
   TkDigest digests[SET_TYPES][MAX_IDS];
   gboolean has_hash;
@@ -102,7 +103,7 @@ keep (TkParameterSets *sets, const TkPiece *nal, int type)
 
   tk_shake_update (sets->shake, nal->data, nal->size);
   tk_shake_finish (sets->shake, &sets->digests[type][id], sets->failure ? NULL : &sets->failure);
-  sets->present[type][id] = TRUE;
+  sets->has_type[type] = sets->present[type][id] = TRUE;
   sets->has_hash = FALSE;
   return TK_NAL_PARAMETER_SET;
 }
@@ -121,6 +122,13 @@ tk_parameter_sets_take (TkParameterSets *sets, const TkPiece *nal)
   if (is_base && type < delimiter && type >= (sets->is_h265 ? 32 : 7))
     return keep (sets, nal, SET_TYPES - (delimiter - type));
   return type < (sets->is_h265 ? 32 : 6) ? TK_NAL_SLICE : TK_NAL_OTHER;
+}
+
+gboolean
+tk_parameter_sets_suffice (const TkParameterSets *sets)
+{
+  return (sets->has_type[VIDEO_SET] || !sets->is_h265) && sets->has_type[SEQUENCE_SET] &&
+      sets->has_type[PICTURE_SET];
 }
 
 gboolean

@@ -20,4 +20,7 @@ void tk_parameter_sets_free (TkParameterSets *sets);
 /* Tells what @nal is, and keeps it if it is a parameter set. */
 TkNalKind tk_parameter_sets_take (TkParameterSets *sets, const TkPiece *nal);
 
+/* Whether a set of each type has come. */
+gboolean tk_parameter_sets_suffice (const TkParameterSets *sets);
+
 gboolean tk_parameter_sets_hash (TkParameterSets *sets, TkDigest *hash, GError **error);

@@ -24,6 +24,17 @@ tk_anchor_add_byte (guint64 sum, guint8 byte)
   return (sum + byte) * TK_ANCHOR_FACTOR;
 }
 
+/* What a byte has been multiplied by when it leaves the window. */
+static inline guint64
+tk_anchor_leaving_factor (void)
+{
+  guint64 factor = 1;
+
+  for (gsize i = 0; i < TK_ANCHOR_WINDOW; i++)
+    factor *= TK_ANCHOR_FACTOR;
+  return factor;
+}
+
 static inline guint64
 tk_anchor_from_sum (guint64 sum)
 {

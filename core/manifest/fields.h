@@ -15,6 +15,7 @@ gboolean tk_fields_have (const TkFields *fields, const char *name);
 void tk_fields_reject (TkFields *fields, const char *name);
 
 guint64 tk_fields_integer (TkFields *fields, const char *name);
+guint64 tk_fields_integer_in (TkFields *fields, const char *name, const json_t *item);
 const char *tk_fields_string (TkFields *fields, const char *name);
 TkDigest tk_fields_digest (TkFields *fields, const char *name);
 
@@ -24,6 +25,15 @@ const char *tk_fields_date (TkFields *fields, const char *name);
 
 /* "start_us" and "end_us", which may both be absent. */
 TkPeriod tk_fields_period (TkFields *fields);
+
+/* It is only a hint, so a bad one is none. */
+guint64 tk_fields_anchor (const TkFields *fields);
+
+/* A whole line. The roster is the caller's, and NULL after a bad field. */
+TkSegment tk_fields_segment (TkFields *fields, gboolean of_frames);
+
+/* A whole line, whose field @unit has the count. */
+TkSeal tk_fields_seal (TkFields *fields, const char *unit);
 
 /* A new array of TkRange. */
 GArray *tk_fields_ranges (TkFields *fields, const char *name);

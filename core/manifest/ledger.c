@@ -3,6 +3,7 @@
 #include "manifest/anchor.h"
 #include "manifest/json.h"
 #include "manifest/parts.h"
+#include "manifest/roster.h"
 #include "manifest/tracks.h"
 
 #include <errno.h>
@@ -18,6 +19,7 @@ struct _TkLedger {
   TkTracks *tracks; /* for frames */
   TkParts *parts;   /* for a set */
   char *recording;
+  TkShape shape;
   guint64 count;
   guint64 size; /* of the segments together */
 
@@ -26,6 +28,7 @@ struct _TkLedger {
   gboolean lacks_newline;
   TkDigest previous; /* the receipt of the very last line */
   TkDigest receipt;
+  GString *latest; /* the line last added, and its signature */
 };
 
 TkLedger *
@@ -37,6 +40,7 @@ tk_ledger_new (TkOutput *output, const TkKey *key)
   ledger->key = key;
   ledger->shake = tk_shake_new ();
   ledger->segments = g_array_new (FALSE, FALSE, sizeof (TkSegment));
+  ledger->latest = g_string_new (NULL);
   return ledger;
 }
 
@@ -63,6 +67,7 @@ tk_ledger_free (TkLedger *ledger)
   tk_tracks_free (ledger->tracks);
   tk_parts_free (ledger->parts);
   g_free (ledger->recording);
+  g_string_free (ledger->latest, TRUE);
   g_free (ledger);
 }
 
@@ -99,6 +104,7 @@ write_line (TkLedger *ledger, json_t *fields, GError **error)
   g_string_append_c (text, '\n');
   ledger->written += text->len;
   ledger->lines++;
+  g_string_append_len (ledger->latest, text->str, (gssize) text->len);
   return !ledger->output ||
       (tk_output_write (ledger->output, offset, text->str, text->len, error) &&
           tk_output_sync (ledger->output, error));
@@ -107,6 +113,7 @@ write_line (TkLedger *ledger, json_t *fields, GError **error)
 static gboolean
 add_line (TkLedger *ledger, json_t *fields, GError **error)
 {
+  g_string_truncate (ledger->latest, 0);
   if (!write_line (ledger, fields, error))
     return FALSE;
   ledger->receipt = ledger->previous;
@@ -146,6 +153,7 @@ tk_ledger_add_header (TkLedger *ledger, const TkShape *shape, TkCovers covers,
     ledger->tracks = tk_tracks_new ();
   if (covers == TK_COVERS_SET)
     ledger->parts = tk_parts_new ();
+  ledger->shape = *shape;
   ledger->recording = make_uuid (error);
 
   /* clang-format off */
@@ -191,11 +199,14 @@ tk_ledger_add_segment (TkLedger *ledger, TkSegment *segment, GError **error)
     g_array_append_vals (ledger->segments, segment, 1);
 
   /* clang-format off */
-  return add_line (ledger, json_pack ("{ss sI so* ss* sI sI so* ss? so* so* so* so*}",
+  json_t *line = json_pack ("{ss ss* ss* sI so* ss* sI sI so* ss? so* so* so* so*}",
       "type", "segment",
+      /* A receiver that joins late has missed the header. */
+      "recording", frames ? ledger->recording : NULL,
+      "tree", frames ? ledger->shape.name : NULL,
       "index", (json_int_t) segment->index,
       "track", frames ? json_integer (segment->track) : NULL,
-      "format", segment->format,
+      "format", frames ? segment->roster->format : NULL,
       "offset", (json_int_t) segment->offset,
       "size", (json_int_t) segment->size,
       "frames", frames ? json_integer ((json_int_t) segment->frames) : NULL,
@@ -203,8 +214,12 @@ tk_ledger_add_segment (TkLedger *ledger, TkSegment *segment, GError **error)
       "anchor", anchored ? json_integer ((json_int_t) segment->anchor) : NULL,
       "entry", segment->entry ? json_true () : NULL,
       "start_us", pack_time (segment->time.start),
-      "end_us", pack_time (segment->time.end)), error);
+      "end_us", pack_time (segment->time.end));
   /* clang-format on */
+
+  if (frames && !tk_roster_write (segment, line))
+    g_clear_pointer (&line, json_decref);
+  return add_line (ledger, line, error);
 }
 
 gboolean
@@ -309,6 +324,12 @@ const TkDigest *
 tk_ledger_receipt (const TkLedger *ledger)
 {
   return &ledger->receipt;
+}
+
+const char *
+tk_ledger_latest (const TkLedger *ledger)
+{
+  return ledger->latest->str;
 }
 
 static int

@@ -44,6 +44,9 @@ gboolean tk_ledger_add_excerpt (TkLedger *ledger, const TkExcerpt *excerpt, GErr
 /* The receipt of the line last added, which is not that of its signature. */
 const TkDigest *tk_ledger_receipt (const TkLedger *ledger);
 
+/* That line and its signature, as they were written. */
+const char *tk_ledger_latest (const TkLedger *ledger);
+
 /* The listed segment that holds @offset, or NULL. Valid until a segment is added. */
 const TkSegment *tk_ledger_find (const TkLedger *ledger, guint64 offset);
 

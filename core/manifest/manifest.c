@@ -41,7 +41,6 @@ tk_manifest_new (void)
 
   tk_shape_parse (&manifest->shape, NULL, NULL);
   manifest->shape_guessed = TRUE;
-  manifest->formats = g_string_chunk_new (256);
   manifest->segments = g_array_new (FALSE, FALSE, sizeof (TkSegment));
   manifest->signers = g_ptr_array_new_with_free_func (signer_free);
   manifest->stamps = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_stamp_free);
@@ -57,11 +56,12 @@ tk_manifest_free (TkManifest *manifest)
     return;
   tk_remarks_clear (&manifest->faults);
   tk_remarks_clear (&manifest->notes);
-  g_string_chunk_free (manifest->formats);
   g_free (manifest->refusal);
   g_free (manifest->recording);
   g_free (manifest->created);
   tk_parts_free (manifest->parts);
+  for (guint i = 0; i < manifest->segments->len; i++)
+    tk_roster_unref (g_array_index (manifest->segments, TkSegment, i).roster);
   g_array_unref (manifest->segments);
   g_clear_pointer (&manifest->in_flight.changed, g_array_unref);
   g_ptr_array_unref (manifest->signers);

@@ -3,6 +3,7 @@
 
 #include "hash/shape.h"
 #include "manifest/parts.h"
+#include "manifest/roster.h"
 #include "manifest/vouchers.h"
 
 /* A list of sentences that a hostile file cannot make long. */
@@ -20,7 +21,6 @@ typedef struct {
 
   TkCovers covers;
   guint tracks; /* with segments, where frames are covered */
-  GStringChunk *formats;
   TkShape shape;
   gboolean shape_guessed; /* the header has been lost or damaged */
   char *recording;

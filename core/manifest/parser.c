@@ -150,6 +150,21 @@ look_for_reformatting (TkParsedLine *line, const char *text, gsize size)
   line->ends_list_item = size >= 2 && memcmp (text + size - 2, "},", 2) == 0;
 }
 
+gboolean
+tk_parse_line (TkParsedLine *line, const char *text, gsize size, TkShake *shake, TkKey **last_key,
+    GError **error)
+{
+  parse (line, text, size);
+  if (!json_is_object (line->object))
+    look_for_reformatting (line, text, size);
+  if (!line->object)
+    return TRUE;
+
+  line->is_valid_signature = tk_signature_is_valid (line->object, last_key);
+  tk_shake_update (shake, text, size);
+  return tk_shake_finish (shake, &line->receipt, error);
+}
+
 static void
 parse_entries (gpointer data, gsize index, guint worker)
 {
@@ -160,17 +175,9 @@ parse_entries (gpointer data, gsize index, guint worker)
 
   for (gsize i = index * TASK_LINES; i < MIN ((index + 1) * TASK_LINES, parser->count); i++) {
     Entry *entry = &parser->entries[i];
-    const char *text = parser->text->str + entry->start;
 
-    parse (&entry->parsed, text, entry->size);
-    if (!json_is_object (entry->parsed.object))
-      look_for_reformatting (&entry->parsed, text, entry->size);
-    if (entry->parsed.object) {
-      tk_shake_update (parser->shakes[worker], text, entry->size);
-      tk_shake_finish (parser->shakes[worker], &entry->parsed.receipt, &entry->error);
-      entry->parsed.is_valid_signature =
-          tk_signature_is_valid (entry->parsed.object, &parser->keys[worker]);
-    }
+    tk_parse_line (&entry->parsed, parser->text->str + entry->start, entry->size,
+        parser->shakes[worker], &parser->keys[worker], &entry->error);
   }
 }
 

@@ -2,7 +2,7 @@
  * work of reading one, so it is done a batch at a time, on several threads. */
 #pragma once
 
-#include "digest.h"
+#include "evidence/key.h"
 #include "manifest/json.h"
 
 typedef struct {
@@ -32,6 +32,10 @@ const TkParsedLine *tk_parser_next (TkParser *parser, GError **error);
 guint64 tk_parser_consumed (const TkParser *parser);
 
 void tk_parser_free (TkParser *parser);
+
+/* One line, which is trimmed and not blank. @last_key is as for tk_signature_is_valid(). */
+gboolean tk_parse_line (TkParsedLine *line, const char *text, gsize size, TkShake *shake,
+    TkKey **last_key, GError **error);
 
 /* The first line of @fd that is not blank, or NULL unless that is a JSON object. */
 json_t *tk_parse_first_line (int fd);

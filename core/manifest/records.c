@@ -12,6 +12,14 @@ tk_covers_name (TkCovers covers)
   return names[covers];
 }
 
+int
+tk_times_compare (gconstpointer a, gconstpointer b)
+{
+  const gint64 *left = a, *right = b;
+
+  return (*left > *right) - (*left < *right);
+}
+
 void
 tk_period_include (TkPeriod *period, TkPeriod other)
 {
@@ -95,6 +103,16 @@ char *
 tk_file_of_manifest (const char *path)
 {
   return g_strndup (path, strlen (path) - strlen (TK_MANIFEST_SUFFIX));
+}
+
+char *
+tk_frames_manifest_of_file (const char *path)
+{
+  const char *dot = strrchr (path, '.');
+  g_autofree char *stem =
+      g_strndup (path, dot && !strchr (dot, '/') ? (gsize) (dot - path) : strlen (path));
+
+  return g_strconcat (stem, TK_FRAMES_SUFFIX, NULL);
 }
 
 gboolean

@@ -6,8 +6,10 @@
 #define TK_FORMAT_NAME "treekeccak"
 #define TK_FORMAT_VERSION 1
 #define TK_MANIFEST_SUFFIX ".tkm"
+#define TK_FRAMES_SUFFIX ".frames" TK_MANIFEST_SUFFIX
 #define TK_SET_SUFFIX ".tks"
 
+#define TK_DEFAULT_SEGMENT_DURATION (2 * G_TIME_SPAN_SECOND)
 #define TK_DEFAULT_SEGMENT_SIZE ((guint64) 32 << 20)
 #define TK_MAX_SEGMENT_SIZE ((guint64) 1 << 30)
 #define TK_MAX_INTEGER (((gint64) 1 << 53) - 1)
@@ -39,6 +41,8 @@ typedef struct {
 
 #define TK_NO_PERIOD ((TkPeriod){ TK_NO_TIME, TK_NO_TIME })
 
+typedef struct _TkRoster TkRoster;
+
 typedef struct {
   guint64 index;
   guint64 offset;
@@ -51,8 +55,8 @@ typedef struct {
 
   /* Where frames are covered, the offset and the size are in the track's stream. */
   guint8 track;
-  guint8 lost;        /* it could not be hashed, and its digest is zeros */
-  const char *format; /* NULL in a file */
+  guint8 lost;      /* it could not be hashed, and its digest is zeros */
+  TkRoster *roster; /* NULL in a file */
   union {
     guint64 frames;
     guint64 anchor; /* in a file */
@@ -88,6 +92,9 @@ tk_excerpt_holds (const TkExcerpt *excerpt, guint64 segment)
 
 const char *tk_covers_name (TkCovers covers);
 
+/* For sorting an array of gint64. */
+int tk_times_compare (gconstpointer a, gconstpointer b);
+
 /* Widens @period to hold @other. */
 void tk_period_include (TkPeriod *period, TkPeriod other);
 
@@ -109,6 +116,10 @@ gboolean tk_segments_top (const GArray *segments, TkDigest *top, GError **error)
 /* They add and remove TK_MANIFEST_SUFFIX. */
 char *tk_manifest_of_file (const char *path);
 char *tk_file_of_manifest (const char *path);
+
+/* The manifest for the frames of a file and of its copies in other containers: consult.frames.tkm
+ * for consult.mp4 and for consult.mkv. */
+char *tk_frames_manifest_of_file (const char *path);
 
 /* Like that of a recording or that of a set. */
 gboolean tk_is_named_like_manifest (const char *path);

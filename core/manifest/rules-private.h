@@ -21,7 +21,6 @@ struct _TkRules {
 
   /* Where a segment is in the list, for those that a lost line has moved from their index. */
   GHashTable *displaced;
-  GHashTable *formats; /* the strings in the manifest's chunk */
 };
 
 #define TK_FAULT(rules, format, ...) \

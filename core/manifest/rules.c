@@ -10,7 +10,6 @@ tk_rules_new (TkManifest *manifest, const TkEvidence *evidence)
   rules->manifest = manifest;
   rules->evidence = evidence;
   rules->displaced = g_hash_table_new (tk_direct_hash, NULL);
-  rules->formats = g_hash_table_new (tk_str_hash, g_str_equal);
   return rules;
 }
 
@@ -22,7 +21,6 @@ tk_rules_free (TkRules *rules)
   tk_remarks_clear (&rules->faults);
   tk_tracks_free (rules->tracks);
   g_hash_table_unref (rules->displaced);
-  g_hash_table_unref (rules->formats);
   g_free (rules);
 }
 
@@ -134,15 +132,8 @@ static void
 take_seal (TkRules *rules, TkFields *fields)
 {
   TkManifest *manifest = rules->manifest;
-  const char *ending = tk_fields_string (fields, "ending");
-  TkSeal *seal = &manifest->seal;
 
-  seal->segments = tk_fields_integer (fields, manifest->parts ? "parts" : "segments");
-  seal->size = tk_fields_integer (fields, "size");
-  seal->top = tk_fields_digest (fields, "top");
-  seal->stopped = g_str_equal (ending, "stopped");
-  if (!seal->stopped && !g_str_equal (ending, "eos"))
-    tk_fields_reject (fields, "ending");
+  manifest->seal = tk_fields_seal (fields, manifest->parts ? "parts" : "segments");
   if (!tk_rules_well_typed (rules, fields))
     return;
 

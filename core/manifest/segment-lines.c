@@ -1,5 +1,4 @@
 /* The rules for the lines that say what a recording holds. */
-#include "manifest/anchor.h"
 #include "manifest/rules-private.h"
 
 static const TkSegment *
@@ -8,36 +7,6 @@ last_segment (const TkManifest *manifest)
   const GArray *segments = manifest->segments;
 
   return segments->len > 0 ? &g_array_index (segments, TkSegment, segments->len - 1) : NULL;
-}
-
-static const char *
-keep_format (const TkRules *rules, const char *format)
-{
-  char *kept = g_hash_table_lookup (rules->formats, format);
-
-  if (!kept) {
-    kept = g_string_chunk_insert (rules->manifest->formats, format);
-    g_hash_table_add (rules->formats, kept);
-  }
-  return kept;
-}
-
-static void
-take_frames (const TkRules *rules, TkFields *fields, TkSegment *segment)
-{
-  const guint64 track = tk_fields_integer (fields, "track");
-  const char *format = tk_fields_string (fields, "format");
-
-  segment->track = (guint8) track;
-  segment->frames = tk_fields_integer (fields, "frames");
-  if (track >= TK_MAX_TRACKS)
-    tk_fields_reject (fields, "track");
-  if (segment->frames == 0)
-    tk_fields_reject (fields, "frames");
-  if (tk_format_is_legal (format))
-    segment->format = keep_format (rules, format);
-  else
-    tk_fields_reject (fields, "format");
 }
 
 static guint64
@@ -55,23 +24,8 @@ tk_rules_take_segment (TkRules *rules, TkFields *fields)
 {
   TkManifest *manifest = rules->manifest;
   const TkSegment *before = last_segment (manifest);
-  TkSegment segment = { 0 };
+  const TkSegment segment = tk_fields_segment (fields, rules->tracks != NULL);
 
-  segment.index = tk_fields_integer (fields, "index");
-  segment.offset = tk_fields_integer (fields, "offset");
-  segment.size = tk_fields_integer (fields, "size");
-  segment.lost = rules->tracks && json_is_null (json_object_get (fields->object, "digest"));
-  if (!segment.lost)
-    segment.digest = tk_fields_digest (fields, "digest");
-  segment.time = tk_fields_period (fields);
-  segment.entry = json_is_true (json_object_get (fields->object, "entry"));
-  if (segment.size < 1 || segment.size > TK_MAX_SEGMENT_SIZE)
-    tk_fields_reject (fields, "size");
-  if (rules->tracks)
-    take_frames (rules, fields, &segment);
-  else /* It is only a hint, so a bad one is none. */
-    segment.anchor =
-        tk_fields_integer (&(TkFields){ fields->object, NULL }, "anchor") & TK_ANCHOR_MASK;
   if (!tk_rules_well_typed (rules, fields))
     return;
 

@@ -5,6 +5,7 @@
 #include "manifest/records.h"
 
 typedef enum {
+  TK_EVENT_HEADER,
   TK_EVENT_SEGMENT,
   TK_EVENT_REWRITE,
   TK_EVENT_SEAL,
@@ -18,6 +19,7 @@ typedef struct {
   const TkSegment *segment; /* of a segment or a rewrite */
   const TkSeal *seal;
   const TkDigest *receipt; /* of the line that says so, which is durable by now */
+  const char *lines;       /* that line and its signature, unless they are a set's */
   const char *path;        /* of a part or of a set's manifest, with their seals */
 
   /* With the seal of a part: its number, and the receipt of the set's line that closes it. */

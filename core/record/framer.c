@@ -1,28 +1,40 @@
 #include "record/framer.h"
 
+#include "frames/marker.h"
+#include "manifest/anchor.h"
 #include "manifest/tracks.h"
 #include "record/cuts.h"
+
+/* A segment of samples has one time for them all, so it ends where their times jump further. */
+#define MAX_SAMPLE_DRIFT 10000
 
 struct _TkFramer {
   TkQueue *queue;
   TkFailover *failover;
   TkBackend *backend; /* changes only between two segments */
+  TkMarker *marker;
   gint64 duration;
   guint64 max_size;
+
   TkJob *open;
+  gint64 length;      /* of its coded sound */
+  guint64 anchor_sum; /* over its first samples */
 };
 
 TkFramer *
-tk_framer_new (TkQueue *queue, TkFailover *failover, const TkRecorderOptions *options)
+tk_framer_new (
+    TkQueue *queue, TkFailover *failover, const TkRecorderOptions *options, GError **error)
 {
-  TkFramer *framer = g_new0 (TkFramer, 1);
+  TkFramer framer = {
+    .queue = queue,
+    .failover = failover,
+    .backend = tk_failover_backend (failover),
+    .duration = options->segment_duration,
+    .max_size = MIN (options->segment_size, TK_MAX_SEGMENT_SIZE),
+  };
 
-  framer->queue = queue;
-  framer->failover = failover;
-  framer->backend = tk_failover_backend (failover);
-  framer->duration = options->segment_duration;
-  framer->max_size = MIN (options->segment_size, TK_MAX_SEGMENT_SIZE);
-  return framer;
+  framer.marker = tk_marker_new (&framer.backend->shape, &options->backend, error);
+  return framer.marker ? g_memdup2 (&framer, sizeof framer) : NULL;
 }
 
 void
@@ -31,6 +43,7 @@ tk_framer_free (TkFramer *framer)
   if (!framer)
     return;
   tk_job_free (framer->open);
+  tk_marker_free (framer->marker);
   g_free (framer);
 }
 
@@ -43,10 +56,12 @@ tk_framer_cut (TkFramer *framer)
     return;
 
   /* A failure comes out when the writer collects the digest. */
-  const TkSource source = tk_trailer_fill (&trailer, framer->open->format);
+  const TkSource source = tk_trailer_fill (&trailer, framer->open->segment.roster->format);
   tk_backend_append (framer->backend, &source, 1, NULL, NULL, NULL);
   tk_backend_close (framer->backend);
   tk_queue_push (framer->queue, g_steal_pointer (&framer->open));
+  framer->length = 0;
+  framer->anchor_sum = 0;
 }
 
 static TkSegment *
@@ -54,8 +69,11 @@ count_in (TkFramer *framer, const TkFrames *frames, guint64 count, guint64 size,
 {
   if (!framer->open) {
     framer->open = tk_job_new (TK_JOB_FRAMES);
+    framer->open->failover = framer->failover;
     framer->open->backend = framer->backend;
-    framer->open->segment.format = framer->open->format = g_strdup (frames->format);
+    framer->open->segment.track = (guint8) frames->track;
+    framer->open->segment.roster = tk_roster_new (frames->format, frames->orientation);
+    framer->open->segment.roster->delay = frames->entry ? frames->delay : 0;
   }
 
   TkSegment *segment = &framer->open->segment;
@@ -63,13 +81,6 @@ count_in (TkFramer *framer, const TkFrames *frames, guint64 count, guint64 size,
   segment->size += size;
   tk_period_include (&segment->time, time);
   return segment;
-}
-
-static void
-release (const TkFrames *frames)
-{
-  if (frames->release)
-    frames->release (frames->data);
 }
 
 /* A GPU that is replaced costs the open segment, which the writer learns for itself. */
@@ -85,6 +96,32 @@ append (TkFramer *framer, const TkFrames *frames, GError **error)
   return TRUE;
 }
 
+/* @part is the end of @segment. */
+static void
+add_to_anchor (TkFramer *framer, const TkSegment *segment, const TkSource *part)
+{
+  const guint64 before = segment->size - part->size;
+
+  for (guint64 at = before; at < MIN (segment->size, TK_ANCHOR_WINDOW); at++)
+    framer->anchor_sum = tk_anchor_add_byte (framer->anchor_sum, part->data[at - before]);
+  if (segment->size >= TK_ANCHOR_WINDOW)
+    segment->roster->anchor = tk_anchor_from_sum (framer->anchor_sum);
+}
+
+static gint64
+length_of_samples (const TkFrames *frames, guint64 count)
+{
+  return (gint64) (count * G_USEC_PER_SEC / frames->sample_rate);
+}
+
+static gboolean
+samples_jump (const TkSegment *open, const TkFrames *next)
+{
+  return open->time.start != TK_NO_TIME && next->time.start != TK_NO_TIME &&
+      ABS (open->time.start + length_of_samples (next, open->frames) - next->time.start) >
+      MAX_SAMPLE_DRIFT;
+}
+
 /* Cuts are counted in samples, so that they do not depend on how the sound came in buffers. */
 static gboolean
 write_samples (TkFramer *framer, const TkFrames *frames, GError **error)
@@ -98,53 +135,73 @@ write_samples (TkFramer *framer, const TkFrames *frames, GError **error)
   if (framer->duration > 0 && by_time < (double) limit)
     limit = (guint64) by_time;
   limit = MAX (limit, 1);
+  if (framer->open && samples_jump (&framer->open->segment, frames))
+    tk_framer_cut (framer);
 
   for (guint64 done = 0, count; ok && done < total; done += count) {
     TkPeriod time = frames->time;
 
     count = MIN (total - done, limit - (framer->open ? framer->open->segment.frames : 0));
     if (time.start != TK_NO_TIME) {
-      time.end = time.start + (gint64) ((done + count) * G_USEC_PER_SEC / frames->sample_rate);
-      time.start += (gint64) (done * G_USEC_PER_SEC / frames->sample_rate);
+      time.end = time.start + length_of_samples (frames, done + count);
+      time.start += length_of_samples (frames, done);
     }
 
     const TkSource part =
         tk_source_memory (source->data + done * frames->sample_size, count * frames->sample_size);
+    const TkSegment *segment = count_in (framer, frames, count, part.size, time);
+
+    add_to_anchor (framer, segment, &part);
     ok = append (framer, &(TkFrames){ .sources = &part, .count = 1 }, error);
-    if (count_in (framer, frames, count, part.size, time)->frames == limit)
+    if (segment->frames == limit)
       tk_framer_cut (framer);
   }
-  release (frames);
+  tk_frames_release (frames);
   return ok;
+}
+
+/* Where the next frame is sure to start a segment, the hash of this one need not wait for it. Coded
+ * sound goes by its own length, since containers move its times by more than they round them. */
+static gboolean
+ends_segment (const TkFramer *framer, const TkFrames *frame, guint64 size)
+{
+  const TkSegment *segment = &framer->open->segment;
+
+  if (segment->frames == TK_MAX_LISTED_FRAMES)
+    return TRUE;
+  if (frame->length > 0)
+    return tk_cut_is_due (framer->duration, (TkPeriod){ 0, 0 }, framer->length, TRUE);
+  return frame->picture &&
+      (segment->size + size > framer->max_size ||
+          tk_cut_is_due (framer->duration, segment->time, segment->time.end, TRUE));
 }
 
 static gboolean
 write_frame (TkFramer *framer, const TkFrames *frame, GError **error)
 {
-  guint64 size = 0;
+  const guint64 size = tk_frames_size (frame);
+  TkMark mark;
 
-  for (guint i = 0; i < frame->count; i++)
-    size += frame->sources[i].size;
   if (size > TK_MAX_SEGMENT_SIZE) {
     g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "A frame is larger than the limit of 1 GiB");
-    release (frame);
+    tk_frames_release (frame);
     return FALSE;
   }
 
   if (framer->open &&
       (framer->open->segment.size + size > framer->max_size ||
-          tk_cut_is_due (
-              framer->duration, framer->open->segment.time, frame->time.start, frame->entry)))
+          tk_cut_is_due (framer->duration, framer->open->segment.time, frame->time.start,
+              frame->entry && frame->length == 0)))
     tk_framer_cut (framer);
 
-  const TkSegment *segment = count_in (framer, frame, 1, size, frame->time);
+  tk_roster_add (count_in (framer, frame, 1, size, frame->time)->roster,
+      tk_marker_mark (framer->marker, frame, &mark) ? &mark : NULL, frame->time.start,
+      (frame->entry ? TK_FRAME_ENTRY : 0) | (frame->hidden ? TK_FRAME_HIDDEN : 0));
+  framer->length += frame->length;
   if (!append (framer, frame, error))
     return FALSE;
 
-  /* Where the next frame is sure to be like this one, its hash need not wait for it. */
-  if (frame->uniform &&
-      (segment->size + size > framer->max_size ||
-          tk_cut_is_due (framer->duration, segment->time, segment->time.end, TRUE)))
+  if (ends_segment (framer, frame, size))
     tk_framer_cut (framer);
   return TRUE;
 }
@@ -157,7 +214,11 @@ tk_framer_write (TkFramer *framer, const TkFrames *frames, GError **error)
     tk_framer_cut (framer);
     framer->backend = tk_failover_backend (framer->failover);
   }
-  if (framer->open && !g_str_equal (framer->open->format, frames->format))
+
+  const TkRoster *open = framer->open ? framer->open->segment.roster : NULL;
+  if (open &&
+      (!g_str_equal (open->format, frames->format) ||
+          g_strcmp0 (open->orientation, frames->orientation) != 0))
     tk_framer_cut (framer);
   return frames->sample_size > 0 ? write_samples (framer, frames, error)
                                  : write_frame (framer, frames, error);

@@ -1,5 +1,6 @@
-/* Gives frames to the back end as they arrive, and decides where their segments end. They are too
- * many to keep, so this runs on the streaming thread, and the writer only collects the digests. */
+/* Gives the frames of one track to the back end as they arrive, and decides where their segments
+ * end. They are too many to keep, so this runs on the streaming thread, and the writer only
+ * collects the digests. */
 #pragma once
 
 #include "record/failover.h"
@@ -7,7 +8,9 @@
 
 typedef struct _TkFramer TkFramer;
 
-TkFramer *tk_framer_new (TkQueue *queue, TkFailover *failover, const TkRecorderOptions *options);
+/* A back end has one open message, so no other framer may use @failover. */
+TkFramer *tk_framer_new (
+    TkQueue *queue, TkFailover *failover, const TkRecorderOptions *options, GError **error);
 
 /* Releases @frames, on failure too. */
 gboolean tk_framer_write (TkFramer *framer, const TkFrames *frames, GError **error);

@@ -48,7 +48,7 @@ tk_job_free (TkJob *job)
     return;
   g_clear_pointer (&job->bytes, g_byte_array_unref);
   tk_pages_free (job->pages);
-  g_free (job->format);
+  tk_roster_unref (job->segment.roster);
   g_free (job);
 }
 

@@ -1,16 +1,24 @@
 #include "record/recorder.h"
 
 #include "evidence/key-file.h"
+#include "manifest/tracks.h"
 #include "record/framer.h"
 #include "record/segmenter.h"
 #include "record/set.h"
 #include "record/writer.h"
 
+typedef struct {
+  TkFailover *failover; /* the first track's is the recorder's own */
+  TkFramer *framer;
+} Track;
+
 struct _TkRecorder {
+  TkRecorderOptions options; /* for tracks yet to come, and so without its paths */
   TkWriterParts parts;
   TkWriter *writer;
   TkSegmenter *segmenter;
-  TkFramer *framer;
+  Track tracks[TK_MAX_TRACKS];
+  gboolean has_track;
   TkCovers covers;
   gboolean begun;
 };
@@ -63,6 +71,17 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
   if (!open_parts (parts, options, error))
     return NULL;
 
+  recorder->options = (TkRecorderOptions){
+    .draft = options->draft,
+    .tree = tk_recorder_backend (recorder)->shape.name,
+    .backend = options->backend,
+    .segment_duration = options->segment_duration,
+    .segment_size = options->segment_size,
+    .listener = options->listener,
+  };
+  if (options->draft)
+    parts->manifest = options->draft;
+
   if (options->set) {
     if (!tk_set_join (
             options->set, options, &tk_recorder_backend (recorder)->shape, &parts->part, error))
@@ -77,7 +96,6 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
   if (!recorder->writer)
     return NULL;
   recorder->segmenter = tk_segmenter_new (parts->queue, parts->failover, options);
-  recorder->framer = tk_framer_new (parts->queue, parts->failover, options);
   return g_steal_pointer (&recorder);
 }
 
@@ -122,13 +140,41 @@ tk_recorder_write (TkRecorder *recorder, const TkWrite *write)
   return !tk_writer_has_failed (recorder->writer);
 }
 
+TkBackend *
+tk_recorder_open_track (TkRecorder *recorder, guint track)
+{
+  Track *own = &recorder->tracks[track];
+  g_autoptr (GError) error = NULL;
+
+  if (!own->framer && !tk_writer_has_failed (recorder->writer)) {
+    own->failover = recorder->has_track ? tk_failover_new (&recorder->options, &error)
+                                        : recorder->parts.failover;
+    recorder->has_track = TRUE;
+    if (own->failover)
+      own->framer =
+          tk_framer_new (recorder->parts.queue, own->failover, &recorder->options, &error);
+    if (!own->framer)
+      tk_writer_fail (recorder->writer, error);
+  }
+  return own->framer ? tk_failover_backend (own->failover) : NULL;
+}
+
+void
+tk_recorder_cut_track (TkRecorder *recorder, guint track)
+{
+  if (recorder->tracks[track].framer)
+    tk_framer_cut (recorder->tracks[track].framer);
+}
+
 gboolean
 tk_recorder_write_frames (TkRecorder *recorder, const TkFrames *frames)
 {
   g_autoptr (GError) error = NULL;
 
   begin (recorder);
-  if (!tk_framer_write (recorder->framer, frames, &error))
+  if (!tk_recorder_open_track (recorder, frames->track))
+    tk_frames_release (frames);
+  else if (!tk_framer_write (recorder->tracks[frames->track].framer, frames, &error))
     tk_writer_fail (recorder->writer, error);
   return !tk_writer_has_failed (recorder->writer);
 }
@@ -172,14 +218,16 @@ tk_recorder_finish (TkRecorder *recorder, gboolean stopped)
     seal->stopped = stopped;
     begin (recorder);
     tk_segmenter_cut (recorder->segmenter);
-    tk_framer_cut (recorder->framer);
+    for (guint track = 0; track < TK_MAX_TRACKS; track++)
+      tk_recorder_cut_track (recorder, track);
     tk_queue_push (recorder->parts.queue, seal);
   }
   tk_writer_join (recorder->writer);
 
   /* The locks go with the files, and the next recording may want the same paths. */
   tk_output_close (recorder->parts.file);
-  tk_output_close (recorder->parts.manifest);
+  if (!recorder->options.draft)
+    tk_output_close (recorder->parts.manifest);
   leave_set (recorder);
   return !tk_writer_has_failed (recorder->writer);
 }
@@ -191,10 +239,15 @@ tk_recorder_free (TkRecorder *recorder)
     return;
   tk_writer_free (recorder->writer);
   tk_segmenter_free (recorder->segmenter);
-  tk_framer_free (recorder->framer);
+  for (const Track *track = recorder->tracks; track < recorder->tracks + TK_MAX_TRACKS; track++) {
+    tk_framer_free (track->framer);
+    if (track->failover != recorder->parts.failover)
+      tk_failover_free (track->failover);
+  }
   tk_queue_free (recorder->parts.queue);
   tk_output_free (recorder->parts.file);
-  tk_output_free (recorder->parts.manifest);
+  if (!recorder->options.draft)
+    tk_output_free (recorder->parts.manifest);
   leave_set (recorder);
   tk_failover_free (recorder->parts.failover);
   tk_key_free (recorder->parts.key);

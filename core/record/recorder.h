@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include "frames/frames.h"
+#include "output.h"
 #include "record/events.h"
 
 typedef struct _TkSet TkSet;
@@ -18,6 +20,8 @@ typedef struct {
   const char *manifest;
   const char *key;
   const char *passphrase_file;
+
+  TkOutput *draft; /* takes the place of the manifest's path, and stays the caller's */
 
   const char *tree;
   TkBackendOptions backend;
@@ -46,24 +50,6 @@ typedef struct {
   gboolean sync_after; /* must be durable before later writes are made */
 } TkWrite;
 
-/* One picture or packet, or a run of samples, in canonical form. */
-typedef struct {
-  const char *format;
-  const TkSource *sources;
-  guint count;
-  TkPeriod time;
-  gboolean entry;   /* a player can start here */
-  gboolean uniform; /* every frame in this format has this size, and is an entry */
-
-  /* For samples, which are one contiguous source. The size is that for all channels. */
-  guint sample_size;
-  guint sample_rate;
-
-  /* Optional; see tk_backend_append(). */
-  GDestroyNotify release;
-  gpointer data;
-} TkFrames;
-
 typedef struct _TkRecorder TkRecorder;
 
 /* Checks the options, opens the back end and claims the files. Their content stays as it is until
@@ -80,6 +66,12 @@ gboolean tk_recorder_write (TkRecorder *recorder, const TkWrite *write);
 
 /* The same for a recording that covers frames. It also waits while the back end is busy. */
 gboolean tk_recorder_write_frames (TkRecorder *recorder, const TkFrames *frames);
+
+/* The back end at work for @track, or NULL after an error. Each track has one of its own. */
+TkBackend *tk_recorder_open_track (TkRecorder *recorder, guint track);
+
+/* Ends the open segment of @track now, as its next frame may be long in coming. */
+void tk_recorder_cut_track (TkRecorder *recorder, guint track);
 
 /* While this is set, writing does not wait for the recorder's thread, and that gives up on a
  * pipe which is not being read. For any thread. */

@@ -5,6 +5,7 @@
 #include "manifest/anchor.h"
 #include "manifest/ledger.h"
 #include "mapping.h"
+#include "record/frame-sealer.h"
 
 #include <errno.h>
 #include <sys/file.h>
@@ -62,26 +63,44 @@ is_unchanged (const TkInput *input, const struct stat *before)
 }
 
 static gboolean
-write_draft (const TkSealRequest *request, TkBackend *backend, TkInput *input, TkOutput *draft,
+cover_file (const TkSealRequest *request, TkBackend *backend, const TkInput *input, TkOutput *draft,
     TkSeal *seal, TkDigest *receipt, GError **error)
 {
   g_autoptr (TkLedger) ledger = tk_ledger_new (draft, request->key);
+
+  *seal = (TkSeal){ .stopped = FALSE };
+  if (!tk_ledger_add_header (ledger, &backend->shape, TK_COVERS_FILE, NULL, error) ||
+      !list_segments (ledger, backend, input, request->segment_size, error) ||
+      !tk_ledger_add_seal (ledger, seal, error))
+    return FALSE;
+  *receipt = *tk_ledger_receipt (ledger);
+  return TRUE;
+}
+
+static gboolean
+cover_frames (const TkSealRequest *request, const TkInput *input, TkOutput *draft, TkSeal *seal,
+    TkDigest *receipt, GError **error)
+{
+  TkRecorderOptions options = *request->frames;
+
+  options.draft = draft;
+  options.segment_size = request->segment_size;
+  return tk_seal_frames (input, request->demux, &options, seal, receipt, error);
+}
+
+static gboolean
+write_draft (const TkSealRequest *request, TkBackend *backend, TkInput *input, TkOutput *draft,
+    TkSeal *seal, TkDigest *receipt, GError **error)
+{
   struct stat before;
 
   if (fstat (input->fd, &before) != 0)
     return tk_input_fail (input->path, errno, error);
-
-  *seal = (TkSeal){ .stopped = FALSE };
-  if (!tk_input_refresh (input, error) ||
-      !tk_ledger_add_header (ledger, &backend->shape, TK_COVERS_FILE, NULL, error) ||
-      !list_segments (ledger, backend, input, request->segment_size, error) ||
-      !tk_ledger_add_seal (ledger, seal, error))
-    return FALSE;
-  if (!is_unchanged (input, &before))
-    return fail (error, input->path, "It changed while it was being read");
-
-  *receipt = *tk_ledger_receipt (ledger);
-  return TRUE;
+  return tk_input_refresh (input, error) &&
+      (request->frames ? cover_frames (request, input, draft, seal, receipt, error)
+                       : cover_file (request, backend, input, draft, seal, receipt, error)) &&
+      (is_unchanged (input, &before) ||
+          fail (error, input->path, "It changed while it was being read"));
 }
 
 gboolean
@@ -94,6 +113,8 @@ tk_seal_file (const TkSealRequest *request, TkBackend *backend, TkSeal *seal, Tk
     return FALSE;
   if (flock (input->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     return fail (error, input->path, "A recorder is writing it");
+  if (tk_same_file (request->path, request->manifest))
+    return fail (error, input->path, "The manifest would take its place");
 
   g_autoptr (TkDraft) draft = tk_draft_new (request->manifest, request->replace, error);
   return draft &&

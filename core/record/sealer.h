@@ -2,8 +2,8 @@
 #pragma once
 
 #include "evidence/key.h"
-#include "hash/backend.h"
-#include "manifest/records.h"
+#include "record/recorder.h"
+#include "verify/demuxer.h"
 
 typedef struct {
   const char *path;
@@ -11,8 +11,12 @@ typedef struct {
   const TkKey *key; /* or NULL */
   guint64 segment_size;
   gboolean replace; /* a manifest that is there */
+
+  /* To cover frames: how to record them, but for the paths. Else NULL. */
+  const TkRecorderOptions *frames;
+  TkDemuxFunction demux;
 } TkSealRequest;
 
-/* The manifest appears whole or not at all. */
+/* The manifest appears whole or not at all. @backend is not used for frames. */
 gboolean tk_seal_file (const TkSealRequest *request, TkBackend *backend, TkSeal *seal,
     TkDigest *receipt, GError **error);

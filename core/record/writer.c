@@ -18,7 +18,6 @@ struct _TkWriter {
 void
 tk_writer_fail (TkWriter *writer, const GError *error)
 {
-
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&writer->failure_lock);
 
   if (g_atomic_int_compare_and_exchange (&writer->failed, FALSE, TRUE))
@@ -42,6 +41,7 @@ static void
 announce (const TkWriter *writer, TkEvent event)
 {
   event.receipt = tk_ledger_receipt (writer->ledger);
+  event.lines = tk_ledger_latest (writer->ledger);
   tk_listener_tell (&writer->parts->listener, event);
 }
 
@@ -67,6 +67,8 @@ begin (TkWriter *writer, TkCovers covers, GError **error)
       (!parts->manifest || tk_output_begin (parts->manifest, error)) &&
       tk_ledger_add_header (writer->ledger, shape, covers, parts->set ? &part : NULL, error) &&
       (!parts->file || tk_output_begin (parts->file, error));
+  if (writer->file_works)
+    announce (writer, (TkEvent){ .type = TK_EVENT_HEADER });
   return writer->file_works;
 }
 
@@ -149,7 +151,7 @@ static gboolean
 list_frames (const TkWriter *writer, TkJob *job, GError **error)
 {
   if (!tk_backend_collect (job->backend, &job->segment.digest, error)) {
-    if (!tk_failover_replaces (writer->parts->failover, job->backend))
+    if (!tk_failover_replaces (job->failover, job->backend))
       return FALSE;
     g_clear_error (error);
     job->segment.lost = TRUE;

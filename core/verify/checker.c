@@ -1,6 +1,8 @@
 #include "verify/checker.h"
 
+#include "manifest/tracks.h"
 #include "verify/resync.h"
+#include "verify/survey-spans.h"
 #include "verify/verdict.h"
 
 #include <inttypes.h>
@@ -57,8 +59,8 @@ tk_checker_load (const TkChecker *checker, const char *path, GError **error)
   return manifest;
 }
 
-static gboolean
-is_wanted (const TkCheckOptions *options, const TkSegment *segment)
+gboolean
+tk_check_options_want (const TkCheckOptions *options, const TkSegment *segment)
 {
   if (options->indices &&
       (segment->index < options->indices[0] || segment->index > options->indices[1]))
@@ -78,7 +80,7 @@ select_segments (const TkCheckOptions *options, const TkManifest *manifest, GErr
   for (guint i = 0; i < segments->len; i++) {
     const TkSegment *segment = &g_array_index (segments, TkSegment, i);
 
-    if (is_wanted (options, segment)) {
+    if (tk_check_options_want (options, segment)) {
       first = MIN (first, i);
       end = i + 1;
     }
@@ -221,10 +223,6 @@ tk_checker_accepts (TkReport *report, gboolean as_set)
     g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
         "Cannot use the manifest \"%s\": It is %s", report->manifest_path,
         as_set ? "not that of a set" : "that of a set, whose name must end in " TK_SET_SUFFIX);
-  else if (manifest->tracks > 1)
-    g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
-        "The manifest covers the frames of %u tracks, and only a single track can be checked",
-        manifest->tracks);
   return !report->error;
 }
 
@@ -235,6 +233,57 @@ may_be_shifted (const TkReport *report, const guint8 *states)
 
   return states && !report->error && !report->partial && manifest->covers == TK_COVERS_FILE &&
       !manifest->is_excerpt && manifest->faults.total == 0 && any_mismatch (manifest, states);
+}
+
+/* Pixels and samples may look like anything, so a file of their very size is taken for them. */
+static gboolean
+may_be_container (const TkManifest *manifest, const TkInput *input)
+{
+  const GArray *segments = manifest->segments;
+
+  if (manifest->tracks != 1 ||
+      input->size != tk_span_of_segments (manifest, 0, segments->len).bytes.size)
+    return manifest->covers == TK_COVERS_FRAMES && (manifest->tracks > 0 || input->size > 0);
+
+  const TkRoster *first = g_array_index (segments, TkSegment, 0).roster;
+  return !g_str_has_prefix (first->format, TK_RAW_VIDEO) && !tk_roster_is_of_samples (first);
+}
+
+static gboolean
+lists_each_frame (const TkManifest *manifest)
+{
+  for (guint i = 0; i < manifest->segments->len; i++)
+    if (!tk_roster_can_be_followed (g_array_index (manifest->segments, TkSegment, i).roster))
+      return FALSE;
+  return TRUE;
+}
+
+/* Returns FALSE, and leaves the report alone, if the file may yet be a bare stream. */
+static gboolean
+check_container (const TkChecker *checker, TkReport *report, const TkInput *input)
+{
+  TkManifest *manifest = report->manifest;
+  const TkCheckOptions *options = &checker->options;
+  g_autofree guint8 *chosen = select_segments (options, manifest, &report->error);
+  g_autoptr (TkSurvey) survey = NULL;
+  TkBackendOptions backend = options->backend;
+
+  backend.work = input->size + 1;
+  if (chosen && options->demux && lists_each_frame (manifest))
+    survey = tk_survey_new (input, manifest, options->demux, &backend, &report->error);
+
+  if (survey && survey->demuxed != TK_DEMUXED_NOTHING) {
+    report->has_file = TRUE;
+    report->file_size = input->size;
+    tk_report_add_survey (report, survey, options);
+  } else if (!report->error && manifest->tracks > 1) {
+    g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
+        "The manifest covers the frames of %u tracks, and %s", manifest->tracks,
+        !options->demux ? "this build has no FFmpeg to find them with"
+            : survey    ? "the file is no container that can be read"
+                        : "does not list them one by one");
+  }
+  return report->is_container || report->error;
 }
 
 TkReport *
@@ -249,7 +298,8 @@ tk_checker_check (TkChecker *checker, const char *path, const char *manifest_pat
   if (!report->manifest)
     return report;
 
-  if (tk_checker_accepts (report, FALSE))
+  if (tk_checker_accepts (report, FALSE) &&
+      !(may_be_container (report->manifest, input) && check_container (checker, report, input)))
     findings.states = compare_until_settled (checker, report, input);
   if (may_be_shifted (report, findings.states))
     tk_resync (report->manifest, input, checker->backend, &findings);
@@ -267,7 +317,8 @@ tk_checker_check_part (
 {
   const TkCheckOptions usual = checker->options;
 
-  checker->options = (TkCheckOptions){ usual.backend, { expected, usual.evidence.trust, NULL } };
+  checker->options = (TkCheckOptions){ usual.backend, { expected, usual.evidence.trust, NULL },
+    .demux = usual.demux };
   TkReport *report = tk_checker_check (checker, path, manifest_path);
   checker->options = usual;
   return report;

@@ -49,7 +49,7 @@ judge_frames (Comparison *comparison, const TkSegment *segment)
 {
   TkTrailer trailer;
   const TkSource parts[] = { tk_input_source (comparison->input, segment->offset, segment->size),
-    tk_trailer_fill (&trailer, segment->format) };
+    tk_trailer_fill (&trailer, segment->roster->format) };
   const gboolean ok =
       tk_backend_append (comparison->backend, parts, 2, NULL, NULL, first_error (comparison));
   TkDigest digest;
@@ -124,7 +124,7 @@ tk_compare_segments (const TkManifest *manifest, const TkInput *input, TkBackend
       states[i] = TK_SEGMENT_LOST;
     } else if (segment->size > allowance) {
       states[i] = TK_SEGMENT_SKIPPED;
-    } else if (segment->format) {
+    } else if (segment->roster) {
       allowance -= segment->size;
       states[i] = judge_frames (comparison, segment);
     } else {

@@ -21,6 +21,7 @@ tk_report_new (const char *path, const char *manifest_path)
   report->damaged = g_array_new (FALSE, FALSE, sizeof (TkSpan));
   report->not_covered = g_array_new (FALSE, FALSE, sizeof (TkSpan));
   report->not_vouched = g_array_new (FALSE, FALSE, sizeof (TkSpan));
+  report->gaps = g_array_new (FALSE, FALSE, sizeof (TkSpan));
   report->parts = g_array_new (FALSE, TRUE, sizeof (TkPartFinding));
   g_array_set_clear_func (report->parts, clear_part);
   return report;
@@ -39,6 +40,7 @@ tk_report_free (TkReport *report)
   g_array_unref (report->damaged);
   g_array_unref (report->not_covered);
   g_array_unref (report->not_vouched);
+  g_array_unref (report->gaps);
   g_array_unref (report->parts);
   g_free (report);
 }
@@ -63,22 +65,25 @@ tk_verdict_worse (TkVerdict a, TkVerdict b)
   return a == TK_VERDICT_INTACT || b == TK_VERDICT_INTACT ? MAX (a, b) : MIN (a, b);
 }
 
-void
+TkSpan *
 tk_spans_add_segment (GArray *spans, TkSpanKind kind, const TkSegment *segment)
 {
   TkSpan *last = spans->len > 0 ? &g_array_index (spans, TkSpan, spans->len - 1) : NULL;
 
-  if (last && last->kind == kind && last->last_segment + 1 == segment->index &&
+  if (last && last->kind == kind && last->last_segment != TK_NO_SEGMENT &&
+      (segment->roster ? last->track == segment->track
+                       : last->last_segment + 1 == segment->index) &&
       last->bytes.offset + last->bytes.size == segment->offset) {
     last->last_segment = segment->index;
     last->bytes.size += segment->size;
     tk_period_include (&last->time, segment->time);
-    return;
+    return last;
   }
 
   const TkSpan span = { kind, segment->index, segment->index, { segment->offset, segment->size },
-    segment->time };
+    segment->time, .has_track = segment->roster != NULL, .track = segment->track };
   g_array_append_val (spans, span);
+  return &g_array_index (spans, TkSpan, spans->len - 1);
 }
 
 void
@@ -88,6 +93,18 @@ tk_spans_add_bytes (GArray *spans, TkSpanKind kind, guint64 start, guint64 end)
 
   if (start < end)
     g_array_append_val (spans, span);
+}
+
+static int
+compare_starts (gconstpointer a, gconstpointer b)
+{
+  return tk_times_compare (&((const TkSpan *) a)->time.start, &((const TkSpan *) b)->time.start);
+}
+
+void
+tk_spans_sort_by_time (GArray *spans)
+{
+  g_array_sort (spans, compare_starts);
 }
 
 gboolean

@@ -11,6 +11,7 @@ typedef enum {
   TK_VERDICT_INCOMPLETE = 3,
 } TkVerdict;
 
+/* The order counts: the kinds from DIFFERS up to UNLISTED are damage. */
 typedef enum {
   TK_SPAN_CHECKED,
 
@@ -21,14 +22,28 @@ typedef enum {
   TK_SPAN_CUT, /* these two shift what follows */
   TK_SPAN_INSERTED,
 
+  TK_SPAN_DROPPED, /* these are of frames in a container */
+  TK_SPAN_ADDED,
+  TK_SPAN_HIDDEN,
+  TK_SPAN_RETIMED,
+  TK_SPAN_TURNED,
+  TK_SPAN_MISSING_TRACK,
+  TK_SPAN_ADDED_TRACK,
+
   TK_SPAN_UNLISTED,   /* in no segment */
   TK_SPAN_REWRITING,  /* being patched when the manifest ends */
   TK_SPAN_UNREADABLE, /* an I/O error */
   TK_SPAN_LOST,       /* with a GPU that failed */
-  TK_SPAN_OMITTED,    /* from an excerpt */
+  TK_SPAN_OMITTED,    /* from an excerpt or a clip */
+  TK_SPAN_UNSTORED,   /* frames that were listed just before the recorder stopped */
+  TK_SPAN_UNPROVED,   /* found, but by no hash that counts */
+  TK_SPAN_UNTIMED,    /* the container gives them no time */
 
   TK_SPAN_LATER,     /* listed after the lines that are vouched for */
   TK_SPAN_REWRITTEN, /* rewritten after them */
+
+  TK_SPAN_GAP, /* the source delivered nothing */
+  TK_SPAN_KINDS,
 } TkSpanKind;
 
 #define TK_NO_SEGMENT G_MAXUINT64
@@ -39,7 +54,11 @@ typedef struct {
   guint64 last_segment;
   TkRange bytes;
   TkPeriod time;
-  gint64 change; /* in the file's size, for a cut or an insertion */
+  gint64 change; /* in the file's size, for a cut or an insertion; or in time */
+
+  guint8 has_track; /* the bytes are then those of its stream */
+  guint8 track;     /* or the number of the stream in the container, where it is no track */
+  guint32 frames;   /* that it is about, where they could be counted */
 } TkSpan;
 
 /* The order counts: states up to ROTATED are harmless, and an unsealed set may explain those up to
@@ -97,10 +116,15 @@ typedef struct {
   guint64 intact_segments;
 
   gboolean partial;
-  GArray *checked; /* these four are of TkSpan */
+  gboolean is_container; /* whose frames were checked */
+  gboolean is_clip;
+  TkPeriod clip;
+
+  GArray *checked; /* these five are of TkSpan */
   GArray *damaged;
   GArray *not_covered;
   GArray *not_vouched;
+  GArray *gaps;
   TkVouched vouched[TK_VOUCHERS];
 
   gboolean within_set; /* made in the check of one */
@@ -125,8 +149,10 @@ const char *tk_verdict_name (TkVerdict verdict);
 /* The order is modified, unreadable, incomplete, intact. */
 TkVerdict tk_verdict_worse (TkVerdict a, TkVerdict b);
 
-/* Widens the last of @spans where it is of this kind and ends just before @segment. */
-void tk_spans_add_segment (GArray *spans, TkSpanKind kind, const TkSegment *segment);
+/* Widens the last of @spans where it is of this kind and ends just before @segment, and returns the
+ * span that has it. */
+TkSpan *tk_spans_add_segment (GArray *spans, TkSpanKind kind, const TkSegment *segment);
 void tk_spans_add_bytes (GArray *spans, TkSpanKind kind, guint64 start, guint64 end);
+void tk_spans_sort_by_time (GArray *spans);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkReport, tk_report_free)

@@ -108,12 +108,11 @@ static gboolean
 scan_chunk (Search *search, Gap *gap, guint64 start, gsize size)
 {
   const guint8 *bytes = search->chunk;
-  guint64 sum = 0, oldest_weight = 1;
+  const guint64 oldest_weight = tk_anchor_leaving_factor ();
+  guint64 sum = 0;
 
-  for (gsize i = 0; i < TK_ANCHOR_WINDOW; i++) {
+  for (gsize i = 0; i < TK_ANCHOR_WINDOW; i++)
     sum = tk_anchor_add_byte (sum, bytes[i]);
-    oldest_weight *= TK_ANCHOR_FACTOR;
-  }
 
   for (gsize at = 0;; at++) {
     const guint64 anchor = tk_anchor_from_sum (sum);

@@ -1,5 +1,7 @@
 #include "verify/verdict.h"
 
+#include "verify/gaps.h"
+
 static void
 add_rewriting (TkReport *report, const TkSegment *segment)
 {
@@ -222,6 +224,8 @@ conclude (TkReport *report, TkVerdict verdict, const TkEvidence *evidence)
     if (tk_evidence_has (evidence, voucher))
       verdict = tk_verdict_worse (verdict, judge_voucher (report, voucher, evidence));
   find_unvouched (report);
+  if (manifest->covers == TK_COVERS_FRAMES)
+    tk_report_find_gaps (report);
   report->verdict = verdict;
 }
 
@@ -234,11 +238,11 @@ tk_report_judge (TkReport *report, const TkFindings *findings, const TkEvidence 
     find_spans (report, findings);
 
   /* A wrong guess at the tree, or at the kind of file, would put damage everywhere. */
-  const gboolean foreign = !report->error && is_foreign_to_frames (report);
+  const gboolean foreign = !report->error && !report->is_container && is_foreign_to_frames (report);
   if (foreign)
     g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
-        "The manifest covers frames, and can be checked only against a file that holds just those, "
-        "without a container or padding");
+        "The manifest covers frames, and the file neither holds just those, nor is a container "
+        "that can be read");
   if (foreign || (report->manifest->shape_guessed && report->intact_segments == 0)) {
     g_array_set_size (report->checked, 0);
     g_array_set_size (report->damaged, 0);
@@ -248,7 +252,8 @@ tk_report_judge (TkReport *report, const TkFindings *findings, const TkEvidence 
   for (guint i = 0; i < report->damaged->len; i++)
     if (g_array_index (report->damaged, TkSpan, i).kind != TK_SPAN_NOT_AS_SIGNED)
       verdict = TK_VERDICT_MODIFIED;
-  conclude (report, findings->states ? verdict : TK_VERDICT_UNREADABLE, evidence);
+  conclude (
+      report, findings->states || report->is_container ? verdict : TK_VERDICT_UNREADABLE, evidence);
 }
 
 static TkVerdict

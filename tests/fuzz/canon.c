@@ -11,15 +11,17 @@ typedef struct {
 
 /* Units are stretches of their packet, in its order. */
 static gboolean
-check_unit (const TkUnit *unit, gpointer data)
+check_unit (const TkFrames *unit, gpointer data)
 {
+  const TkSource *prefix = &unit->sources[0], *bytes = &unit->sources[1];
   Packet *packet = data;
 
   g_assert_true (tk_format_is_legal (unit->format));
   g_assert_true (
-      unit->size > 0 && unit->data >= packet->next && unit->data + unit->size <= packet->end);
-  g_assert_cmpuint (unit->prefix[0], ==, unit->size);
-  packet->next = unit->data + unit->size;
+      bytes->size > 0 && bytes->data >= packet->next && bytes->data + bytes->size <= packet->end);
+  g_assert_cmpuint (prefix->data[0], ==, bytes->size);
+  g_assert_cmpint (unit->length, >=, 0);
+  packet->next = bytes->data + bytes->size;
   return TRUE;
 }
 
@@ -37,8 +39,8 @@ LLVMFuzzerTestOneInput (const guint8 *data, gsize size)
       tk_canon_configure (
           canon, &(TkCoding){ data[0] % 8, bytes, length, data[0] / 8 % 2, data[0] / 16 });
     else if (bytes)
-      g_assert_true (tk_canon_split (
-          canon, bytes, length, check_unit, &(Packet){ bytes, bytes + length }, NULL));
+      g_assert_true (tk_canon_split (canon, bytes, length, &(TkFrames){ 0 },
+          &(TkFrameTaker){ check_unit, &(Packet){ bytes, bytes + length } }, NULL));
   }
   return 0;
 }

@@ -47,9 +47,10 @@ word_verdict (const TkReport *report)
       if (!is_vouched)
         return "It matches its manifest, but nothing was given to show that the manifest is "
                "genuine.";
-      return report->partial || report->manifest->is_excerpt
+      return report->partial || report->manifest->is_excerpt || report->is_clip
           ? "The span that was checked is exactly as it was recorded."
-          : "It is exactly as it was recorded.";
+          : report->is_container ? "Its picture and sound are exactly as they were recorded."
+                                 : "It is exactly as it was recorded.";
     case TK_VERDICT_MODIFIED:
       return report->content == TK_VERDICT_MODIFIED || report->damaged->len > 0
           ? "It has been changed or damaged since it was recorded."

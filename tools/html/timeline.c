@@ -75,7 +75,7 @@ draw_spans (Bar *bar, Look look, const GArray *spans)
   for (guint i = 0; i < spans->len; i++) {
     const TkSpan *span = &g_array_index (spans, TkSpan, i);
     const gboolean is_timed = span->time.start != TK_NO_TIME;
-    const gboolean has_header = span->bytes.offset < bar->first_timed_byte;
+    const gboolean has_header = !span->has_track && span->bytes.offset < bar->first_timed_byte;
     double left = scale (bar, (double) span->bytes.offset);
     double right = scale (bar, (double) (span->bytes.offset + span->bytes.size));
 

@@ -1,0 +1,268 @@
+#include "follow/follower-private.h"
+
+#include <string.h>
+
+/* Ten seconds of any coded stream, or of raw video in a small size. */
+#define MAX_WAITING_SIZE ((guint64) 256 << 20)
+#define MAX_WAITING 100000
+
+TkFollower *
+tk_follower_new (TkListing *listing, TkComparer *comparer, const TkFollowOptions *options)
+{
+  TkFollower *follower = g_new0 (TkFollower, 1);
+
+  follower->listing = listing;
+  follower->comparer = comparer;
+  follower->options = *options;
+  follower->held = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_arrival_unref);
+  follower->outcome.shown = follower->strays.time = TK_NO_PERIOD;
+  follower->first_shown = follower->last_stray_time = TK_NO_TIME;
+  return follower;
+}
+
+void
+tk_follower_free (TkFollower *follower)
+{
+  if (!follower)
+    return;
+  g_queue_clear_full (&follower->waiting, (GDestroyNotify) tk_arrival_unref);
+  g_ptr_array_unref (follower->held);
+  g_free (follower);
+}
+
+void
+tk_strays_include (TkStrays *strays, const TkStrays *more)
+{
+  strays->units += more->units;
+  strays->frames += more->frames;
+  strays->size += more->size;
+  tk_period_include (&strays->time, more->time);
+}
+
+const TkSegment *
+tk_follower_segment (const TkFollower *follower)
+{
+  const TkListed *listed = tk_listing_get (follower->listing, follower->outcome.number);
+
+  return listed ? &listed->segment : NULL;
+}
+
+guint64
+tk_follower_position (const TkFollower *follower)
+{
+  return follower->outcome.number;
+}
+
+TkArrival *
+tk_follower_pop (TkFollower *follower)
+{
+  TkArrival *arrival = g_queue_pop_head (&follower->waiting);
+
+  follower->waiting_size -= arrival->source.size;
+  follower->used = 0;
+  follower->tried = FALSE;
+  follower->unknown -= follower->unknown > 0;
+  return arrival;
+}
+
+gboolean
+tk_follower_was_blind (const TkFollower *follower, guint64 number)
+{
+  gboolean blind = follower->blind;
+
+  for (guint64 i = follower->outcome.number + (follower->next > 0); i <= number && !blind; i++)
+    blind = i < follower->listing->end && tk_listing_get (follower->listing, i)->after_gap;
+  return blind;
+}
+
+gint64
+tk_follower_predict (const TkFollower *follower, gint64 time)
+{
+  const TkFileClock *clock = follower->options.clock;
+
+  if (time == TK_NO_TIME || (!follower->has_shift && !(clock && clock->known)))
+    return TK_NO_TIME;
+  return MAX (time - (follower->has_shift ? follower->shift : clock->shift), 0);
+}
+
+void
+tk_follower_note_time (TkFollower *follower, gint64 listed, gint64 found)
+{
+  TkOutcome *outcome = &follower->outcome;
+
+  outcome->untimed |= listed != TK_NO_TIME && found == TK_NO_TIME;
+  if (listed == TK_NO_TIME || found == TK_NO_TIME)
+    return;
+
+  const gint64 shift = follower->shift = found - listed;
+  outcome->least_shift = outcome->has_shift ? MIN (outcome->least_shift, shift) : shift;
+  outcome->most_shift = outcome->has_shift ? MAX (outcome->most_shift, shift) : shift;
+  outcome->has_shift = follower->has_shift = TRUE;
+}
+
+void
+tk_follower_report_strays (TkFollower *follower)
+{
+  const gboolean past_end =
+      follower->listing->complete && !tk_follower_segment (follower) && !follower->blind;
+
+  if (follower->strays.size > 0)
+    follower->options.strayed (&follower->strays, past_end, follower->options.data);
+  follower->strays = (TkStrays){ .time = TK_NO_PERIOD };
+}
+
+static void
+find_shown (TkFollower *follower, const TkSegment *segment)
+{
+  TkOutcome *outcome = &follower->outcome;
+  gint64 next = segment->time.end;
+
+  for (guint i = 0; i < segment->frames; i++) {
+    const gint64 time = tk_roster_frame (segment->roster, i)->time;
+
+    if (follower->states[i] < TK_FRAME_FOUND)
+      continue;
+    outcome->first = outcome->shows ? outcome->first : i;
+    outcome->last = i;
+    outcome->shows = TRUE;
+    tk_period_include (&outcome->shown, (TkPeriod){ time, time });
+  }
+  if (outcome->shown.start == TK_NO_TIME)
+    return;
+  if (follower->first_shown == TK_NO_TIME)
+    follower->first_shown = outcome->shown.start;
+
+  /* The last frame lasts until the next one. */
+  for (guint i = 0; i < segment->frames; i++)
+    if (tk_roster_frame (segment->roster, i)->time > outcome->shown.end)
+      next = MIN (next, tk_roster_frame (segment->roster, i)->time);
+  outcome->shown.end = MAX (next, outcome->shown.end);
+}
+
+/* The units of a picture have its time. */
+static void
+count_frames (TkFollower *follower, const TkSegment *segment)
+{
+  TkOutcome *outcome = &follower->outcome;
+  guint64 *const totals[] = { &outcome->missing, &outcome->hidden, &outcome->found,
+    &outcome->altered };
+  guint counted = 0;
+
+  for (guint i = 0; i < segment->frames; i++) {
+    const gint64 time = tk_roster_frame (segment->roster, i)->time;
+    const guint8 state = follower->states[i];
+
+    if (i == 0 || time == TK_NO_TIME || time != tk_roster_frame (segment->roster, i - 1)->time)
+      counted = 0;
+    *totals[state] += !(counted & 1 << state);
+    counted |= 1 << state;
+    if (state >= TK_FRAME_FOUND)
+      continue;
+
+    /* In an open group of pictures, some that follow a keyframe are shown before it. */
+    if (!outcome->shows || i < outcome->first ||
+        (time != TK_NO_TIME && time < follower->first_shown))
+      outcome->before++;
+    else if (i > outcome->last)
+      outcome->after++;
+    else
+      outcome->between++;
+  }
+}
+
+static void
+prove_held (TkFollower *follower, const TkSegment *segment)
+{
+  g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (TkSource));
+  TkOutcome *outcome = &follower->outcome;
+
+  for (guint i = 0; i < follower->held->len; i++)
+    g_array_append_val (parts, ((TkArrival *) follower->held->pdata[i])->source);
+
+  if (parts->len == segment->frames) {
+    outcome->whole = tk_comparer_proves (follower->comparer, segment, parts);
+    outcome->differs = !outcome->whole;
+  } else if (parts->len > 0) {
+    outcome->unproved |=
+        !segment->roster->has_marks || ((TkArrival *) follower->held->pdata[0])->frames.picture;
+  }
+}
+
+void
+tk_follower_close (TkFollower *follower)
+{
+  const TkSegment *segment = tk_follower_segment (follower);
+  TkOutcome *outcome = &follower->outcome;
+
+  if (segment->roster->frames) {
+    find_shown (follower, segment);
+    count_frames (follower, segment);
+    if (!outcome->whole)
+      prove_held (follower, segment);
+    memset (follower->states, TK_FRAME_MISSING, segment->frames);
+  } else if (!outcome->shows) {
+    outcome->missing = outcome->before = segment->frames;
+  }
+  outcome->differs &= !segment->lost;
+
+  /* A failure to hash must not pass for a finding. */
+  if (!tk_comparer_failure (follower->comparer))
+    follower->options.judged (outcome, follower->options.data);
+
+  *outcome = (TkOutcome){ .number = outcome->number + 1, .shown = TK_NO_PERIOD };
+  follower->next = 0;
+  follower->tried = FALSE;
+  g_ptr_array_set_size (follower->held, 0);
+}
+
+void
+tk_follower_add (TkFollower *follower, TkArrival *arrival)
+{
+  g_queue_push_tail (&follower->waiting, tk_arrival_ref (arrival));
+  follower->waiting_size += arrival->source.size;
+}
+
+/* A segment is never kept from coming in whole. */
+static gboolean
+is_overfull (const TkFollower *follower)
+{
+  const TkSegment *segment = tk_follower_segment (follower);
+
+  return follower->waiting_size > MAX_WAITING_SIZE + (segment ? segment->size : 0) ||
+      (follower->waiting.length > MAX_WAITING &&
+          (!segment || follower->waiting_size > segment->size));
+}
+
+void
+tk_follower_advance (TkFollower *follower, gint64 due)
+{
+  for (const TkArrival *first; (first = g_queue_peek_head (&follower->waiting));) {
+    const gboolean hurry = first->since <= due || is_overfull (follower);
+
+    if (!(first->frames.sample_size > 0 ? tk_follow_samples : tk_follow_frames) (follower, hurry))
+      return;
+  }
+}
+
+gint64
+tk_follower_waits_since (const TkFollower *follower)
+{
+  return follower->waiting.head ? ((const TkArrival *) follower->waiting.head->data)->since
+                                : G_MAXINT64;
+}
+
+void
+tk_follower_give_up (TkFollower *follower)
+{
+  tk_follower_close (follower);
+  follower->blind = TRUE;
+}
+
+void
+tk_follower_finish (TkFollower *follower)
+{
+  tk_follower_advance (follower, G_MAXINT64);
+  tk_follow_last_strays (follower);
+  while (tk_follower_segment (follower))
+    tk_follower_close (follower);
+}

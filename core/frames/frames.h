@@ -1,0 +1,55 @@
+/* Content in canonical form, on its way to a recorder or to a check. */
+#pragma once
+
+#include "hash/source.h"
+#include "manifest/records.h"
+
+/* One picture or unit, or a run of samples. */
+typedef struct {
+  const char *format;
+  const TkSource *sources;
+  guint count;
+  TkPeriod time;
+  gboolean entry;   /* a player can start here */
+  gboolean picture; /* raw video: every frame in this format has this size, and is an entry */
+
+  /* For samples, which are one contiguous source. The size is that for all channels. */
+  guint sample_size;
+  guint sample_rate;
+
+  /* Optional; see tk_backend_append(). */
+  GDestroyNotify release;
+  gpointer data;
+
+  guint track;
+  gint64 length;        /* of coded sound in microseconds, as its own bytes give it; or 0 */
+  gboolean undecodable; /* the parameter sets for it have not come */
+
+  /* How it is to be shown. */
+  gint64 delay;            /* from its decoding to its time */
+  const char *orientation; /* NULL for upright */
+  gboolean hidden;         /* as by an edit list */
+} TkFrames;
+
+typedef struct {
+  /* Releases @frames, on failure too. Returns FALSE to stop, and keeps the reason to itself. */
+  gboolean (*take) (const TkFrames *frames, gpointer data);
+  gpointer data;
+} TkFrameTaker;
+
+static inline guint64
+tk_frames_size (const TkFrames *frames)
+{
+  guint64 size = 0;
+
+  for (guint i = 0; i < frames->count; i++)
+    size += frames->sources[i].size;
+  return size;
+}
+
+static inline void
+tk_frames_release (const TkFrames *frames)
+{
+  if (frames->release)
+    frames->release (frames->data);
+}
