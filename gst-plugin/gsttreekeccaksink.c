@@ -23,12 +23,6 @@
 #include "settings.h"
 #include "split.h"
 
-enum {
-  PROP_TOP = GST_TREE_KECCAK_FIRST_OWN_PROPERTY,
-  PROP_RECEIPT,
-  PROP_STATS,
-};
-
 struct _GstTreeKeccakSink {
   GstBaseSink parent;
 
@@ -76,9 +70,6 @@ static gboolean
 start_recording (GstTreeKeccakSink *self)
 {
   g_auto (GstTreeKeccakSettings) settings = { 0 };
-  g_autoptr (GError) error = NULL;
-  TkRecorder *recorder = NULL;
-  TkRecorderOptions options;
 
   GST_OBJECT_LOCK (self);
   gst_tree_keccak_settings_copy (&self->settings, &settings);
@@ -86,16 +77,11 @@ start_recording (GstTreeKeccakSink *self)
   GST_OBJECT_UNLOCK (self);
 
   g_autoptr (TkSet) set = gst_tree_keccak_split_get_set (GST_ELEMENT (self), settings.location);
-  if (gst_tree_keccak_settings_to_options (&settings, set, &options, &error)) {
-    options.listener = (TkListener){ take_event, self };
-    recorder = tk_recorder_new (&options, &error);
-  }
-  if (!recorder) {
-    gst_tree_keccak_post_start_error (GST_ELEMENT (self), error);
+  TkRecorder *recorder = gst_tree_keccak_open_recorder (
+      GST_ELEMENT (self), &settings, set, (TkListener){ take_event, self }, &self->progress);
+  if (!recorder)
     return FALSE;
-  }
 
-  const TkBackend *backend = tk_recorder_backend (recorder);
   GST_PAD_STREAM_LOCK (GST_BASE_SINK_PAD (self));
   gst_tree_keccak_feed_start (&self->feed, recorder, &settings);
   self->finished = FALSE;
@@ -103,12 +89,10 @@ start_recording (GstTreeKeccakSink *self)
   GST_PAD_STREAM_UNLOCK (GST_BASE_SINK_PAD (self));
 
   GST_OBJECT_LOCK (self);
-  gst_tree_keccak_progress_set_backend (&self->progress, backend);
   self->recorder = recorder;
   self->seekable = tk_recorder_is_seekable (recorder);
   GST_OBJECT_UNLOCK (self);
 
-  gst_tree_keccak_post_backend (GST_ELEMENT (self), backend);
   warn_of_stale_manifest (self, &settings);
   return TRUE;
 }
@@ -350,23 +334,16 @@ gst_tree_keccak_sink_set_property (
 }
 
 static void
-gst_tree_keccak_sink_get_property (
-    GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
+gst_tree_keccak_sink_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
   GstTreeKeccakSink *self = GST_TREE_KECCAK_SINK (object);
-  GstStructure *stats = id == PROP_STATS ? gst_base_sink_get_stats (GST_BASE_SINK (self)) : NULL;
+
+  if (g_str_equal (spec->name, "stats"))
+    g_value_take_boxed (value, gst_base_sink_get_stats (GST_BASE_SINK (self)));
 
   GST_OBJECT_LOCK (self);
-  if (id == PROP_TOP || id == PROP_RECEIPT) {
-    const char *hex = id == PROP_TOP ? self->progress.top.text : self->progress.receipt.text;
-
-    g_value_set_string (value, *hex ? hex : NULL);
-  } else if (id == PROP_STATS) {
-    gst_tree_keccak_progress_add_stats (&self->progress, stats);
-    g_value_take_boxed (value, stats);
-  } else {
+  if (!gst_tree_keccak_progress_get (&self->progress, id, value))
     gst_tree_keccak_settings_get (&self->settings, id, value);
-  }
   GST_OBJECT_UNLOCK (self);
 }
 
@@ -383,7 +360,6 @@ gst_tree_keccak_sink_finalize (GObject *object)
 static void
 gst_tree_keccak_sink_class_init (GstTreeKeccakSinkClass *klass)
 {
-  const GParamFlags read_only = G_PARAM_READABLE | G_PARAM_STATIC_STRINGS;
   GObjectClass *object_class = G_OBJECT_CLASS (klass);
   GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
   GstBaseSinkClass *sink_class = GST_BASE_SINK_CLASS (klass);
@@ -392,19 +368,8 @@ gst_tree_keccak_sink_class_init (GstTreeKeccakSinkClass *klass)
   object_class->get_property = gst_tree_keccak_sink_get_property;
   object_class->finalize = gst_tree_keccak_sink_finalize;
 
-  gst_tree_keccak_settings_install (object_class);
-  g_object_class_install_property (object_class, PROP_TOP,
-      g_param_spec_string ("top", "Top hash",
-          "The hash over all segments, in hex (NULL until the recording is sealed)", NULL,
-          read_only));
-  g_object_class_install_property (object_class, PROP_RECEIPT,
-      g_param_spec_string ("receipt", "Receipt",
-          "The hash that pins the manifest so far, in hex (NULL until the first segment)", NULL,
-          read_only));
-  g_object_class_install_property (object_class, PROP_STATS,
-      g_param_spec_boxed ("stats", "Statistics",
-          "Those of any sink, with the back end and the segments, rewrites and bytes so far",
-          GST_TYPE_STRUCTURE, read_only));
+  gst_tree_keccak_settings_install (object_class, GST_TREE_KECCAK_FOR_WRITING);
+  gst_tree_keccak_progress_install (object_class);
 
   gst_element_class_set_static_metadata (element_class, "TreeKeccak sink", "Sink/File",
       "Records a stream tamper-evidently, with Keccak tree hashes from the GPU or the CPU",

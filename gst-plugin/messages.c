@@ -63,9 +63,8 @@ gst_tree_keccak_post_start_error (GstElement *element, const GError *error)
 
 /* Takes @fields. */
 static void
-post_fields (GstElement *element, GstStructure *fields, const TkDigest *receipt)
+post_fields (GstElement *element, GstStructure *fields)
 {
-  gst_structure_set (fields, "receipt", G_TYPE_STRING, tk_digest_hex (receipt).text, NULL);
   GST_DEBUG_OBJECT (element, "%" GST_PTR_FORMAT, fields);
   gst_element_post_message (element, gst_message_new_element (GST_OBJECT (element), fields));
 }
@@ -79,8 +78,17 @@ post_tag (GstElement *element, const char *tag, const TkDigest *digest)
 }
 
 static GstStructure *
-describe_segment (const char *name, const TkSegment *segment)
+add_receipt (GstStructure *fields, const TkEvent *event)
 {
+  gst_structure_set (fields, "receipt", G_TYPE_STRING, tk_digest_hex (event->receipt).text, NULL);
+  return fields;
+}
+
+GstStructure *
+gst_tree_keccak_describe_segment (const char *name, const TkEvent *event)
+{
+  const TkSegment *segment = event->segment;
+
   /* clang-format off */
   GstStructure *fields = gst_structure_new (name,
       "index", G_TYPE_UINT64, segment->index,
@@ -96,7 +104,7 @@ describe_segment (const char *name, const TkSegment *segment)
   if (segment->roster)
     gst_structure_set (fields, "track", G_TYPE_UINT64, (guint64) segment->track, "format",
         G_TYPE_STRING, segment->roster->format, "frames", G_TYPE_UINT64, segment->frames, NULL);
-  return fields;
+  return add_receipt (fields, event);
 }
 
 static GstStructure *
@@ -118,14 +126,17 @@ describe_seal (const char *name, const char *unit, const TkEvent *event)
   if (event->set_receipt)
     gst_structure_set (fields, "part", G_TYPE_UINT64, event->part, "set-receipt", G_TYPE_STRING,
         tk_digest_hex (event->set_receipt).text, NULL);
-  return fields;
+  return add_receipt (fields, event);
 }
 
 static void
-post_segment (GstElement *element, const TkSegment *segment, const TkDigest *receipt)
+post_segment (GstElement *element, const TkEvent *event)
 {
+  const TkSegment *segment = event->segment;
+
   post_fields (element,
-      describe_segment (segment->lost ? "treekeccak-gap" : "treekeccak-segment", segment), receipt);
+      gst_tree_keccak_describe_segment (
+          segment->lost ? "treekeccak-gap" : "treekeccak-segment", event));
   if (!segment->lost)
     post_tag (element, GST_TAG_TREE_KECCAK_SEGMENT_HASH, &segment->digest);
 }
@@ -137,18 +148,17 @@ gst_tree_keccak_post_event (GstElement *element, const TkEvent *event)
     case TK_EVENT_HEADER:
       break;
     case TK_EVENT_SEGMENT:
-      post_segment (element, event->segment, event->receipt);
+      post_segment (element, event);
       break;
     case TK_EVENT_REWRITE:
-      post_fields (
-          element, describe_segment ("treekeccak-rewrite", event->segment), event->receipt);
+      post_fields (element, gst_tree_keccak_describe_segment ("treekeccak-rewrite", event));
       break;
     case TK_EVENT_SEAL:
-      post_fields (element, describe_seal ("treekeccak-seal", "segments", event), event->receipt);
+      post_fields (element, describe_seal ("treekeccak-seal", "segments", event));
       post_tag (element, GST_TAG_TREE_KECCAK_TOP_HASH, &event->seal->top);
       break;
     case TK_EVENT_SET_SEAL:
-      post_fields (element, describe_seal ("treekeccak-set", "parts", event), event->receipt);
+      post_fields (element, describe_seal ("treekeccak-set", "parts", event));
       break;
     case TK_EVENT_FAILOVER:
       GST_ELEMENT_WARNING (element, LIBRARY, FAILED,

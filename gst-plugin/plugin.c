@@ -1,5 +1,8 @@
 #include "plugin.h"
+#include "gsttreekeccak.h"
 #include "gsttreekeccaksink.h"
+#include "gsttreekeccakverify.h"
+#include "labels.h"
 #include "messages.h"
 
 GST_DEBUG_CATEGORY (gst_tree_keccak_debug);
@@ -10,7 +13,9 @@ plugin_init (GstPlugin *plugin)
 {
   GST_DEBUG_CATEGORY_INIT (gst_tree_keccak_debug, "treekeccak", 0, "Tamper-evident recording");
   gst_tree_keccak_register_tags ();
-  return GST_ELEMENT_REGISTER (treekeccaksink, plugin);
+  gst_tree_keccak_register_meta ();
+  return GST_ELEMENT_REGISTER (treekeccaksink, plugin) &&
+      GST_ELEMENT_REGISTER (treekeccak, plugin) && GST_ELEMENT_REGISTER (treekeccakverify, plugin);
 }
 
 #define PACKAGE "treekeccak"

@@ -1,5 +1,13 @@
 #include "progress.h"
 
+#include "messages.h"
+
+enum {
+  PROP_TOP = GST_TREE_KECCAK_FIRST_PROGRESS_PROPERTY,
+  PROP_RECEIPT,
+  PROP_STATS,
+};
+
 void
 gst_tree_keccak_progress_clear (GstTreeKeccakProgress *progress)
 {
@@ -7,12 +15,36 @@ gst_tree_keccak_progress_clear (GstTreeKeccakProgress *progress)
   *progress = (GstTreeKeccakProgress){ 0 };
 }
 
-void
-gst_tree_keccak_progress_set_backend (GstTreeKeccakProgress *progress, const TkBackend *backend)
+static void
+set_backend (GstTreeKeccakProgress *progress, const TkBackend *backend)
 {
   g_free (progress->hardware);
   progress->backend = backend->klass->name;
   progress->hardware = g_strdup (backend->description);
+}
+
+TkRecorder *
+gst_tree_keccak_open_recorder (GstElement *element, const GstTreeKeccakSettings *settings,
+    TkSet *set, TkListener listener, GstTreeKeccakProgress *progress)
+{
+  g_autoptr (GError) error = NULL;
+  TkRecorder *recorder = NULL;
+  TkRecorderOptions options;
+
+  if (gst_tree_keccak_settings_to_options (settings, set, &options, &error)) {
+    options.listener = listener;
+    recorder = tk_recorder_new (&options, &error);
+  }
+  if (!recorder) {
+    gst_tree_keccak_post_start_error (element, error);
+    return NULL;
+  }
+
+  GST_OBJECT_LOCK (element);
+  set_backend (progress, tk_recorder_backend (recorder));
+  GST_OBJECT_UNLOCK (element);
+  gst_tree_keccak_post_backend (element, tk_recorder_backend (recorder));
+  return recorder;
 }
 
 void
@@ -29,12 +61,12 @@ gst_tree_keccak_progress_take (GstTreeKeccakProgress *progress, const TkEvent *e
   } else if (event->type == TK_EVENT_SEAL) {
     progress->top = tk_digest_hex (&event->seal->top);
   } else if (event->type == TK_EVENT_FAILOVER) {
-    gst_tree_keccak_progress_set_backend (progress, event->backend);
+    set_backend (progress, event->backend);
   }
 }
 
-void
-gst_tree_keccak_progress_add_stats (const GstTreeKeccakProgress *progress, GstStructure *stats)
+static void
+add_stats (const GstTreeKeccakProgress *progress, GstStructure *stats)
 {
   /* clang-format off */
   gst_structure_set (stats,
@@ -44,4 +76,38 @@ gst_tree_keccak_progress_add_stats (const GstTreeKeccakProgress *progress, GstSt
       "rewrites", G_TYPE_UINT64, progress->rewrites,
       "size", G_TYPE_UINT64, progress->size, NULL);
   /* clang-format on */
+}
+
+gboolean
+gst_tree_keccak_progress_get (const GstTreeKeccakProgress *progress, guint id, GValue *value)
+{
+  if (id == PROP_TOP || id == PROP_RECEIPT) {
+    const char *hex = id == PROP_TOP ? progress->top.text : progress->receipt.text;
+
+    g_value_set_string (value, *hex ? hex : NULL);
+  } else if (id == PROP_STATS) {
+    if (!g_value_get_boxed (value))
+      g_value_take_boxed (value, gst_structure_new_empty ("application/x-treekeccak-stats"));
+    add_stats (progress, g_value_get_boxed (value));
+  }
+  return id >= PROP_TOP && id <= PROP_STATS;
+}
+
+void
+gst_tree_keccak_progress_install (GObjectClass *klass)
+{
+  const GParamFlags read_only = G_PARAM_READABLE | G_PARAM_STATIC_STRINGS;
+
+  g_object_class_install_property (klass, PROP_TOP,
+      g_param_spec_string ("top", "Top hash",
+          "The hash over all segments, in hex (NULL until the recording is sealed)", NULL,
+          read_only));
+  g_object_class_install_property (klass, PROP_RECEIPT,
+      g_param_spec_string ("receipt", "Receipt",
+          "The hash that pins the manifest so far, in hex (NULL until the first segment)", NULL,
+          read_only));
+  g_object_class_install_property (klass, PROP_STATS,
+      g_param_spec_boxed ("stats", "Statistics",
+          "The back end, and the segments, rewrites and bytes so far", GST_TYPE_STRUCTURE,
+          read_only));
 }

@@ -1,9 +1,8 @@
-/* The read-only properties that say how far a recording has come. */
+/* The start of an element's recording, and the read-only properties that say how far it has come.
+ */
 #pragma once
 
-#include "record/recorder.h"
-
-#include <gst/gst.h>
+#include "settings.h"
 
 /* Guarded by the element's object lock. All zeros is a recording that has not started. */
 typedef struct {
@@ -16,9 +15,16 @@ typedef struct {
   TkHex receipt;
 } GstTreeKeccakProgress;
 
-void gst_tree_keccak_progress_set_backend (
-    GstTreeKeccakProgress *progress, const TkBackend *backend);
+/* Posts what there is to say of it, and returns NULL after an error. @set may be NULL. */
+TkRecorder *gst_tree_keccak_open_recorder (GstElement *element,
+    const GstTreeKeccakSettings *settings, TkSet *set, TkListener listener,
+    GstTreeKeccakProgress *progress);
+
+void gst_tree_keccak_progress_install (GObjectClass *klass);
+
+/* Returns FALSE for any other property. Statistics are added to those that @value holds. */
+gboolean gst_tree_keccak_progress_get (
+    const GstTreeKeccakProgress *progress, guint id, GValue *value);
+
 void gst_tree_keccak_progress_take (GstTreeKeccakProgress *progress, const TkEvent *event);
-void gst_tree_keccak_progress_add_stats (
-    const GstTreeKeccakProgress *progress, GstStructure *stats);
 void gst_tree_keccak_progress_clear (GstTreeKeccakProgress *progress);

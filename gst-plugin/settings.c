@@ -5,8 +5,7 @@
 
 #include <sys/stat.h>
 
-#define FLAGS \
-  (G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
+#define FLAGS GST_TREE_KECCAK_SETTING
 
 enum {
   PROP_LOCATION = 1,
@@ -66,13 +65,16 @@ get_enum_type (const char *name, const GEnumValue *values)
 }
 
 void
-gst_tree_keccak_settings_install (GObjectClass *klass)
+gst_tree_keccak_settings_install (GObjectClass *klass, GstTreeKeccakPurpose purpose)
 {
   GParamSpec *specs[PROP_COUNT] = {
     [PROP_LOCATION] = g_param_spec_string ("location", "Location",
         "The file to write, as filesink would (NULL = only hash what arrives)", NULL, FLAGS),
     [PROP_MANIFEST] = g_param_spec_string ("manifest", "Manifest",
-        "The manifest to write (NULL = the location with .tkm added, or none)", NULL, FLAGS),
+        purpose == GST_TREE_KECCAK_FOR_WRITING
+            ? "The manifest to write (NULL = the location with .tkm added, or none)"
+            : "The manifest to write (NULL = none)",
+        NULL, FLAGS),
     [PROP_COVERS] = g_param_spec_enum ("covers", "Covers", "What the hashes are of",
         get_enum_type ("GstTreeKeccakCovers", covers_values), GST_TREE_KECCAK_COVERS_AUTO, FLAGS),
     [PROP_TREE] = g_param_spec_string ("tree", "Tree",
@@ -83,7 +85,8 @@ gst_tree_keccak_settings_install (GObjectClass *klass)
     [PROP_DEVICE] = g_param_spec_uint (
         "device", "Device", "The GPU, as \"treekeccak info\" counts them", 0, G_MAXINT, 0, FLAGS),
     [PROP_DEVICE_MEMORY] = g_param_spec_uint64 ("device-memory", "Device memory",
-        "The most GPU memory to use, in bytes; it is taken in slots of 33 MiB as they are needed, "
+        "The most GPU memory to use for a track, in bytes; it is taken in slots of 33 MiB as they "
+        "are needed, "
         "and one slot is always taken",
         1, G_MAXUINT64, TK_DEFAULT_DEVICE_MEMORY, FLAGS),
     [PROP_THREADS] = g_param_spec_uint ("threads", "Threads",
@@ -109,12 +112,20 @@ gst_tree_keccak_settings_install (GObjectClass *klass)
         TRUE, FLAGS),
   };
 
-  for (guint id = 1; id < PROP_COUNT; id++)
-    g_object_class_install_property (klass, id, specs[id]);
+  for (guint id = 1; id < PROP_COUNT; id++) {
+    const GstTreeKeccakPurpose least = id == PROP_LOCATION ? GST_TREE_KECCAK_FOR_WRITING
+        : id >= PROP_BACKEND && id <= PROP_THREADS         ? GST_TREE_KECCAK_FOR_HASHING
+                                                           : GST_TREE_KECCAK_FOR_RECORDING;
+
+    if (purpose >= least)
+      g_object_class_install_property (klass, id, specs[id]);
+    else
+      g_param_spec_unref (specs[id]);
+  }
 }
 
-static void
-set_string (char **string, const GValue *value)
+void
+gst_tree_keccak_set_string (char **string, const GValue *value)
 {
   g_free (*string);
   *string = g_value_dup_string (value);
@@ -125,16 +136,16 @@ gst_tree_keccak_settings_set (GstTreeKeccakSettings *settings, guint id, const G
 {
   switch (id) {
     case PROP_LOCATION:
-      set_string (&settings->location, value);
+      gst_tree_keccak_set_string (&settings->location, value);
       break;
     case PROP_MANIFEST:
-      set_string (&settings->manifest, value);
+      gst_tree_keccak_set_string (&settings->manifest, value);
       break;
     case PROP_COVERS:
       settings->covers = (GstTreeKeccakCovers) g_value_get_enum (value);
       break;
     case PROP_TREE:
-      set_string (&settings->tree, value);
+      gst_tree_keccak_set_string (&settings->tree, value);
       break;
     case PROP_BACKEND:
       settings->backend.choice = (TkBackendChoice) g_value_get_enum (value);
@@ -155,10 +166,10 @@ gst_tree_keccak_settings_set (GstTreeKeccakSettings *settings, guint id, const G
       settings->segment_size = g_value_get_uint64 (value);
       break;
     case PROP_KEY:
-      set_string (&settings->key, value);
+      gst_tree_keccak_set_string (&settings->key, value);
       break;
     case PROP_PASSPHRASE_FILE:
-      set_string (&settings->passphrase_file, value);
+      gst_tree_keccak_set_string (&settings->passphrase_file, value);
       break;
     case PROP_DURABLE:
       settings->durable = g_value_get_boolean (value);

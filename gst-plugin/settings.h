@@ -11,8 +11,19 @@ typedef enum {
   GST_TREE_KECCAK_COVERS_FRAMES,
 } GstTreeKeccakCovers;
 
-/* An element's own properties start here. */
+/* Each has the properties of the one before, and more. */
+typedef enum {
+  GST_TREE_KECCAK_FOR_HASHING,
+  GST_TREE_KECCAK_FOR_RECORDING,
+  GST_TREE_KECCAK_FOR_WRITING,
+} GstTreeKeccakPurpose;
+
+/* The properties of progress.h, and an element's own, start here. */
+#define GST_TREE_KECCAK_FIRST_PROGRESS_PROPERTY 50
 #define GST_TREE_KECCAK_FIRST_OWN_PROPERTY 100
+
+#define GST_TREE_KECCAK_SETTING \
+  (G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
 
 /* Guarded by the element's object lock. */
 typedef struct {
@@ -29,8 +40,9 @@ typedef struct {
 } GstTreeKeccakSettings;
 
 /* They are construct properties, so an element's settings start at their defaults. */
-void gst_tree_keccak_settings_install (GObjectClass *klass);
+void gst_tree_keccak_settings_install (GObjectClass *klass, GstTreeKeccakPurpose purpose);
 
+void gst_tree_keccak_set_string (char **string, const GValue *value);
 void gst_tree_keccak_settings_set (GstTreeKeccakSettings *settings, guint id, const GValue *value);
 void gst_tree_keccak_settings_get (const GstTreeKeccakSettings *settings, guint id, GValue *value);
 

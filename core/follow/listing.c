@@ -56,7 +56,7 @@ first_number (const TkListing *listing)
   return listing->end - listing->listed->len;
 }
 
-/* The index keeps their frames until it is next made, so this is done in large steps. */
+/* The index has to be made anew after it, so this is done in large steps. */
 void
 tk_listing_forget (TkListing *listing, guint64 number)
 {

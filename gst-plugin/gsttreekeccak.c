@@ -1,0 +1,361 @@
+/**
+ * SECTION:element-treekeccak
+ * @title: treekeccak
+ *
+ * Passes buffers on unchanged, and hashes them on the way. Before a muxer or a payloader it covers
+ * the frames of all its tracks under one seal, whatever they are packed in later. After a muxer it
+ * covers the file, for a sink that is not treekeccaksink.
+ *
+ * ## Example launch line
+ * |[
+ * gst-launch-1.0 -e treekeccak name=t manifest=consult.frames.tkm \
+ *     matroskamux name=mux ! filesink location=consult.mkv \
+ *     videotestsrc is-live=true ! x264enc tune=zerolatency key-int-max=60 ! t.sink_0 t.src_0 ! mux.
+ * \ audiotestsrc is-live=true ! opusenc ! t.sink_1 t.src_1 ! mux.
+ * ]|
+ */
+#include "gsttreekeccak.h"
+
+#include "feed.h"
+#include "labels.h"
+#include "messages.h"
+#include "plugin.h"
+#include "progress.h"
+#include "records-pad.h"
+
+enum {
+  PROP_COMMENT = GST_TREE_KECCAK_FIRST_OWN_PROPERTY,
+};
+
+typedef struct {
+  GstTreeKeccakFeed feed;
+  gint64 last_buffer;
+} Track;
+
+struct _GstTreeKeccak {
+  GstTreeKeccakRelay parent;
+
+  /* Under the object lock. */
+  GstTreeKeccakSettings settings;
+  gboolean comment;
+  GstTreeKeccakProgress progress;
+  GstTreeKeccakRecordsPad *records;
+
+  GstTreeKeccakLabels *labels; /* from PAUSED up */
+
+  /* The relay's thread's. */
+  GstTreeKeccakSettings started_with;
+  TkRecorder *recorder;
+  Track *tracks[TK_MAX_TRACKS];
+  const Track *file; /* the track that is one */
+  gboolean finished;
+  gboolean has_failed;
+};
+
+G_DEFINE_TYPE (GstTreeKeccak, gst_tree_keccak, GST_TYPE_TREE_KECCAK_RELAY)
+GST_ELEMENT_REGISTER_DEFINE (treekeccak, "treekeccak", GST_RANK_NONE, GST_TYPE_TREE_KECCAK);
+
+static GstStaticPadTemplate records_template = GST_STATIC_PAD_TEMPLATE (GST_TREE_KECCAK_RECORDS,
+    GST_PAD_SRC, GST_PAD_REQUEST, GST_STATIC_CAPS (GST_TREE_KECCAK_RECORDS_TYPE));
+
+static void
+take_recorder_event (const TkEvent *event, gpointer data)
+{
+  GstTreeKeccak *self = data;
+
+  GST_OBJECT_LOCK (self);
+  gst_tree_keccak_progress_take (&self->progress, event);
+  if (self->records && event->lines)
+    gst_tree_keccak_records_pad_send (self->records, event->lines);
+  GST_OBJECT_UNLOCK (self);
+  gst_tree_keccak_labels_take (self->labels, event);
+  gst_tree_keccak_post_event (GST_ELEMENT (self), event);
+}
+
+static void
+finish (GstTreeKeccak *self, gboolean stopped)
+{
+  if (self->finished)
+    return;
+  self->finished = TRUE;
+  self->has_failed |= !tk_recorder_finish (self->recorder, stopped);
+
+  GST_OBJECT_LOCK (self);
+  if (self->records)
+    gst_tree_keccak_records_pad_end (self->records);
+  GST_OBJECT_UNLOCK (self);
+}
+
+/* Buffers still pass, so that an application which carries on loses no recording. */
+static void
+reject_stream (GstTreeKeccak *self, const GError *error)
+{
+  finish (self, TRUE);
+  if (!self->has_failed)
+    gst_tree_keccak_post_stream_error (GST_ELEMENT (self), error);
+  self->has_failed = TRUE;
+}
+
+static void
+reject_because (GstTreeKeccak *self, const char *reason)
+{
+  g_autoptr (GError) error =
+      g_error_new_literal (GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, reason);
+
+  reject_stream (self, error);
+}
+
+static Track *
+get_track (GstTreeKeccak *self, guint number)
+{
+  if (!self->tracks[number]) {
+    Track *track = self->tracks[number] = g_new0 (Track, 1);
+
+    if (self->started_with.covers == GST_TREE_KECCAK_COVERS_AUTO &&
+        gst_tree_keccak_relay_count_tracks (GST_TREE_KECCAK_RELAY (self)) > 1)
+      self->started_with.covers = GST_TREE_KECCAK_COVERS_FRAMES;
+    gst_tree_keccak_feed_start (&track->feed, self->recorder, &self->started_with);
+    track->feed.frames.track = number;
+  }
+  return self->tracks[number];
+}
+
+static void
+gst_tree_keccak_take_buffer (
+    GstTreeKeccakRelay *relay, guint number, GstBuffer *buffer, const GstSegment *segment)
+{
+  GstTreeKeccak *self = GST_TREE_KECCAK (relay);
+  Track *track = get_track (self, number);
+  g_autoptr (GError) error = NULL;
+
+  if (!self->file && tk_recorder_covers (self->recorder) == TK_COVERS_FILE)
+    self->file = track;
+  track->last_buffer = gst_tree_keccak_relay_now (relay);
+
+  if (self->finished)
+    reject_because (self, "Data arrived after the recording was sealed, and is not covered");
+  else if (self->file && self->file != track)
+    reject_because (self, "A file comes through one pair of pads; set covers=frames for tracks");
+  else if (!gst_tree_keccak_feed_write (&track->feed, buffer, segment, &error) && error)
+    reject_stream (self, error);
+}
+
+static void
+gst_tree_keccak_take_event (GstTreeKeccakRelay *relay, guint number, GstEvent *event)
+{
+  GstTreeKeccak *self = GST_TREE_KECCAK (relay);
+  Track *track = get_track (self, number);
+  g_autoptr (GError) error = NULL;
+  GstCaps *caps;
+
+  if (self->finished)
+    return;
+  gst_tree_keccak_feed_take_event (&track->feed, event);
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS) {
+    gst_event_parse_caps (event, &caps);
+    if (!gst_tree_keccak_feed_set_caps (&track->feed, caps, &error))
+      reject_stream (self, error);
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_EOS) {
+    tk_recorder_cut_track (self->recorder, number);
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP &&
+      tk_recorder_has_begun (self->recorder)) {
+    reject_because (
+        self, "The stream was flushed in the middle of the recording, which is sealed as stopped");
+  }
+}
+
+/* A receiver does not wait for ever for the record of a screen that has stopped changing. */
+static void
+gst_tree_keccak_tick (GstTreeKeccakRelay *relay)
+{
+  GstTreeKeccak *self = GST_TREE_KECCAK (relay);
+  const guint64 patience = self->started_with.segment_duration / GST_USECOND;
+  const gint64 now = gst_tree_keccak_relay_now (relay);
+
+  GST_OBJECT_LOCK (self);
+  const gboolean is_awaited = self->records && patience > 0 && !self->finished;
+  GST_OBJECT_UNLOCK (self);
+
+  for (guint i = 0; is_awaited && i < TK_MAX_TRACKS; i++)
+    if (self->tracks[i] &&
+        (guint64) (now - self->tracks[i]->last_buffer) > MAX (patience, G_TIME_SPAN_SECOND))
+      tk_recorder_cut_track (self->recorder, i);
+}
+
+static gboolean
+gst_tree_keccak_end (GstTreeKeccakRelay *relay)
+{
+  finish (GST_TREE_KECCAK (relay), FALSE);
+  return TRUE;
+}
+
+static GstFlowReturn
+gst_tree_keccak_pass_buffer (GstTreeKeccakRelay *relay, GstPad *source, GstBuffer **buffer)
+{
+  gst_tree_keccak_labels_pass_buffer (
+      GST_TREE_KECCAK (relay)->labels, gst_tree_keccak_relay_track_of (source), source, buffer);
+  return GST_FLOW_OK;
+}
+
+static void
+gst_tree_keccak_pass_event (GstTreeKeccakRelay *relay, GstPad *source, GstEvent **event)
+{
+  gst_tree_keccak_labels_pass_event (
+      GST_TREE_KECCAK (relay)->labels, gst_tree_keccak_relay_track_of (source), source, event);
+}
+
+static gboolean
+gst_tree_keccak_start (GstTreeKeccakRelay *relay)
+{
+  GstTreeKeccak *self = GST_TREE_KECCAK (relay);
+
+  GST_OBJECT_LOCK (self);
+  gst_tree_keccak_settings_clear (&self->started_with);
+  gst_tree_keccak_settings_copy (&self->settings, &self->started_with);
+  gst_tree_keccak_progress_clear (&self->progress);
+  const gboolean comment = self->comment;
+  GST_OBJECT_UNLOCK (self);
+
+  self->recorder = gst_tree_keccak_open_recorder (GST_ELEMENT (self), &self->started_with, NULL,
+      (TkListener){ take_recorder_event, self }, &self->progress);
+  if (!self->recorder)
+    return FALSE;
+  self->labels = gst_tree_keccak_labels_new (comment);
+  self->finished = self->has_failed = FALSE;
+  self->file = NULL;
+  return TRUE;
+}
+
+static void
+gst_tree_keccak_stop (GstTreeKeccakRelay *relay)
+{
+  GstTreeKeccak *self = GST_TREE_KECCAK (relay);
+
+  finish (self, TRUE);
+  for (guint i = 0; i < TK_MAX_TRACKS; i++) {
+    if (self->tracks[i])
+      gst_tree_keccak_feed_stop (&self->tracks[i]->feed);
+    g_clear_pointer (&self->tracks[i], g_free);
+  }
+  g_clear_pointer (&self->recorder, tk_recorder_free);
+  g_clear_pointer (&self->labels, gst_tree_keccak_labels_free);
+}
+
+static GstPad *
+gst_tree_keccak_request_new_pad (
+    GstElement *element, GstPadTemplate *kind, const char *name, const GstCaps *caps)
+{
+  GstTreeKeccak *self = GST_TREE_KECCAK (element);
+  GstPad *pad = NULL;
+
+  if (!g_str_equal (kind->name_template, GST_TREE_KECCAK_RECORDS))
+    return GST_ELEMENT_CLASS (gst_tree_keccak_parent_class)
+        ->request_new_pad (element, kind, name, caps);
+
+  GST_OBJECT_LOCK (self);
+  if (!self->records) {
+    pad = g_object_new (GST_TYPE_TREE_KECCAK_RECORDS_PAD, "name", kind->name_template, "direction",
+        GST_PAD_SRC, "template", kind, NULL);
+    self->records = GST_TREE_KECCAK_RECORDS_PAD (pad);
+  }
+  GST_OBJECT_UNLOCK (self);
+
+  if (pad)
+    gst_element_add_pad (element, pad);
+  return pad;
+}
+
+static void
+gst_tree_keccak_release_pad (GstElement *element, GstPad *pad)
+{
+  if (!GST_IS_TREE_KECCAK_RECORDS_PAD (pad)) {
+    GST_ELEMENT_CLASS (gst_tree_keccak_parent_class)->release_pad (element, pad);
+    return;
+  }
+
+  GST_OBJECT_LOCK (element);
+  GST_TREE_KECCAK (element)->records = NULL;
+  GST_OBJECT_UNLOCK (element);
+  gst_pad_set_active (pad, FALSE);
+  gst_element_remove_pad (element, pad);
+}
+
+static void
+gst_tree_keccak_set_property (
+    GObject *object, guint id, const GValue *value, G_GNUC_UNUSED GParamSpec *spec)
+{
+  GstTreeKeccak *self = GST_TREE_KECCAK (object);
+
+  GST_OBJECT_LOCK (self);
+  if (id == PROP_COMMENT)
+    self->comment = g_value_get_boolean (value);
+  else
+    gst_tree_keccak_settings_set (&self->settings, id, value);
+  GST_OBJECT_UNLOCK (self);
+}
+
+static void
+gst_tree_keccak_get_property (
+    GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
+{
+  GstTreeKeccak *self = GST_TREE_KECCAK (object);
+
+  GST_OBJECT_LOCK (self);
+  if (id == PROP_COMMENT)
+    g_value_set_boolean (value, self->comment);
+  else if (!gst_tree_keccak_progress_get (&self->progress, id, value))
+    gst_tree_keccak_settings_get (&self->settings, id, value);
+  GST_OBJECT_UNLOCK (self);
+}
+
+static void
+gst_tree_keccak_finalize (GObject *object)
+{
+  GstTreeKeccak *self = GST_TREE_KECCAK (object);
+
+  gst_tree_keccak_settings_clear (&self->settings);
+  gst_tree_keccak_settings_clear (&self->started_with);
+  gst_tree_keccak_progress_clear (&self->progress);
+  G_OBJECT_CLASS (gst_tree_keccak_parent_class)->finalize (object);
+}
+
+static void
+gst_tree_keccak_class_init (GstTreeKeccakClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+  GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
+  GstTreeKeccakRelayClass *relay_class = GST_TREE_KECCAK_RELAY_CLASS (klass);
+
+  object_class->set_property = gst_tree_keccak_set_property;
+  object_class->get_property = gst_tree_keccak_get_property;
+  object_class->finalize = gst_tree_keccak_finalize;
+
+  gst_tree_keccak_settings_install (object_class, GST_TREE_KECCAK_FOR_RECORDING);
+  gst_tree_keccak_progress_install (object_class);
+  g_object_class_install_property (object_class, PROP_COMMENT,
+      g_param_spec_boolean ("comment", "Comment",
+          "Add the top hash to the comment tag at the end, for an MP4 or Matroska muxer downstream",
+          FALSE, GST_TREE_KECCAK_SETTING));
+
+  gst_element_class_set_static_metadata (element_class, "TreeKeccak", "Generic",
+      "Hashes the tracks or the file that pass through it, with Keccak trees on the GPU or the CPU",
+      "The TreeKeccak authors");
+  gst_element_class_add_static_pad_template (element_class, &records_template);
+  element_class->request_new_pad = GST_DEBUG_FUNCPTR (gst_tree_keccak_request_new_pad);
+  element_class->release_pad = GST_DEBUG_FUNCPTR (gst_tree_keccak_release_pad);
+
+  relay_class->start = gst_tree_keccak_start;
+  relay_class->stop = gst_tree_keccak_stop;
+  relay_class->take_buffer = gst_tree_keccak_take_buffer;
+  relay_class->take_event = gst_tree_keccak_take_event;
+  relay_class->tick = gst_tree_keccak_tick;
+  relay_class->end = gst_tree_keccak_end;
+  relay_class->pass_buffer = gst_tree_keccak_pass_buffer;
+  relay_class->pass_event = gst_tree_keccak_pass_event;
+}
+
+static void
+gst_tree_keccak_init (G_GNUC_UNUSED GstTreeKeccak *self)
+{
+}
