@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support", "launching", "feeding", "recording")
+pytest.register_assert_rewrite("support", "launching", "feeding", "consults", "recording")
 
 import support  # noqa: E402 (its asserts are only rewritten after the line above)
 

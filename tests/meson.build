@@ -24,6 +24,7 @@ core_tests = {
   'kernels': [core_dep],
   'mapping': [core_dep],
   'shape': [core_dep],
+  'watcher': [core_dep],
 }
 foreach name, deps : core_tests
   program = executable('test-' + name, 'core' / 'test-' + name + '.c', dependencies: deps)
@@ -46,25 +47,17 @@ endif
 
 check_dep = dependency('gstreamer-check-1.0', version: gst_version, required: get_option('tests'))
 if check_dep.found()
-  foreach name : ['frames', 'gpu-failure', 'names', 'sink', 'states']
+  foreach name : ['filter', 'frames', 'gpu-failure', 'names', 'sink', 'states', 'stress']
     program = executable(
       'test-' + name,
       'element' / 'test-' + name + '.c',
       'element/rig.c',
-      dependencies: [core_dep, gst_deps, check_dep],
+      get_option('b_sanitize').contains('thread') ? 'element/tsan-glib.c' : [],
+      dependencies: [core_dep, gst_deps, check_dep, dependency('dl')],
+      export_dynamic: true,
     )
     test(name, program, env: element_env, depends: plugin, suite: 'element', timeout: 600)
   endforeach
-
-  stress = executable(
-    'test-stress',
-    'element/test-stress.c',
-    'element/rig.c',
-    get_option('b_sanitize').contains('thread') ? 'element/tsan-glib.c' : [],
-    dependencies: [core_dep, gst_deps, check_dep, dependency('dl')],
-    export_dynamic: true,
-  )
-  test('stress', stress, env: element_env, depends: plugin, suite: 'element', timeout: 300)
 endif
 
 subdir('fuzz')

@@ -38,6 +38,7 @@ pack_span (const TkSpan *span)
     [TK_SPAN_ADDED_TRACK] = "added-track",
     [TK_SPAN_UNSTORED] = "unstored",
     [TK_SPAN_UNPROVED] = "unproved",
+    [TK_SPAN_UNTURNED] = "unturned",
     [TK_SPAN_UNTIMED] = "untimed",
     [TK_SPAN_GAP] = "gap",
     [TK_SPAN_UNLISTED] = "unlisted",

@@ -38,6 +38,8 @@ tk_word_frames (const TkSpan *span)
       return g_strdup ("listed, but not stored before the recorder stopped");
     case TK_SPAN_UNPROVED:
       return g_strdup ("what is there of it cannot be proved");
+    case TK_SPAN_UNTURNED:
+      return g_strdup ("it was recorded with an orientation, which the container has lost");
     case TK_SPAN_UNTIMED:
       return g_strdup ("the container gives the frames no times");
     case TK_SPAN_GAP:

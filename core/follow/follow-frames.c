@@ -13,6 +13,9 @@
 /* How far into a file a frame is looked for that tells where it starts. */
 #define MAX_LOOKAHEAD 500
 
+/* A single frame may be the only silent one among the records at hand, and yet be of another. */
+#define LANDMARKS 2
+
 static guint
 count_listed (const TkSegment *segment)
 {
@@ -58,6 +61,25 @@ has_format (const TkSegment *segment, const TkArrival *arrival)
       tk_opaque_formats_may_agree (segment->roster->format, arrival->frames.format);
 }
 
+static gboolean
+is_landmark (TkFollower *follower, TkArrival *arrival)
+{
+  return tk_listing_find_unique (
+             follower->listing, tk_comparer_mark (follower->comparer, arrival)) != TK_NO_PLACE;
+}
+
+/* Silence that has no record passes for any other silence, so finding that says nothing of where
+ * the stream is. */
+static void
+regain_sight (TkFollower *follower, TkArrival *arrival)
+{
+  if (!tk_follower_was_blind (follower, follower->outcome.number))
+    return;
+  follower->landmarks = is_landmark (follower, arrival) ? follower->landmarks + 1 : 0;
+  follower->blind = follower->landmarks < LANDMARKS;
+  follower->landmarks %= LANDMARKS;
+}
+
 /* The first waiting frame is the next listed one. */
 static void
 accept (TkFollower *follower)
@@ -69,7 +91,8 @@ accept (TkFollower *follower)
   TkOutcome *outcome = &follower->outcome;
 
   follower->located = TRUE;
-  follower->blind = FALSE;
+  regain_sight (follower, arrival);
+  follower->last_stray_time = TK_NO_TIME;
   tk_follower_note_time (follower, listed->time, frame->time.start);
   if (!has_format (segment, arrival)) {
     set_next (follower, frame->undecodable ? TK_FRAME_MISSING : TK_FRAME_ALTERED);
@@ -81,8 +104,8 @@ accept (TkFollower *follower)
       !is_padding (follower, segment, listed->time);
 
   outcome->unproved |= !g_str_equal (segment->roster->format, frame->format);
-  outcome->turned |=
-      follower->options.clock && g_strcmp0 (segment->roster->orientation, frame->orientation) != 0;
+  if (follower->options.clock && g_strcmp0 (segment->roster->orientation, frame->orientation) != 0)
+    *(frame->orientation ? &outcome->turned : &outcome->unturned) = TRUE;
   g_ptr_array_add (follower->held, g_steal_pointer (&arrival));
   set_next (follower, is_concealed ? TK_FRAME_CONCEALED : TK_FRAME_FOUND);
 }
@@ -110,8 +133,7 @@ stray (TkFollower *follower)
 {
   g_autoptr (TkArrival) arrival = tk_follower_pop (follower);
   const TkPeriod time = arrival->frames.time;
-  const gboolean is_new = follower->strays.units == 0 || time.start == TK_NO_TIME ||
-      time.start != follower->last_stray_time;
+  const gboolean is_new = time.start == TK_NO_TIME || time.start != follower->last_stray_time;
 
   tk_strays_include (&follower->strays, &(TkStrays){ 1, is_new, arrival->source.size, time });
   follower->last_stray_time = time.start;
@@ -152,14 +174,15 @@ step_back (const TkFollower *follower, TkPlace place, guint64 count)
 static void
 go_to (TkFollower *follower, TkPlace place)
 {
-  if (follower->strays.units > 0 && tk_follower_was_blind (follower, TK_PLACE_SEGMENT (place)))
+  follower->blind = tk_follower_was_blind (follower, TK_PLACE_SEGMENT (place));
+  if (follower->blind)
     tk_follower_report_strays (follower);
   if (!follower->located)
     skip_to (follower, step_back (follower, place, follower->strays.units));
   pair_strays (follower, place);
   skip_to (follower, place);
 
-  follower->outcome.added += follower->strays.frames;
+  follower->outcome.added += MAX (follower->strays.frames, follower->strays.units > 0);
   follower->strays = (TkStrays){ .time = TK_NO_PERIOD };
 }
 
@@ -229,32 +252,38 @@ step_in_file (TkFollower *follower, TkPlace place, gboolean hurry)
   return TRUE;
 }
 
-/* The record of the first waiting frame may be yet to come. It is not, if that of a later frame is
- * there; but silence is not proof of that, as it is also in segments before. */
+/* The first waiting frame is unknown, and its record may be yet to come. It is not, if landmarks
+ * that follow it are listed: @reach is then their segment, and else the end of the listing. Returns
+ * the place of the first frame that is listed, which has follower->unknown before it. */
 static TkPlace
-find_later_frame (TkFollower *follower, gboolean hurry, guint *strays)
+find_later_frame (TkFollower *follower, guint64 *reach)
 {
-  TkListing *listing = follower->listing;
-  TkPlace first = TK_NO_PLACE;
+  const TkListing *listing = follower->listing;
+  TkPlace first = TK_NO_PLACE, last = TK_NO_PLACE;
+  guint landmarks = 0, looked = 0;
 
   if (follower->unknown_until != listing->end)
     follower->unknown = 0;
   follower->unknown_until = listing->end;
 
   for (const GList *link = g_queue_peek_nth_link (&follower->waiting, follower->unknown);
-       link && ((TkArrival *) link->data)->frames.sample_size == 0; link = link->next) {
-    TkArrival *arrival = link->data;
-    const TkPlace place = find (follower, arrival, position (follower));
+       link && ((TkArrival *) link->data)->frames.sample_size == 0 && looked < MAX_LOOKAHEAD;
+       link = link->next) {
+    const TkPlace place = find (follower, link->data, position (follower));
 
     first = first == TK_NO_PLACE ? place : first;
     follower->unknown += first == TK_NO_PLACE;
-    *strays = follower->unknown;
-    if (place != TK_NO_PLACE &&
-        (hurry || listing->complete || TK_PLACE_SEGMENT (place) + 1 < listing->end ||
-            tk_listing_find_unique (listing, &arrival->mark) == place))
+    looked += first != TK_NO_PLACE;
+    if (place == TK_NO_PLACE || place == last || !is_landmark (follower, link->data))
+      continue;
+    last = place;
+    if (++landmarks == LANDMARKS) {
+      *reach = TK_PLACE_SEGMENT (place);
       return first;
+    }
   }
-  return TK_NO_PLACE;
+  *reach = listing->end;
+  return first;
 }
 
 /* Whether a frame with @time would be in the segments that are known. */
@@ -265,25 +294,33 @@ is_due (const TkFollower *follower, gint64 time)
   const gint64 due = tk_follower_predict (follower, time);
 
   if (!tk_follower_segment (follower) ||
-      (follower->located && tk_follower_was_blind (follower, follower->outcome.number + 1)))
+      (follower->located && tk_follower_was_blind (follower, listing->end)))
     return FALSE;
-  return listing->complete || due == TK_NO_TIME || due + TK_NEAR_START < listing->time.end;
+  return listing->has_last || due == TK_NO_TIME || due + TK_NEAR_START < listing->time.end;
 }
 
 static gboolean
 step_live (TkFollower *follower, TkPlace place, gboolean hurry)
 {
-  guint strays = 0;
+  const TkListing *listing = follower->listing;
+  guint64 reach;
 
   if (place == position (follower)) {
     accept (follower);
     return TRUE;
   }
-  if (place == TK_NO_PLACE)
-    place = find_later_frame (follower, hurry, &strays);
   if (place != TK_NO_PLACE) {
-    for (; strays > 0; strays--)
+    go_to (follower, place);
+    return TRUE;
+  }
+
+  place = find_later_frame (follower, &reach);
+  if (place != TK_NO_PLACE && (reach < listing->end || listing->complete || hurry)) {
+    while (follower->unknown > 0)
       stray (follower);
+    if ((reach == listing->end && !is_due (follower, follower->last_stray_time)) ||
+        tk_follower_was_blind (follower, reach))
+      tk_follower_report_strays (follower);
     go_to (follower, place);
     return TRUE;
   }

@@ -50,16 +50,34 @@ time_within (const TkFrames *samples, guint64 offset)
                                            : samples->time.start + length_of (samples, offset);
 }
 
-/* The listed time of the sample @at, if that can be told. */
 static gint64
-predict (const Run *run, guint64 at)
+time_at (const Run *run, guint64 at)
 {
   const GList *link = run->follower->waiting.head;
 
   for (at += run->follower->used; link->next && at >= ((TkArrival *) link->data)->source.size;
        link = link->next)
     at -= ((TkArrival *) link->data)->source.size;
-  return tk_follower_predict (run->follower, time_within (&((TkArrival *) link->data)->frames, at));
+  return time_within (&((TkArrival *) link->data)->frames, at);
+}
+
+/* The listed time of the sample @at, if that can be told. */
+static gint64
+predict (const Run *run, guint64 at)
+{
+  return tk_follower_predict (run->follower, time_at (run, at));
+}
+
+static void
+set_shift (const Run *run, Start start)
+{
+  const gint64 listed = tk_listing_time (run->follower->listing, TK_PLACE (start.number, 0));
+  const gint64 found = time_at (run, start.at);
+
+  if (listed == TK_NO_TIME || found == TK_NO_TIME)
+    return;
+  run->follower->has_shift = TRUE;
+  run->follower->shift = found - listed;
 }
 
 /* An array of TkSource for the first @size bytes. */
@@ -132,7 +150,7 @@ accept_whole (const Run *run, const TkSegment *segment)
   follower->outcome.found = segment->frames;
   follower->outcome.shown = segment->time;
   follower->outcome.whole = follower->outcome.shows = follower->located = TRUE;
-  follower->blind = FALSE;
+  follower->blind = follower->is_guessing = FALSE;
   tk_follower_close (follower);
   return TRUE;
 }
@@ -156,7 +174,8 @@ is_better (const Run *run, Start start, gint64 *off)
   return TRUE;
 }
 
-/* A tone has the same anchor again and again, so all in @window bytes are looked at. */
+/* A tone has the same anchor again and again, so all in @window bytes are looked at, and of several
+ * only one that is on time counts. */
 static gboolean
 find_by_anchor (const Run *run, guint64 window, Start *best)
 {
@@ -164,7 +183,7 @@ find_by_anchor (const Run *run, guint64 window, Start *best)
   g_autoptr (GArray) parts = gather (run, window);
   guint8 recent[TK_ANCHOR_WINDOW] = { 0 };
   const guint64 leaving = tk_anchor_leaving_factor ();
-  guint64 sum = 0, count = 0;
+  guint64 sum = 0, count = 0, hits = 0;
   gint64 off = G_MAXINT64;
 
   for (guint i = 0; i < parts->len && off > ROUNDING; i++) {
@@ -187,11 +206,12 @@ find_by_anchor (const Run *run, guint64 window, Start *best)
       const Start start = { at,
         TK_PLACE_SEGMENT (tk_listing_find_anchor (
             follower->listing, anchor, from, predict (run, at) - TK_NEAR)) };
+      hits++;
       if (is_better (run, start, &off))
         *best = start;
     }
   }
-  return off != G_MAXINT64;
+  return off <= TK_NEAR || (off != G_MAXINT64 && (hits == 1 || predict (run, 0) == TK_NO_TIME));
 }
 
 /* The start of the first segment after the time of the first sample, or else of the next. */
@@ -260,9 +280,13 @@ go_to (const Run *run, Start start)
   for (guint64 number = follower->outcome.number; number < start.number; number++)
     listed += tk_listing_get (follower->listing, number)->segment.size;
 
-  if (tk_follower_was_blind (follower, start.number)) {
+  if (tk_follower_was_blind (follower, follower->located ? start.number : follower->listing->end)) {
     stray (follower, left);
     left = 0;
+  }
+  if (follower->is_guessing && left > listed) {
+    stray (follower, left - listed);
+    left = listed;
   }
   use_up (follower, left, NULL);
 
@@ -307,13 +331,26 @@ tk_follow_samples (TkFollower *follower, gboolean hurry)
           (!listing->complete && follower->outcome.number + 2 >= listing->end)))
     return FALSE;
 
+  /* One who joins late may have the records of segments that are over, and not yet their own. */
+  const gboolean may_wait = !hurry && !listing->complete && !follower->located;
+  if (may_wait && follower->unknown_until == listing->end)
+    return FALSE;
+  follower->unknown_until = listing->end;
+
   Start start;
   const gboolean is_anchored = find_by_anchor (&run, MIN (run.size, window), &start);
+  const gboolean was_blind = tk_follower_was_blind (follower, follower->outcome.number + 1);
+
+  if (may_wait && !is_anchored)
+    return FALSE;
+  if (is_anchored || predict (&run, 0) == TK_NO_TIME)
+    set_shift (&run, is_anchored ? start : (Start){ 0, follower->outcome.number });
   if (!is_anchored)
     start = find_by_time (&run);
   go_to (&run, start);
 
   /* A stream that has only stalled goes on with the rest of that segment. */
-  follower->blind = !is_anchored && !follower->options.clock && run.size < segment->size;
+  follower->is_guessing = !is_anchored && !follower->options.clock;
+  follower->blind = follower->is_guessing && (was_blind || run.size < segment->size);
   return TRUE;
 }

@@ -35,8 +35,10 @@ struct _TkFollower {
   GPtrArray *held; /* of TkArrival: those that were found */
   gboolean tried;  /* its digest has been, from the first waiting frame on */
 
-  gboolean located; /* something has been found */
-  gboolean blind;   /* a segment was given up since */
+  gboolean located;     /* something has been found */
+  gboolean blind;       /* records are missing since, or a segment was given up */
+  guint landmarks;      /* found in a row while it is: frames that are like no other */
+  gboolean is_guessing; /* where the open segment of samples starts */
   gboolean has_shift;
   gint64 shift; /* of the last frame that was found */
   gint64 first_shown;

@@ -68,7 +68,7 @@ tk_follower_pop (TkFollower *follower)
 gboolean
 tk_follower_was_blind (const TkFollower *follower, guint64 number)
 {
-  gboolean blind = follower->blind;
+  gboolean blind = follower->blind || follower->listing->end == 0;
 
   for (guint64 i = follower->outcome.number + (follower->next > 0); i <= number && !blind; i++)
     blind = i < follower->listing->end && tk_listing_get (follower->listing, i)->after_gap;
@@ -103,8 +103,8 @@ tk_follower_note_time (TkFollower *follower, gint64 listed, gint64 found)
 void
 tk_follower_report_strays (TkFollower *follower)
 {
-  const gboolean past_end =
-      follower->listing->complete && !tk_follower_segment (follower) && !follower->blind;
+  const gboolean past_end = follower->listing->has_last && !tk_follower_segment (follower) &&
+      !tk_follower_was_blind (follower, follower->outcome.number);
 
   if (follower->strays.size > 0)
     follower->options.strayed (&follower->strays, past_end, follower->options.data);
@@ -139,34 +139,52 @@ find_shown (TkFollower *follower, const TkSegment *segment)
   outcome->shown.end = MAX (next, outcome->shown.end);
 }
 
-/* The units of a picture have its time. */
+/* The units of a picture have its time, and the worst of them speaks for it. */
 static void
 count_frames (TkFollower *follower, const TkSegment *segment)
 {
   TkOutcome *outcome = &follower->outcome;
-  guint64 *const totals[] = { &outcome->missing, &outcome->hidden, &outcome->found,
-    &outcome->altered };
-  guint counted = 0;
+  guint seen = 0;
 
   for (guint i = 0; i < segment->frames; i++) {
     const gint64 time = tk_roster_frame (segment->roster, i)->time;
-    const guint8 state = follower->states[i];
 
-    if (i == 0 || time == TK_NO_TIME || time != tk_roster_frame (segment->roster, i - 1)->time)
-      counted = 0;
-    *totals[state] += !(counted & 1 << state);
-    counted |= 1 << state;
-    if (state >= TK_FRAME_FOUND)
+    seen |= 1 << follower->states[i];
+    if (i + 1 < segment->frames && time != TK_NO_TIME &&
+        time == tk_roster_frame (segment->roster, i + 1)->time)
       continue;
+    if (seen & 1 << TK_FRAME_ALTERED)
+      outcome->altered++;
+    else if (seen & 1 << TK_FRAME_MISSING)
+      outcome->missing++;
+    else if (seen & 1 << TK_FRAME_CONCEALED)
+      outcome->hidden++;
+    else
+      outcome->found++;
+    seen = 0;
+  }
+}
 
+static void
+place_unshown (TkFollower *follower, const TkSegment *segment)
+{
+  TkOutcome *outcome = &follower->outcome;
+
+  for (guint i = 0; i < segment->frames; i++) {
+    const gint64 time = tk_roster_frame (segment->roster, i)->time;
     /* In an open group of pictures, some that follow a keyframe are shown before it. */
-    if (!outcome->shows || i < outcome->first ||
-        (time != TK_NO_TIME && time < follower->first_shown))
+    const gboolean leads = time != TK_NO_TIME && time < follower->first_shown;
+
+    if (follower->states[i] >= TK_FRAME_FOUND)
+      continue;
+    if (!outcome->shows || i < outcome->first || leads)
       outcome->before++;
     else if (i > outcome->last)
       outcome->after++;
     else
       outcome->between++;
+    outcome->hides_end |= follower->states[i] == TK_FRAME_CONCEALED && !leads &&
+        (!outcome->shows || i > outcome->last);
   }
 }
 
@@ -196,6 +214,7 @@ tk_follower_close (TkFollower *follower)
 
   if (segment->roster->frames) {
     find_shown (follower, segment);
+    place_unshown (follower, segment);
     count_frames (follower, segment);
     if (!outcome->whole)
       prove_held (follower, segment);

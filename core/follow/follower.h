@@ -22,13 +22,15 @@ typedef struct {
   gboolean whole;    /* it has */
   gboolean unproved; /* what was found is known by no hash of all of it */
   gboolean turned;
+  gboolean unturned; /* it has lost its orientation, as it does in most containers */
   gboolean untimed;
 
-  /* The first and the last listed frame that is shown, and those that are missing or hidden before,
+  /* The first and the last listed unit that is shown, and those that are missing or hidden before,
    * between and after them. Where none is shown, all are before. */
   gboolean shows;
   guint first, last;
   guint64 before, between, after;
+  gboolean hides_end; /* some are there and hidden, with none shown after them */
   TkPeriod shown;
 
   /* How much later than listed the frames are. */
@@ -57,7 +59,7 @@ typedef struct {
   gboolean may_be_torn; /* the recorder did not reach the end, so the last frame may be cut short */
 
   void (*judged) (const TkOutcome *outcome, gpointer data);
-  /* @past_end: after the last segment of a complete listing. */
+  /* @past_end: after the last segment of the track. */
   void (*strayed) (const TkStrays *strays, gboolean past_end, gpointer data);
   gpointer data;
 } TkFollowOptions;

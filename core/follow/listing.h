@@ -18,10 +18,13 @@ typedef guint64 TkPlace;
 #define TK_PLACE_SEGMENT(place) ((place) / TK_MAX_LISTED_FRAMES)
 
 typedef struct {
-  guint64 end;       /* the number of the next segment */
-  guint64 offset;    /* and its place in the stream */
-  TkPeriod time;     /* of them all */
-  gboolean complete; /* no more will come; for the owner to set */
+  guint64 end;    /* the number of the next segment */
+  guint64 offset; /* and its place in the stream */
+  TkPeriod time;  /* of them all */
+
+  /* For the owner to set. */
+  gboolean complete; /* no more will come */
+  gboolean has_last; /* and the track had no more */
 
   /* Private. */
   GArray *listed;

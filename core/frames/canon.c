@@ -8,6 +8,7 @@
 
 #define MALFORMED ((guint32) 1 << 31)
 #define OPUS_HEAD_SIZE 19
+#define OPUS_STEREO 0x04
 #define AAC_FRAME_SAMPLES 1024
 #define AAC_SBR 5
 #define AAC_PS 29
@@ -30,6 +31,8 @@ struct _TkCanon {
   TkParameterSets *sets; /* for NAL units */
   char format[TK_MAX_FORMAT_LENGTH + 1];
   gint64 frame_length; /* of AAC, in microseconds; or 0 */
+  guint channels;      /* these two are of Opus */
+  int gain;
 
   /* Of TkPiece, for the packet at hand. */
   GArray *pieces;
@@ -128,8 +131,16 @@ configure_opus (TkCanon *canon, const TkCoding *coding)
       ? coding->config
       : NULL;
 
+  canon->channels = head ? head[9] : coding->channels;
+  canon->gain = head ? (gint16) (head[16] | head[17] << 8) : 0;
+}
+
+/* RTP calls all sound stereo. One channel only makes a difference to a packet that has two. */
+static void
+name_opus (TkCanon *canon, TkPiece packet)
+{
   g_snprintf (canon->format, sizeof canon->format, "%s %u %d", names[TK_CODEC_OPUS],
-      head ? head[9] : coding->channels, head ? (gint16) (head[16] | head[17] << 8) : 0);
+      canon->channels == 1 && !(packet.data[0] & OPUS_STEREO) ? 2 : canon->channels, canon->gain);
 }
 
 void
@@ -196,6 +207,8 @@ give (TkCanon *canon, const GArray *pieces, TkFrames *unit, const TkFrameTaker *
           canon, (header[2] >> 6) + 1, header[2] >> 2 & 15, (header[2] & 1) << 2 | header[3] >> 6);
       piece.data += tk_adts_header_size (header);
       piece.size -= tk_adts_header_size (header);
+    } else if (canon->codec == TK_CODEC_OPUS) {
+      name_opus (canon, piece);
     }
 
     unit->length = canon->codec == TK_CODEC_OPUS ? length_of_opus (piece) : canon->frame_length;

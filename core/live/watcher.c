@@ -25,12 +25,14 @@ struct _TkWatcher {
   gint64 now;
 
   gboolean has_all_records;   /* that will come */
+  gboolean has_last_records;  /* none was lost since the first that came, up to the seal */
   gboolean has_whole_listing; /* and they are those of the whole recording */
 
   /* When the sender was last seen to be at which of its times. */
   gboolean has_pace;
   gint64 pace_seen, pace_listed;
 
+  guint64 first_index, records_taken;
   char *recording;
   TkWatchSummary summary;
   gboolean is_concluded;
@@ -74,12 +76,12 @@ tell_strays (Track *track)
 }
 
 static void
-set_pace (TkWatcher *watcher, gint64 listed)
+set_pace (TkWatcher *watcher, gint64 seen, gint64 listed)
 {
   if (listed == TK_NO_TIME)
     return;
   watcher->has_pace = TRUE;
-  watcher->pace_seen = watcher->now;
+  watcher->pace_seen = seen;
   watcher->pace_listed = listed;
 }
 
@@ -100,8 +102,8 @@ take_outcome (const TkOutcome *outcome, gpointer data)
   else if (!outcome->whole || outcome->unproved)
     verdict.verdict = TK_VERDICT_INCOMPLETE;
 
-  if (outcome->found > 0)
-    set_pace (track->watcher, segment->time.end);
+  if (outcome->shows)
+    set_pace (track->watcher, track->last_arrival, outcome->shown.end);
   tell_strays (track);
   tell (track->watcher, &verdict);
 }
@@ -111,8 +113,16 @@ take_strays (const TkStrays *strays, gboolean past_end, gpointer data)
 {
   Track *track = data;
 
-  *(past_end && track->watcher->has_whole_listing ? &track->strays.added
-                                                  : &track->strays.unlisted) += strays->frames;
+  past_end |= track->watcher->has_whole_listing && track->listing->end == 0;
+  *(past_end ? &track->strays.added : &track->strays.unlisted) +=
+      MAX (strays->frames, past_end ? 1U : 0U);
+}
+
+static void
+close_listing (const Track *track)
+{
+  track->listing->complete = track->watcher->has_all_records;
+  track->listing->has_last = track->watcher->has_last_records;
 }
 
 static Track *
@@ -122,7 +132,7 @@ get_track (TkWatcher *watcher, guint number)
     Track *track = watcher->tracks[number] = g_new0 (Track, 1);
 
     *track = (Track){ watcher, number, tk_listing_new () };
-    track->listing->complete = watcher->has_all_records;
+    close_listing (track);
     track->follower = tk_follower_new (track->listing, watcher->comparer,
         &(TkFollowOptions){ .judged = take_outcome, .strayed = take_strays, .data = track });
   }
@@ -135,7 +145,7 @@ close_listings (TkWatcher *watcher)
   watcher->has_all_records = TRUE;
   for (guint i = 0; i < TK_MAX_TRACKS; i++)
     if (watcher->tracks[i])
-      watcher->tracks[i]->listing->complete = TRUE;
+      close_listing (watcher->tracks[i]);
 }
 
 static void
@@ -152,9 +162,10 @@ take_segment (const TkSegment *segment, gpointer data)
 {
   TkWatcher *watcher = data;
 
+  watcher->first_index = watcher->records_taken++ == 0 ? segment->index : watcher->first_index;
   tk_listing_add (get_track (watcher, segment->track)->listing, segment, watcher->now);
   if (!watcher->has_pace && watcher->records)
-    set_pace (watcher, segment->time.end);
+    set_pace (watcher, watcher->now, segment->time.end);
 }
 
 static void
@@ -165,6 +176,7 @@ take_seal (const TkSeal *seal, gboolean is_whole, gpointer data)
   watcher->summary.sealed = TRUE;
   watcher->summary.top = seal->top;
   watcher->has_whole_listing = is_whole;
+  watcher->has_last_records = watcher->first_index + watcher->records_taken == seal->segments;
   close_listings (watcher);
 }
 

@@ -37,6 +37,7 @@ typedef enum {
   TK_SPAN_OMITTED,    /* from an excerpt or a clip */
   TK_SPAN_UNSTORED,   /* frames that were listed just before the recorder stopped */
   TK_SPAN_UNPROVED,   /* found, but by no hash that counts */
+  TK_SPAN_UNTURNED,   /* the container does not have their orientation */
   TK_SPAN_UNTIMED,    /* the container gives them no time */
 
   TK_SPAN_LATER,     /* listed after the lines that are vouched for */

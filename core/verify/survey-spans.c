@@ -53,7 +53,7 @@ judge_ends (Judge *judge, const TkOutcome *outcome, const TkSegment *segment)
   const guint64 before = is_first ? outcome->before : 0;
   const guint64 after = !is_last ? 0 : outcome->shows ? outcome->after : all;
   /* Decoding starts at a keyframe, so a clip may well hide what is before it; but not its end. */
-  const gboolean hides_end = outcome->hidden > before && !tk_roster_is_of_sound (segment->roster);
+  const gboolean hides_end = outcome->hides_end && !tk_roster_is_of_sound (segment->roster);
   guint64 excused = 0;
 
   if (before > 0 && edges->start_is_cut) {
@@ -81,7 +81,8 @@ judge_content (Judge *judge, const TkOutcome *outcome, const TkSegment *segment)
     add (judge, TK_SPAN_ADDED, segment, outcome->added);
   else if (lacks && judge->track->is_absent)
     add (judge, TK_SPAN_MISSING_TRACK, segment, 0);
-  else if (lacks && outcome->hidden > 0)
+  else if (lacks &&
+      outcome->hidden > (outcome->missing > 0)) /* a decoder skips the first of any sound */
     add (judge, TK_SPAN_HIDDEN, segment, outcome->hidden);
   else if (lacks)
     add (judge, TK_SPAN_DROPPED, segment, outcome->missing);
@@ -108,8 +109,8 @@ judge_showing (Judge *judge, const TkOutcome *outcome, const TkSegment *segment)
 static void
 judge_segment (Judge *judge, const TkOutcome *outcome, const TkSegment *segment)
 {
-  const gboolean is_unchanged = judge_content (judge, outcome, segment);
-  const gboolean is_sound = judge_showing (judge, outcome, segment) && is_unchanged;
+  const gboolean is_sound =
+      judge_content (judge, outcome, segment) && judge_showing (judge, outcome, segment);
 
   if (is_sound && !outcome->shows)
     return;
@@ -125,6 +126,8 @@ judge_segment (Judge *judge, const TkOutcome *outcome, const TkSegment *segment)
     add (judge, TK_SPAN_LOST, segment, 0);
   else if (outcome->unproved || (!outcome->whole && !judge->has_marks))
     add (judge, TK_SPAN_UNPROVED, segment, 0);
+  else if (outcome->unturned)
+    add (judge, TK_SPAN_UNTURNED, segment, 0);
   else if (outcome->untimed)
     add (judge, TK_SPAN_UNTIMED, segment, 0);
   else

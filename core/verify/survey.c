@@ -198,7 +198,7 @@ list_tracks (const TkManifest *manifest)
     if (!listings[segment->track])
       listings[segment->track] = tk_listing_new ();
     tk_listing_add (listings[segment->track], segment, 0);
-    listings[segment->track]->complete = TRUE;
+    listings[segment->track]->complete = listings[segment->track]->has_last = TRUE;
   }
   for (guint track = 0; track < TK_MAX_TRACKS; track++)
     if (listings[track])

@@ -1,5 +1,8 @@
 #include "verify/timing.h"
 
+/* A shift must be that delay more closely, or it would excuse too many others. */
+#define DELAY_TOLERANCE (TK_TIME_TOLERANCE / 2)
+
 typedef struct {
   gboolean known;
   gboolean is_sound;
@@ -35,16 +38,17 @@ measure (const TkTrackFinding *finding)
 static gint64
 expect (const Track *track, gint64 common)
 {
-  return track->shift - common > track->delay / 2 ? common + track->delay : common;
+  return ABS (track->shift - common - track->delay) <= DELAY_TOLERANCE ? common + track->delay
+                                                                       : common;
 }
 
 static guint
-count_out_of_time (const Track *tracks, guint count, gint64 common)
+count_out_of_time (const Track *tracks, guint count, gint64 common, gint64 tolerance)
 {
   guint out = 0;
 
   for (const Track *track = tracks; track < tracks + count; track++)
-    out += track->known && ABS (track->shift - expect (track, common)) > TK_TIME_TOLERANCE;
+    out += track->known && ABS (track->shift - expect (track, common)) > tolerance;
   return out;
 }
 
@@ -64,8 +68,8 @@ tk_timing_expect_shifts (const TkSurvey *survey)
   }
 
   const gint64 undelayed = leader->shift - leader->delay;
-  const gint64 common = count_out_of_time (tracks, count, undelayed) <
-          count_out_of_time (tracks, count, leader->shift)
+  const gint64 common = count_out_of_time (tracks, count, undelayed, DELAY_TOLERANCE) <
+          count_out_of_time (tracks, count, leader->shift, TK_TIME_TOLERANCE)
       ? undelayed
       : leader->shift;
   for (guint i = 0; i < count; i++)

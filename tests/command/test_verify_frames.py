@@ -1,6 +1,7 @@
 """`verify` with a manifest that covers frames, and a headerless file that is the track's stream."""
 
 import pytest
+import support
 from reference.frames import FramesBuilder
 from reference.manifest import ABSENT, top_of
 from reference.tree import Tree
@@ -14,7 +15,6 @@ from support import (
     noise,
     save,
     sealed,
-    span,
     treekeccak,
     verify,
 )
@@ -27,7 +27,21 @@ BAD_FIELDS = [
     *(("offset", bad) for bad in (0, 1999, 2001)),
     *(("index", bad) for bad in (1, 3)),
     *(("size", bad) for bad in (0, 2**30 + 1)),
+    *(("flags", bad) for bad in ("", "4", "10", 1, None)),
+    *(("orientation", bad) for bad in ("", 90, "a\nb")),
+    *(("delay_us", bad) for bad in (-1, "1")),
 ]
+TIMED = {"start_us": 0, "end_us": 1}
+BAD_LISTS = [
+    {"times": [0]},
+    TIMED,
+    *(TIMED | {"times": bad} for bad in ([], [0, 1], [-1], ["0"], 0)),
+    *({"marks": bad} for bad in ("", "AAAA", "A" * 22, "A" * 21 + "B==", " " + "A" * 22 + "==", 0)),
+]
+
+
+def span(*arguments):
+    return support.span(*arguments) | {"track": 0}
 
 
 def clip(count=5, tree="shake256"):
@@ -163,6 +177,15 @@ def test_several_tracks_cannot_be_one_file():
 def test_segment_that_breaks_the_rules(name, bad):
     builder = clip(2)
     builder.frames(FORMAT, [noise(500)], **{name: bad})
+    assert_at_fault(save(builder))
+
+
+@pytest.mark.parametrize("fields", BAD_LISTS, ids=str)
+def test_list_of_frames_that_breaks_the_rules(fields):
+    builder = clip(2)
+    builder.frames(FORMAT, [noise(500)], flags="1", marks="A" * 22 + "==")
+    assert judge(save(builder), "incomplete")["faults"] == []
+    builder.frames(FORMAT, [noise(500)], flags="1", **fields)
     assert_at_fault(save(builder))
 
 

@@ -1,5 +1,6 @@
 # The sources that each target needs beyond core/, and its dependencies.
 fuzz_targets = {
+  'call': [[], []],
   'canon': [[], []],
   'container': [files('../../gst-plugin/container.c'), gst_deps],
   'manifest': [[], []],

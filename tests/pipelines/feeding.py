@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from launching import launch
-from reference.frames import FramesBuilder
+from reference.frames import FramesBuilder, listing_of
 from support import judge, manifest_of, noise, read_manifest
 
 FRAME_RATE = 25
@@ -64,7 +64,7 @@ def sink(name, properties=""):
     return f"treekeccaksink manifest={manifest_of(name)} durable=false {properties}"
 
 
-def assert_lists(name, segments):
+def assert_lists(name, segments, on_device=False):
     """The manifest of `name` is sealed, and lists these (format, frames) and no others."""
     builder = FramesBuilder()
     for form, frames in segments:
@@ -76,6 +76,11 @@ def assert_lists(name, segments):
     )
     assert found == expected, name
     assert top(name) == builder.top, name
+    for line, (form, frames) in zip(
+        read_manifest(manifest_of(name), "segment"), segments, strict=True
+    ):
+        listed = {field: line[field] for field in ("marks", "anchor") if field in line}
+        assert listed == listing_of(builder.tree, frames, form) or (not listed and on_device), name
     Path(name).write_bytes(builder.content)
 
 
@@ -95,7 +100,7 @@ def assert_videos_match(videos, backend, through="", **options):
     )
     launch(" ".join(branches))
     for name, feed in feeds.items():
-        assert_lists(name, feed.cut(2))
+        assert_lists(name, feed.cut(2), on_device="cudaupload" in through)
 
 
 def top(name):

@@ -161,7 +161,7 @@ def messages(output, kind):
     found = []
     for text in re.findall(rf"\(element\): treekeccak-{kind}, (.*);", output):
         fields = re.findall(r'([\w-]+)=\((\w+)\)"?([^,"]*)', text)
-        found.append({name: value if of == "string" else int(value) for name, of, value in fields})
+        found.append({name: int(value) if of == "guint64" else value for name, of, value in fields})
     return found
 
 

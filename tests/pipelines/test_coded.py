@@ -7,8 +7,16 @@ from pathlib import Path
 import pytest
 from feeding import assert_records, sink, top
 from launching import SECOND, launch
-from reference.coded import NalUnits, adts_units, av1_units, by_format, canonical, vp9_units
-from support import manifest_of, read_manifest, run
+from reference.coded import (
+    NalUnits,
+    adts_units,
+    av1_units,
+    by_format,
+    canonical,
+    opus_units,
+    vp9_units,
+)
+from support import manifest_of, read_manifest, run, treekeccak, verify
 
 VIDEO = (
     "videotestsrc pattern=ball num-buffers=30 ! "
@@ -116,6 +124,8 @@ def test_is_the_form_of_the_model_and_survives_remuxing(name):
         demuxer = f"filesrc location=copy.{container} ! {DEMUXERS[container]}"
         launch(f"{demuxer} ! {codec.parser} ! {sink(container, UNCUT)}")
         assert top(container) == top("clip"), container
+        assert verify(f"copy.{container}", "--manifest", "clip.tkm")["verdict"] == "intact"
+        assert top("clip") in treekeccak("seal", "--frames", f"copy.{container}").stdout
 
 
 @pytest.mark.parametrize("name", [name for name, codec in CODECS.items() if codec.rtp])
@@ -187,6 +197,24 @@ def test_a_packet_without_its_lengths_is_not_the_one_with_them():
     for name, packet in (("whole", b"\0\0\0\2" + SLICE), ("broken", SLICE)):
         launch(f"{from_packets([packet], 'video/x-h264,stream-format=avc')} ! {sink(name)}")
     assert top("broken") != top("whole")
+
+
+def test_mono_opus_survives_rtp_without_its_caps():
+    caps = "application/x-rtp,media=audio,encoding-name=OPUS,clock-rate=48000,payload=96"
+    mono = SOUND.replace("channels=2", "channels=1")
+    launch(
+        f"{mono} ! opusenc ! tee name=t ! queue ! {sink('sent')} t. ! queue ! rtpopuspay ! "
+        f"capssetter replace=true caps={caps} ! rtpopusdepay ! {sink('received')}"
+    )
+    assert top("received") == top("sent")
+
+
+def test_stereo_opus_that_is_called_mono_is_another_format():
+    packets = [b"\xf8\xff\xfe", b"\xfc\xff\xfe"]
+    launch(f"{from_packets(packets, 'audio/x-opus,channels=1')} ! {sink('clip')}")
+    segments = by_format(unit for packet in packets for unit in opus_units(packet, 1))
+    assert [form for form, _ in segments] == ["audio/opus 2 0", "audio/opus 1 0"]
+    assert_records("clip", segments)
 
 
 def test_the_gain_of_opus_is_covered():

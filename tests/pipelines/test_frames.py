@@ -138,7 +138,8 @@ def test_decoded_frames_verify_against_those_of_ffmpeg(encoder, decoder, size, p
     ffmpeg("-i", "coded.mkv", "-f", "rawvideo", "clip")
     launch(f"filesrc location=coded.mkv ! matroskademux ! {decoder} ! {sink('clip')}")
     judge(Path("clip"), "intact")
-    assert verify("coded.mkv", "--manifest", manifest_of("clip"))["verdict"] == "unreadable"
+    lossy = verify("coded.mkv", "--manifest", manifest_of("clip"))
+    assert (lossy["verdict"], "lossless" in lossy["notes"][0]) == ("modified", True)
 
 
 @pytest.mark.parametrize(

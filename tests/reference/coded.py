@@ -109,6 +109,14 @@ def vp9_units(packet: bytes) -> Iterator[Unit]:
         packet = packet[size:]
 
 
+def opus_units(packet: bytes, channels: int, gain: int = 0) -> Iterator[Unit]:
+    is_stereo = packet[0] & 4
+    yield (
+        f"audio/opus {2 if channels == 1 and not is_stereo else channels} {gain}",
+        canonical(packet),
+    )
+
+
 def adts_units(packet: bytes) -> Iterator[Unit]:
     """Of a packet of whole frames."""
     while packet:

@@ -1,16 +1,18 @@
 """Canonical frames, their digests and top, and a builder of manifests that cover frames."""
 
+import base64
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from .keccak import shake256
-from .manifest import ABSENT, Builder
+from .manifest import ABSENT, ANCHOR_WINDOW, Builder, anchor_of
 from .tree import DEFAULT_TREE, Tree
 
 MAX_TRACKS = 256
 MAX_FORMAT = 255
+MAX_LISTED = 1800
 NO_DIGEST = "00" * 32
 """Stands in the top for that of frames which could not be hashed."""
 
@@ -120,6 +122,23 @@ class Video:
 def digest_of(tree: Tree, part: bytes, form: str) -> str:
     """The digest of a segment, from its part of the track's stream and its format."""
     return tree.digest(part + form.encode() + struct.pack("<I", len(form)))
+
+
+def mark_of(tree: Tree, frame: bytes, form: str) -> bytes:
+    if form.startswith("video/raw "):
+        width = min(8, len(frame))
+        starts = (i * 0x9E3779B9 % 2**32 * (len(frame) - width + 1) >> 32 for i in range(128))
+        frame = b"".join(frame[start : start + width] for start in starts)
+    return bytes.fromhex(tree.digest(frame))[:16]
+
+
+def listing_of(tree: Tree, frames: Sequence[bytes], form: str) -> dict[str, Any]:
+    """The field of a segment's line by which its frames are found again, if it has one."""
+    if not form.startswith("audio/raw "):
+        marks = b"".join(mark_of(tree, frame, form) for frame in frames)
+        return {"marks": base64.b64encode(marks).decode()}
+    anchor = anchor_of(b"".join(frames)[:ANCHOR_WINDOW])
+    return {} if anchor is ABSENT else {"anchor": anchor}
 
 
 def frames_top_of(segments: Iterable[tuple[int, int, str]]) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .frames import MAX_FORMAT, MAX_TRACKS, NO_DIGEST, digest_of, frames_top_of
+from .frames import MAX_FORMAT, MAX_LISTED, MAX_TRACKS, NO_DIGEST, digest_of, frames_top_of
 from .manifest import BLANKS, SIGNATURE_PREFIX, receipt_of, top_of, zeroed
 from .signatures import VERIFIERS
 from .tree import Tree
@@ -52,7 +52,7 @@ FIELDS: dict[str, dict[str, Any]] = {
 }
 FRAMES_FIELDS: dict[str, Any] = {
     "track": lambda value: _is_integer(value) and value < MAX_TRACKS,
-    "format": lambda value: _is_text(value) and re.fullmatch(f"[ -~]{{0,{MAX_FORMAT}}}", value),
+    "format": lambda value: _is_text(value) and re.fullmatch(f"[ -~]{{1,{MAX_FORMAT}}}", value),
     "frames": lambda value: _is_integer(value) and value > 0,
 }
 
@@ -215,6 +215,34 @@ class Listing:
         return Result("intact" if self.seal else "incomplete")
 
 
+def _is_marks(value: Any, count: int) -> bool:
+    try:
+        marks = base64.b64decode(value, validate=True)
+    except (ValueError, TypeError):
+        return False
+    return len(marks) == 16 * count and base64.b64encode(marks).decode() == value
+
+
+def _lists_frames_well(fields: dict[str, Any]) -> bool:
+    count, times = fields["frames"], fields.get("times")
+    if not FRAMES_FIELDS["format"](fields.get("orientation", "upright")):
+        return False
+    if not _is_integer(fields.get("delay_us", 0)):
+        return False
+    if "flags" not in fields or fields["format"].startswith("audio/raw "):
+        return True
+    if not _is_text(fields["flags"]) or not re.fullmatch("[0-3]*", fields["flags"]):
+        return False
+    if len(fields["flags"]) != count or count > MAX_LISTED:
+        return False
+    if "marks" in fields and not _is_marks(fields["marks"], count):
+        return False
+    if "start_us" not in fields:
+        return "times" not in fields
+    is_list = isinstance(times, list) and len(times) == count
+    return is_list and all(time is None or _is_integer(time) for time in times or ())
+
+
 class FramesListing(Listing):
     """The same for frames, where the content is the stream of the only track."""
 
@@ -232,6 +260,8 @@ class FramesListing(Listing):
 
     def _segment(self, fields: dict[str, Any]) -> bool:
         if not all(check(fields.get(name)) for name, check in FRAMES_FIELDS.items()):
+            return False
+        if not _lists_frames_well(fields):
             return False
         expected = (len(self.segments), self.track_sizes.get(fields["track"], 0))
         self.segments.append(fields)

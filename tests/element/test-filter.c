@@ -1,0 +1,279 @@
+/* The treekeccak filter and treekeccakverify, buffer by buffer and from several threads. */
+#include "rig.h"
+
+#define CAPS "video/x-test"
+#define PATIENCE (60 * GST_SECOND)
+#define ROUNDS 25
+
+typedef struct {
+  GstElement *filter;
+  GstBus *bus;
+  GstHarness *tracks[2];
+} Bench;
+
+static GstHarness *
+add_track (Bench *bench, guint number)
+{
+  g_autofree char *sink = g_strdup_printf ("sink_%u", number);
+  g_autofree char *source = g_strdup_printf ("src_%u", number);
+
+  bench->tracks[number] = gst_harness_new_with_element (bench->filter, sink, source);
+  gst_harness_set_src_caps_str (bench->tracks[number], CAPS);
+  return bench->tracks[number];
+}
+
+static Bench *
+bench_new (const char *line)
+{
+  Bench *bench = g_new0 (Bench, 1);
+
+  bench->filter = gst_object_ref_sink (gst_parse_launch (line, NULL));
+  bench->bus = gst_bus_new ();
+  gst_element_set_bus (bench->filter, bench->bus);
+  add_track (bench, 0);
+  return bench;
+}
+
+static void
+bench_free (Bench *bench)
+{
+  for (gsize i = G_N_ELEMENTS (bench->tracks); i-- > 0;)
+    g_clear_pointer (&bench->tracks[i], gst_harness_teardown);
+  gst_bus_set_flushing (bench->bus, TRUE);
+  gst_object_unref (bench->filter);
+  gst_object_unref (bench->bus);
+  g_free (bench);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Bench, bench_free)
+
+static GstStructure *
+wait_for (const Bench *bench, const char *name)
+{
+  return rig_wait (&(Rig){ .bus = bench->bus }, name);
+}
+
+static void
+push (GstHarness *track, gsize size)
+{
+  fail_unless_equals_int (gst_harness_push (track, rig_buffer (size)), GST_FLOW_OK);
+}
+
+GST_START_TEST (test_the_very_buffer_passes)
+{
+  g_autoptr (Bench) bench = bench_new (__i__ ? "treekeccakverify" : "treekeccak");
+  g_autoptr (GstBuffer) sent = rig_buffer (1000);
+  g_autoptr (GstBuffer) passed =
+      gst_harness_push_and_pull (bench->tracks[0], gst_buffer_ref (sent));
+
+  fail_unless (passed == sent);
+}
+GST_END_TEST
+
+/* Holds up whichever thread posts a segment, and with it the hashing. */
+static GstBusSyncReply
+block_at_segment (G_GNUC_UNUSED GstBus *bus, GstMessage *message, gpointer gate)
+{
+  if (gst_message_has_name (message, "treekeccak-segment"))
+    g_async_queue_push (gate, g_async_queue_pop (gate));
+  return GST_BUS_PASS;
+}
+
+GST_START_TEST (test_buffers_do_not_wait_for_hashes)
+{
+  g_autoptr (GAsyncQueue) gate = g_async_queue_new ();
+  g_autoptr (Bench) bench = bench_new ("treekeccak segment-size=1");
+
+  gst_bus_set_sync_handler (bench->bus, block_at_segment, gate, NULL);
+  /* More than the recorder's own queue takes. */
+  for (int i = 0; i < 1000; i++)
+    push (bench->tracks[0], 100);
+  fail_unless_equals_int (gst_harness_buffers_received (bench->tracks[0]), 1000);
+
+  g_async_queue_push (gate, gate);
+  gst_harness_push_event (bench->tracks[0], gst_event_new_eos ());
+  g_autoptr (GstStructure) seal = wait_for (bench, "treekeccak-seal");
+  fail_unless_equals_uint64 (rig_field (seal, "segments"), 1000);
+}
+GST_END_TEST
+
+GST_START_TEST (test_what_is_changed_downstream_is_hashed_as_it_passed)
+{
+  g_autoptr (GstBuffer) original = rig_buffer (1 << 20);
+  g_autofree char *first_top = NULL;
+
+  for (int is_changed = 0; is_changed < 2; is_changed++) {
+    g_autoptr (Bench) bench = bench_new ("treekeccak");
+    g_autofree char *top = NULL;
+
+    for (int i = 0; i < 20; i++) {
+      g_autoptr (GstBuffer) passed = gst_buffer_make_writable (
+          gst_harness_push_and_pull (bench->tracks[0], gst_buffer_copy_deep (original)));
+
+      gst_buffer_memset (passed, 0, 0, is_changed ? 1 << 20 : 0);
+    }
+    gst_harness_push_event (bench->tracks[0], gst_event_new_eos ());
+    g_object_get (bench->filter, "top", is_changed ? &top : &first_top, NULL);
+    fail_unless (first_top && (!is_changed || g_str_equal (top, first_top)));
+  }
+}
+GST_END_TEST
+
+static void
+note_segments (GstBuffer *buffer, GPtrArray *digests)
+{
+  GstCustomMeta *meta = gst_buffer_get_custom_meta (buffer, "GstTreeKeccakMeta");
+  const GstStructure *latest = meta ? gst_custom_meta_get_structure (meta) : NULL;
+  const GValue *earlier = latest ? gst_structure_get_value (latest, "earlier") : NULL;
+
+  for (guint i = 0; earlier && i < gst_value_array_get_size (earlier); i++)
+    g_ptr_array_add (digests,
+        g_strdup (gst_structure_get_string (
+            gst_value_get_structure (gst_value_array_get_value (earlier, i)), "digest")));
+  if (latest)
+    g_ptr_array_add (digests, g_strdup (gst_structure_get_string (latest, "digest")));
+}
+
+GST_START_TEST (test_meta_has_each_finished_segment_once)
+{
+  g_autoptr (Bench) bench = bench_new ("treekeccak segment-size=16");
+  g_autoptr (GPtrArray) carried = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GPtrArray) posted = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GstBuffer) held = rig_buffer (2);
+
+  gst_harness_set_src_caps_str (
+      bench->tracks[0], "audio/x-raw,format=S16LE,rate=8000,channels=1,layout=interleaved");
+  for (guint count = 1; count <= 3; count++) {
+    push (bench->tracks[0], 16 * count - (count > 1 ? 2 : 0));
+    gst_buffer_unref (gst_harness_pull (bench->tracks[0]));
+    for (guint i = 0; i < count; i++) {
+      g_autoptr (GstStructure) segment = wait_for (bench, "treekeccak-segment");
+
+      g_ptr_array_add (posted, g_strdup (gst_structure_get_string (segment, "digest")));
+    }
+
+    g_autoptr (GstBuffer) passed =
+        gst_harness_push_and_pull (bench->tracks[0], gst_buffer_ref (held));
+    note_segments (passed, carried);
+    fail_unless (gst_buffer_peek_memory (passed, 0) == gst_buffer_peek_memory (held, 0));
+  }
+
+  fail_unless_equals_int (carried->len, 6);
+  for (guint i = 0; i < posted->len; i++)
+    fail_unless_equals_string (carried->pdata[i], posted->pdata[i]);
+}
+GST_END_TEST
+
+GST_START_TEST (test_seal_waits_for_each_track_to_end_or_go)
+{
+  g_autoptr (Bench) bench = bench_new ("treekeccak");
+  g_autofree char *top = NULL;
+
+  push (bench->tracks[0], 10);
+  push (add_track (bench, 1), 20);
+  gst_harness_push_event (bench->tracks[0], gst_event_new_eos ());
+  gst_structure_free (wait_for (bench, "treekeccak-segment"));
+  g_object_get (bench->filter, "top", &top, NULL);
+  fail_unless (top == NULL);
+
+  if (__i__ == 0)
+    gst_harness_push_event (bench->tracks[1], gst_event_new_eos ());
+  else
+    g_clear_pointer (&bench->tracks[1], gst_harness_teardown);
+  g_autoptr (GstStructure) seal = wait_for (bench, "treekeccak-seal");
+  fail_unless_equals_uint64 (rig_field (seal, "size"), 4 + 10 + 4 + 20);
+}
+GST_END_TEST
+
+GST_START_TEST (test_flush_is_an_error_that_loses_no_buffer)
+{
+  g_autoptr (Bench) bench = bench_new ("treekeccak");
+
+  push (bench->tracks[0], 10);
+  gst_harness_push_event (bench->tracks[0], gst_event_new_flush_start ());
+  gst_harness_push_event (bench->tracks[0], gst_event_new_flush_stop (TRUE));
+  gst_structure_free (wait_for (bench, "treekeccak-seal"));
+
+  g_autoptr (GError) error = rig_wait_for_error (&(Rig){ .bus = bench->bus });
+  assert_contains (error->message, "flushed");
+  gst_harness_set_src_caps_str (bench->tracks[0], CAPS);
+  push (bench->tracks[0], 10);
+  fail_unless_equals_int (gst_harness_buffers_received (bench->tracks[0]), 2);
+}
+GST_END_TEST
+
+GST_START_TEST (test_track_that_falls_silent_gets_its_record)
+{
+  g_autoptr (Bench) bench = bench_new ("treekeccak segment-duration=1000000");
+  g_autoptr (GstPad) records = gst_element_request_pad_simple (bench->filter, "records");
+
+  push (bench->tracks[0], 10);
+  gst_structure_free (wait_for (bench, "treekeccak-segment"));
+  gst_element_release_request_pad (bench->filter, records);
+}
+GST_END_TEST
+
+static void
+assert_no_mismatch (GstBus *bus)
+{
+  for (GstMessage *message; (message = gst_bus_pop (bus)); gst_message_unref (message)) {
+    fail_if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR);
+    fail_if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_WARNING);
+  }
+}
+
+GST_START_TEST (test_call_stops_at_any_time_and_starts_again)
+{
+  g_autoptr (GstElement) pipeline = gst_parse_launch (
+      "treekeccak name=t segment-duration=100000000 treekeccakverify name=v t.records ! v.records "
+      "videotestsrc pattern=ball ! video/x-raw,format=GRAY8,width=64,height=48 ! t.sink_0 "
+      "t.src_0 ! v.sink_0 v.src_0 ! fakesink "
+      "audiotestsrc wave=pink-noise ! t.sink_1 t.src_1 ! v.sink_1 v.src_1 ! fakesink",
+      NULL);
+  g_autoptr (GstElement) verifier = gst_bin_get_by_name (GST_BIN (pipeline), "v");
+  g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
+
+  for (int round = 0; round < ROUNDS; round++) {
+    g_autofree char *verdict = NULL;
+    const gboolean ends = round % 2;
+
+    gst_element_set_state (pipeline, GST_STATE_PLAYING);
+    g_usleep ((gulong) round * 700);
+    if (round % 3 == 0) {
+      gst_element_set_state (pipeline, GST_STATE_PAUSED);
+      gst_element_set_state (pipeline, GST_STATE_PLAYING);
+    }
+    if (ends) {
+      gst_element_send_event (pipeline, gst_event_new_eos ());
+      g_autoptr (GstMessage) end = gst_bus_timed_pop_filtered (
+          bus, PATIENCE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING);
+      fail_unless (end && GST_MESSAGE_TYPE (end) == GST_MESSAGE_EOS);
+    }
+    gst_element_set_state (pipeline, GST_STATE_READY);
+    assert_no_mismatch (bus);
+    g_object_get (verifier, "verdict", &verdict, NULL);
+    fail_unless_equals_string (verdict, ends ? "intact" : "incomplete");
+  }
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+}
+GST_END_TEST
+
+static Suite *
+filter_suite (void)
+{
+  Suite *suite = suite_create ("filter");
+  TCase *cases = tcase_create ("relay");
+
+  suite_add_tcase (suite, cases);
+  tcase_add_loop_test (cases, test_the_very_buffer_passes, 0, 2);
+  tcase_add_test (cases, test_buffers_do_not_wait_for_hashes);
+  tcase_add_test (cases, test_what_is_changed_downstream_is_hashed_as_it_passed);
+  tcase_add_test (cases, test_meta_has_each_finished_segment_once);
+  tcase_add_loop_test (cases, test_seal_waits_for_each_track_to_end_or_go, 0, 2);
+  tcase_add_test (cases, test_flush_is_an_error_that_loses_no_buffer);
+  tcase_add_test (cases, test_track_that_falls_silent_gets_its_record);
+  tcase_add_test (cases, test_call_stops_at_any_time_and_starts_again);
+  return suite;
+}
+
+GST_CHECK_MAIN (filter)

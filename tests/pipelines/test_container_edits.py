@@ -1,0 +1,199 @@
+"""`verify` on containers whose frames have been tampered with."""
+
+import random
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from consults import MANIFEST, MS, Media, check, ffmpeg, places
+from reference.containers import holds_recording
+from reference.tree import DEFAULT_TREE
+from support import read_manifest, run, treekeccak
+
+PICTURE, SOUND = 0, 1
+COPY = "-map 0 -c copy -strict -2"
+
+
+def changed(media, stream, number):
+    at = media.find(stream, number)
+    return media.splice(at, at + 1, media.packets[at].flipped())
+
+
+def dropped(media, stream, number):
+    at = media.find(stream, number)
+    return media.splice(at, at + 1)
+
+
+def repeated(media, stream, number):
+    at = media.find(stream, number)
+    return media.splice(at, at, media.packets[at])
+
+
+def borrowed(media, stream, number):
+    """A packet from the other end of the recording is put in, at a time that fits."""
+    at = media.find(stream, number)
+    far = media.packets[media.find(stream, -3 if 0 <= number < 150 else 3)]
+    return media.splice(at, at, replace(media.packets[at], data=far.data))
+
+
+def swapped(media, stream, number):
+    """With its neighbour, and leaving the times in order."""
+    a, b = (media.find(stream, n) for n in (number, number + 1 if number >= 0 else number - 1))
+    one, other = media.packets[a], media.packets[b]
+    media = media.splice(a, a + 1, replace(one, data=other.data))
+    return media.splice(b, b + 1, replace(other, data=one.data))
+
+
+def retimed(media, stream, number):
+    at = media.find(stream, number)
+    late = replace(media.packets[at], time_us=media.packets[at].time_us + 200 * MS)
+    return media.splice(at, at + 1, late)
+
+
+EDITS = {
+    changed: "differs",
+    dropped: "dropped",
+    repeated: "added",
+    borrowed: "added",
+    swapped: "differs",
+    retimed: "retimed",
+}
+
+
+def is_whole_by_the_model(media):
+    streams = [media.frames(number) for number in range(len(media.streams))]
+    return holds_recording(DEFAULT_TREE, read_manifest(MANIFEST, "segment"), streams)
+
+
+def test_packets_written_anew_are_intact(consult):
+    check(consult.write(), "intact")
+    assert is_whole_by_the_model(consult)
+
+
+@pytest.mark.parametrize("edit", EDITS, ids=lambda edit: edit.__name__)
+@pytest.mark.parametrize(("stream", "number"), [(PICTURE, 70), (SOUND, 120)])
+def test_one_packet_is_placed_in_track_and_time(consult, edit, stream, number):
+    media = edit(consult, stream, number)
+    report = check(media.write(), "modified")
+    assert places(report["damaged"]) == [(EDITS[edit], stream, 20, 40)]
+    assert report["intact_segments"] == report["segments"] - 1
+    assert not is_whole_by_the_model(media)
+
+
+@pytest.mark.parametrize("edit", EDITS, ids=lambda edit: edit.__name__)
+@pytest.mark.parametrize("stream", [PICTURE, SOUND])
+def test_the_ends_and_the_cuts_are_no_blind_spots(consult, edit, stream):
+    first_of_second = 60 if stream == PICTURE else 100
+    for number in (0, first_of_second - 1, first_of_second, -1):
+        report = check(edit(consult, stream, number).write(), "modified", "--excerpt")
+        assert {span["track"] for span in report["damaged"]} == {stream}
+
+
+def test_random_edits_of_a_clip_are_never_intact(consult):
+    chance = random.Random(6)
+    start = consult.find(PICTURE, 60)
+    clip = consult.splice(consult.find(PICTURE, 120), len(consult.packets)).splice(0, start)
+    check(clip.write(), "intact", "--excerpt")
+    for _ in range(12):
+        edit = chance.choice(list(EDITS))
+        media = edit(clip, chance.choice([PICTURE, SOUND]), chance.randrange(1, 50))
+        check(media.write(), "modified", "--excerpt")
+
+
+@pytest.mark.parametrize(
+    ("wanted", "damage"),
+    [
+        (lambda p: p.stream == PICTURE or p.time_us > 2.1e6, [("dropped", SOUND, 0, 40)]),
+        (lambda p: p.stream == SOUND or p.time_us < 4.09e6, [("dropped", PICTURE, 40, 60)]),
+        (
+            lambda p: not 2.08e6 < p.time_us < 4.08e6,
+            [("dropped", SOUND, 20, 40), ("dropped", PICTURE, 20, 40)],
+        ),
+    ],
+    ids=["start-of-sound", "end-of-picture", "middle"],
+)
+def test_what_is_no_clip(consult, wanted, damage):
+    assert places(check(consult.keep(wanted).write(), "modified")["damaged"]) == damage
+
+
+def test_clip_must_start_at_a_keyframe(consult):
+    report = check(consult.splice(0, consult.find(PICTURE, 70)).write(), "modified")
+    assert places(report["damaged"]) == [("dropped", PICTURE, 0, 40)]
+
+
+def test_missing_track(consult):
+    report = check(ffmpeg("-i consult.mkv -an -c copy mute.mkv"), "modified")
+    assert places(report["damaged"]) == [("missing-track", SOUND, 0, 60)]
+
+
+@pytest.mark.parametrize("added", ["-i consult.mkv -map 1:a", "-i words.srt -map 1"])
+def test_added_track(consult, added):
+    Path("words.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nI consent.\n")
+    source, choice = added.split(" -map ")
+    path = ffmpeg(f"-i consult.mkv {source} -map 0 -map {choice} -c copy more.mkv")
+    for options in ([], ["--from", "1"]):
+        (span,) = check(path, "modified", *options)["damaged"]
+        assert (span["kind"], span["stream"]) == ("added-track", 2)
+
+
+def test_replaced_track(consult):
+    path = ffmpeg(
+        "-i consult.mkv -f lavfi -i sine=d=6 -map 0:v -map 1 -c:v copy -c:a libopus dub.mkv"
+    )
+    assert places(check(path, "modified")["damaged"])[0] == ("differs", SOUND, 0, 60)
+
+
+@pytest.mark.parametrize("shift_ms", [-500, -110, -40, 45, 200])
+def test_sound_shifted_against_the_picture(consult, shift_ms):
+    def move(packet):
+        return replace(packet, time_us=packet.time_us + (1000 + packet.stream * shift_ms) * MS)
+
+    report = check(Media(consult.streams, list(map(move, consult.packets))).write(), "modified")
+    assert places(report["damaged"]) == [("retimed", SOUND, 0, 60)]
+    assert report["damaged"][0]["change"] == pytest.approx(shift_ms * MS, abs=8 * MS)
+
+
+def streamhash(path):
+    return run(["ffmpeg", "-i", path, *COPY.split(), "-f", "streamhash", "-"]).stdout
+
+
+@pytest.mark.parametrize(
+    ("edit", "damage"),
+    [
+        (f"-i whole.mp4 {COPY} -bsf:v h264_metadata=crop_right=80", ("differs", 0, 0, 60)),
+        (f"-i whole.mp4 {COPY} -metadata:s:v rotate=180", ("turned", 0, 0, 60)),
+        (f"-itsscale 2 -i whole.mp4 {COPY}", ("retimed", 0, 0, 60)),
+        (f"-ss 0.7 -i whole.mp4 {COPY}", ("hidden", 0, 0, 20)),
+    ],
+    ids=["cropped", "rotated", "slowed", "hidden"],
+)
+def test_edits_that_streamhash_misses(consult, edit, damage):
+    whole, edited = ffmpeg(f"-i consult.mkv {COPY} whole.mp4"), ffmpeg(f"{edit} edited.mp4")
+    # x264enc repeats its parameter sets in the stream, where streamhash does see them.
+    assert "crop" in edit or streamhash(edited).split()[0] == streamhash(whole).split()[0]
+    assert damage in places(check(edited, "modified")["damaged"])
+
+
+def test_edit_list_that_hides_the_end(consult):
+    path = Path(ffmpeg(f"-i consult.mkv {COPY} whole.mp4"))
+    head, *lists = path.read_bytes().split(b"elst")
+    for number, rest in enumerate(lists):
+        last = 8 + 12 * (int.from_bytes(rest[4:8]) - 1)
+        lists[number] = rest[:last] + (5000).to_bytes(4) + rest[last + 4 :]
+    path.write_bytes(b"elst".join([head, *lists]))
+    assert ("hidden", PICTURE, 40, 60) in places(check(path, "modified", "--excerpt")["damaged"])
+
+
+def test_words_and_page(consult):
+    path = dropped(changed(consult, SOUND, 10), PICTURE, 70).write()
+    done = treekeccak("verify", path, "--manifest", MANIFEST, "--html", "page.html")
+    assert "MODIFIED  0:00.0 to 0:02.0 of track 1 (segment " in done.stdout
+    for text in (done.stdout, Path("page.html").read_text()):
+        assert ": 1 frame differs" in text
+        assert ": 1 frame is missing" in text
+
+
+def test_partial_check_judges_only_its_span(consult):
+    path = changed(consult, PICTURE, 70).write()
+    check(path, "intact", "--to", "1.9")
+    check(path, "modified", "--from", "3")
