@@ -56,6 +56,7 @@ executable(
   'text.c',
   dependencies: [core_dep, gst_deps],
 )
+executable('filter-bench', 'bench/filter.c', 'measure.c', 'text.c', dependencies: [core_dep, gst_deps])
 if host_machine.cpu_family() == 'x86_64'
   shared_module('hide-avx512', 'bench/hide-avx512.c', name_prefix: '')
 endif

@@ -80,6 +80,17 @@ regain_sight (TkFollower *follower, TkArrival *arrival)
   follower->landmarks %= LANDMARKS;
 }
 
+/* Live, silence is taken for the earliest that is left, which makes it seem later than it is. */
+static void
+note_time (TkFollower *follower, gint64 listed, gint64 found)
+{
+  const gboolean keeps_least = !follower->options.clock && follower->has_shift && !follower->blind;
+  const gint64 least = keeps_least ? follower->shift : G_MAXINT64;
+
+  tk_follower_note_time (follower, listed, found);
+  follower->shift = MIN (follower->shift, least);
+}
+
 /* The first waiting frame is the next listed one. */
 static void
 accept (TkFollower *follower)
@@ -93,7 +104,7 @@ accept (TkFollower *follower)
   follower->located = TRUE;
   regain_sight (follower, arrival);
   follower->last_stray_time = TK_NO_TIME;
-  tk_follower_note_time (follower, listed->time, frame->time.start);
+  note_time (follower, listed->time, frame->time.start);
   if (!has_format (segment, arrival)) {
     set_next (follower, frame->undecodable ? TK_FRAME_MISSING : TK_FRAME_ALTERED);
     return;
@@ -293,7 +304,7 @@ is_due (const TkFollower *follower, gint64 time)
   const TkListing *listing = follower->listing;
   const gint64 due = tk_follower_predict (follower, time);
 
-  if (!tk_follower_segment (follower) ||
+  if (!tk_follower_segment (follower) || tk_follower_may_have_joined_late (follower) ||
       (follower->located && tk_follower_was_blind (follower, listing->end)))
     return FALSE;
   return listing->has_last || due == TK_NO_TIME || due + TK_NEAR_START < listing->time.end;

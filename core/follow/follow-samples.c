@@ -214,6 +214,15 @@ find_by_anchor (const Run *run, guint64 window, Start *best)
   return off <= TK_NEAR || (off != G_MAXINT64 && (hits == 1 || predict (run, 0) == TK_NO_TIME));
 }
 
+/* In whole samples, one at least. */
+static guint64
+as_much_as (const Run *run, const TkSegment *segment)
+{
+  const guint size = run->kind->sample_size;
+
+  return MIN (run->size, MAX (segment->size - segment->size % size, size));
+}
+
 /* The start of the first segment after the time of the first sample, or else of the next. */
 static Start
 find_by_time (const Run *run)
@@ -221,8 +230,7 @@ find_by_time (const Run *run)
   const TkFollower *follower = run->follower;
   const TkSegment *segment = tk_follower_segment (follower);
   const guint size = run->kind->sample_size;
-  Start start = { MIN (run->size, MAX (segment->size - segment->size % size, size)),
-    follower->outcome.number + 1 };
+  Start start = { as_much_as (run, segment), follower->outcome.number + 1 };
   const gint64 due = predict (run, 0);
 
   if (due == TK_NO_TIME || segment->time.start == TK_NO_TIME)
@@ -343,6 +351,10 @@ tk_follow_samples (TkFollower *follower, gboolean hurry)
 
   if (may_wait && !is_anchored)
     return FALSE;
+  if (!is_anchored && tk_follower_may_have_joined_late (follower)) {
+    stray (follower, as_much_as (&run, segment));
+    return TRUE;
+  }
   if (is_anchored || predict (&run, 0) == TK_NO_TIME)
     set_shift (&run, is_anchored ? start : (Start){ 0, follower->outcome.number });
   if (!is_anchored)

@@ -65,6 +65,10 @@ TkArrival *tk_follower_pop (TkFollower *follower);
 /* Whether records are missing between the last frame that was found and the segment @number. */
 gboolean tk_follower_was_blind (const TkFollower *follower, guint64 number);
 
+/* Whether nothing has been found, and the records at hand may all be from before the stream began.
+ */
+gboolean tk_follower_may_have_joined_late (const TkFollower *follower);
+
 /* The listed time of a frame that has @time, or TK_NO_TIME where there is no telling. */
 gint64 tk_follower_predict (const TkFollower *follower, gint64 time);
 

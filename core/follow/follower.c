@@ -6,6 +6,9 @@
 #define MAX_WAITING_SIZE ((guint64) 256 << 20)
 #define MAX_WAITING 100000
 
+/* Records lag behind their frames by no more than this. */
+#define MAX_STALE_SEGMENTS 2
+
 TkFollower *
 tk_follower_new (TkListing *listing, TkComparer *comparer, const TkFollowOptions *options)
 {
@@ -73,6 +76,13 @@ tk_follower_was_blind (const TkFollower *follower, guint64 number)
   for (guint64 i = follower->outcome.number + (follower->next > 0); i <= number && !blind; i++)
     blind = i < follower->listing->end && tk_listing_get (follower->listing, i)->after_gap;
   return blind;
+}
+
+gboolean
+tk_follower_may_have_joined_late (const TkFollower *follower)
+{
+  return !follower->located && !follower->listing->has_last &&
+      follower->listing->end <= MAX_STALE_SEGMENTS;
 }
 
 gint64

@@ -244,6 +244,8 @@ GST_START_TEST (test_call_stops_at_any_time_and_starts_again)
       gst_element_set_state (pipeline, GST_STATE_PLAYING);
     }
     if (ends) {
+      /* A source that is waiting for its sink's preroll cannot take an EOS. */
+      gst_element_get_state (pipeline, NULL, NULL, PATIENCE);
       gst_element_send_event (pipeline, gst_event_new_eos ());
       g_autoptr (GstMessage) end = gst_bus_timed_pop_filtered (
           bus, PATIENCE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING);

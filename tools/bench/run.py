@@ -26,6 +26,7 @@ from reference.tree import Tree
 
 MIB = 1 << 20
 FRAME_SIZE = 3840 * 2160 * 3 // 2
+FULL_HD = "width=1920,height=1080"
 CAPS_4K = "video/x-raw,format=NV12,width=3840,height=2160,framerate=60/1"
 
 
@@ -57,7 +58,10 @@ def peak_memory(program: Program) -> float:
 class Bench:
     """Each method in SUITES yields figures. Its files are in the working folder."""
 
-    SUITES = ("library", "element", "one_core", "all_cores", "verify", "launch", "record", "memory")
+    SUITES = (
+        *("library", "element", "one_core", "all_cores", "verify"),
+        *("launch", "record", "memory", "filter", "frames"),
+    )
 
     def __init__(self, build: Path, runs: int, shrink: int) -> None:
         self.tools = build / "tools"
@@ -210,6 +214,45 @@ class Bench:
             ):
                 work = f"{program.work}, length {times}"
                 yield figure(f"memory-{program.id}-{times}", work, "MiB", [peak_memory(program)])
+
+    def consult(self, name: str, size: str, kbits: int, seconds: int) -> Path:
+        """H.264 and Opus. One stretch of ten seconds is encoded, and then repeated."""
+        stretch, path = Path(f"{name}-stretch.mkv"), Path(f"{name}.mkv")
+        launch("", "", f"""
+            videotestsrc pattern=snow num-buffers=300
+            ! video/x-raw,format=I420,width=480,height=270,framerate=30/1 ! videoscale
+            ! video/x-raw,{size} ! x264enc speed-preset=ultrafast bitrate={kbits} key-int-max=60
+            ! queue ! matroskamux name=mux ! filesink location={stretch}
+            audiotestsrc wave=pink-noise num-buffers=499 samplesperbuffer=960 ! opusenc
+            ! queue max-size-time=0 ! mux.""").run()  # fmt: skip
+        repeats = max(seconds // 10 // self.shrink - 1, 0)
+        if repeats == 0:
+            return stretch
+        self.output(
+            *f"ffmpeg -v error -y -stream_loop {repeats} -i {stretch} -c copy {path}".split()
+        )
+        return path
+
+    def filter(self) -> Iterator[Figure]:
+        path = self.consult("filter", FULL_HD, 8000, 10)
+        yield from self.json_lines(self.tools / "filter-bench", path)
+
+    def frames(self) -> Iterator[Figure]:
+        if not shutil.which("ffmpeg"):
+            return
+        for name, size, kbits in (("1080p", FULL_HD, 8000), ("360p", "width=640,height=360", 500)):
+            path = self.consult(name, size, kbits, 600)
+            self.output(self.command, "seal", "--frames", "--force", path)
+            about = f"{path.stat().st_size:,} bytes"
+            ours = [self.command, "verify", "--backend", "cpu", path]
+            peer = f"ffmpeg -v error -i {path} -map 0 -c copy -f framehash -".split()
+            programs = [
+                Program(f"frames-{name}", f"treekeccak verify, {about}", ours),
+                Program(f"frames-{name}-one-core", f"the same on one core, {about}", ours, cores=1),
+                Program(f"frames-{name}-framehash", f"ffmpeg -f framehash, {about}", peer),
+            ]
+            yield from race(programs, self.runs, "s", seconds)
+            path.unlink()
 
     def describe_host(self) -> dict[str, object]:
         models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
