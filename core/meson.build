@@ -52,6 +52,7 @@ core_library = static_library(
   'frames/opaque.c',
   'frames/parameter-sets.c',
   'frames/pieces.c',
+  'frames/sound.c',
   'hash/backend.c',
   'hash/backend-cpu.c',
   cuda_dep.found() ? 'hash/backend-cuda.c' : 'hash/backend-no-cuda.c',

@@ -30,7 +30,7 @@ audit_manifest (const TkAudit *audit, const char *manifest, const GPtrArray *fil
   g_autofree char *path = tk_file_of_manifest (manifest);
   gboolean has_copies = FALSE;
 
-  for (guint i = 0; g_str_has_suffix (manifest, TK_FRAMES_SUFFIX) && i < files->len; i++) {
+  for (guint i = 0; files && g_str_has_suffix (manifest, TK_FRAMES_SUFFIX) && i < files->len; i++) {
     g_autofree char *own = tk_frames_manifest_of_file (files->pdata[i]);
 
     if (g_str_equal (own, manifest) && tk_is_named_like_media (files->pdata[i])) {

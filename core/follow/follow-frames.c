@@ -91,6 +91,29 @@ note_time (TkFollower *follower, gint64 listed, gint64 found)
   follower->shift = MIN (follower->shift, least);
 }
 
+/* Where FFmpeg cannot say that sound starts late, it stretches the first packet. */
+static gint64
+time_of_first (const TkFollower *follower, const TkRoster *roster, gint64 time)
+{
+  const TkArrival *next = follower->waiting.head ? follower->waiting.head->data : NULL;
+
+  if (!next || time == TK_NO_TIME || !tk_roster_is_of_sound (roster) || roster->frames->len < 2)
+    return time;
+
+  const gint64 length = tk_roster_frame (roster, 1)->time - tk_roster_frame (roster, 0)->time;
+  const gint64 stretch = next->frames.time.start - time - length;
+  return stretch > 0 && stretch <= TK_NEAR_START ? time + stretch : time;
+}
+
+/* When the sender changes its parameter sets, the new ones can be lost like any packet. */
+static gboolean
+may_lack_sets (const TkFollower *follower, const TkSegment *segment, const TkFrames *frame)
+{
+  return frame->undecodable ||
+      (!follower->options.clock && *follower->last_format &&
+          !g_str_equal (follower->last_format, segment->roster->format));
+}
+
 /* The first waiting frame is the next listed one. */
 static void
 accept (TkFollower *follower)
@@ -101,14 +124,19 @@ accept (TkFollower *follower)
   const TkFrames *frame = &arrival->frames;
   TkOutcome *outcome = &follower->outcome;
 
-  follower->located = TRUE;
+  follower->located = follower->located || follower->options.clock || outcome->whole ||
+      is_landmark (follower, arrival);
   regain_sight (follower, arrival);
   follower->last_stray_time = TK_NO_TIME;
-  note_time (follower, listed->time, frame->time.start);
+  note_time (follower, listed->time,
+      position (follower) == 0 ? time_of_first (follower, segment->roster, frame->time.start)
+                               : frame->time.start);
   if (!has_format (segment, arrival)) {
-    set_next (follower, frame->undecodable ? TK_FRAME_MISSING : TK_FRAME_ALTERED);
+    set_next (
+        follower, may_lack_sets (follower, segment, frame) ? TK_FRAME_MISSING : TK_FRAME_ALTERED);
     return;
   }
+  g_strlcpy (follower->last_format, segment->roster->format, sizeof follower->last_format);
 
   const gboolean is_concealed = follower->options.clock &&
       !frame->hidden != !(listed->flags & TK_FRAME_HIDDEN) &&

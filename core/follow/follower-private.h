@@ -2,6 +2,7 @@
 #pragma once
 
 #include "follow/follower.h"
+#include "manifest/tracks.h"
 
 /* A frame is taken to be a given listed one by its time if it is this near. Containers round by
  * less, and frames of video are further apart. */
@@ -35,13 +36,14 @@ struct _TkFollower {
   GPtrArray *held; /* of TkArrival: those that were found */
   gboolean tried;  /* its digest has been, from the first waiting frame on */
 
-  gboolean located;     /* something has been found */
+  gboolean located;     /* something has been found, and live not just silence */
   gboolean blind;       /* records are missing since, or a segment was given up */
   guint landmarks;      /* found in a row while it is: frames that are like no other */
   gboolean is_guessing; /* where the open segment of samples starts */
   gboolean has_shift;
   gint64 shift; /* of the last frame that was found */
   gint64 first_shown;
+  char last_format[TK_MAX_FORMAT_LENGTH + 1]; /* that a frame was found in */
 
   /* The waiting frames that are known not to be in the listing while it has this end. */
   guint unknown;

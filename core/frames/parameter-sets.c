@@ -24,6 +24,9 @@ struct _TkParameterSets {
 
   gboolean has_type[SET_TYPES];
   gboolean present[SET_TYPES][MAX_IDS];
+  /* A set of an earlier type has changed since. Decoders then drop it, or keep it tied to the old
+   * one. */
+  gboolean stale[SET_TYPES][MAX_IDS];
   TkDigest digests[SET_TYPES][MAX_IDS];
   gboolean has_hash;
   TkDigest hash;
@@ -101,11 +104,43 @@ keep (TkParameterSets *sets, const TkPiece *nal, int type)
   if (id >= MAX_IDS)
     return TK_NAL_OTHER;
 
+  TkDigest digest = { { 0 } };
   tk_shake_update (sets->shake, nal->data, nal->size);
-  tk_shake_finish (sets->shake, &sets->digests[type][id], sets->failure ? NULL : &sets->failure);
+  tk_shake_finish (sets->shake, &digest, sets->failure ? NULL : &sets->failure);
+
+  if (!sets->has_type[type] ||
+      (sets->present[type][id] && !tk_digest_equal (&digest, &sets->digests[type][id])))
+    for (int later = type + 1; later < SET_TYPES; later++)
+      memcpy (sets->stale[later], sets->present[later], sizeof sets->stale[later]);
+  sets->digests[type][id] = digest;
+  sets->stale[type][id] = FALSE;
   sets->has_type[type] = sets->present[type][id] = TRUE;
   sets->has_hash = FALSE;
   return TK_NAL_PARAMETER_SET;
+}
+
+/* x265 describes itself in a message that is in the stream, in the container, or in both. */
+static gboolean
+is_note_of_x265 (const TkPiece *nal)
+{
+  static const guint8 uuid[] = { 0x2C, 0xA2, 0xDE, 0x09, 0xB5, 0x17, 0x47, 0xDB, 0xBB, 0x55, 0xA4,
+    0xFE, 0x7F, 0xC2, 0xFC, 0x4E };
+  gsize at = 3, size = 0;
+
+  if (nal->size < at || memcmp (nal->data, "\x4E\x01\x05", at) != 0)
+    return FALSE;
+  while (at < nal->size && nal->data[at] == 0xFF)
+    size += nal->data[at++];
+  size += at < nal->size ? nal->data[at++] : 0;
+  return size >= sizeof uuid && at + size + 1 == nal->size &&
+      memcmp (nal->data + at, uuid, sizeof uuid) == 0;
+}
+
+/* Decoders look for start codes also inside a unit that has a length. */
+static gboolean
+may_hide_units (const TkPiece *nal)
+{
+  return memmem (nal->data, nal->size, "\0\0\1", 3) != NULL;
 }
 
 TkNalKind
@@ -117,11 +152,16 @@ tk_parameter_sets_take (TkParameterSets *sets, const TkPiece *nal)
   const gboolean is_base =
       !sets->is_h265 || (nal->size >= 2 && !(nal->data[0] & 1) && nal->data[1] < 8);
 
-  if (type == delimiter)
-    return TK_NAL_DELIMITER;
+  if (type < (sets->is_h265 ? 32 : 6))
+    return (sets->is_h265 ? type >= 16 && type <= 23 : type == 5) ? TK_NAL_KEY_SLICE : TK_NAL_SLICE;
+  if (may_hide_units (nal))
+    return TK_NAL_OTHER;
+  if ((type == delimiter && nal->size <= (sets->is_h265 ? 3 : 2)) ||
+      (sets->is_h265 && is_note_of_x265 (nal)))
+    return TK_NAL_IDLE;
   if (is_base && type < delimiter && type >= (sets->is_h265 ? 32 : 7))
     return keep (sets, nal, SET_TYPES - (delimiter - type));
-  return type < (sets->is_h265 ? 32 : 6) ? TK_NAL_SLICE : TK_NAL_OTHER;
+  return TK_NAL_OTHER;
 }
 
 gboolean
@@ -137,7 +177,7 @@ tk_parameter_sets_hash (TkParameterSets *sets, TkDigest *hash, GError **error)
   if (!sets->has_hash && !sets->failure) {
     for (int type = 0; type < SET_TYPES; type++)
       for (int id = 0; id < MAX_IDS; id++)
-        if (sets->present[type][id])
+        for (int times = sets->present[type][id] + sets->stale[type][id]; times > 0; times--)
           tk_shake_update (sets->shake, sets->digests[type][id].bytes, TK_DIGEST_SIZE);
     sets->has_hash = tk_shake_finish (sets->shake, &sets->hash, &sets->failure);
   }

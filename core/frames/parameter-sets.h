@@ -7,7 +7,8 @@
 
 typedef enum {
   TK_NAL_SLICE,
-  TK_NAL_DELIMITER,
+  TK_NAL_KEY_SLICE, /* of a picture where decoding can start */
+  TK_NAL_IDLE,      /* it comes and goes with the container, and shows nothing */
   TK_NAL_PARAMETER_SET,
   TK_NAL_OTHER, /* also a parameter set whose id cannot be read */
 } TkNalKind;

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define FOREIGN "is of another recording"
 #define UNTRUSTED "is not signed by a trusted key"
 
 struct _TkRecordStream {
@@ -84,7 +85,7 @@ take_identity (TkRecordStream *stream, TkFields *fields, GError **error)
   }
   if (g_str_equal (recording, stream->recording) && g_str_equal (shape.name, stream->shape.name))
     return TRUE;
-  tell_fault (stream, fields->object, "is of another recording");
+  tell_fault (stream, fields->object, FOREIGN);
   return FALSE;
 }
 
@@ -122,15 +123,21 @@ take_segment (TkRecordStream *stream, TkFields *fields, GError **error)
   stream->listener.segment (&segment, stream->listener.data);
 }
 
-/* It does not name its recording, but where all segments are known, its top does. */
 static void
 take_seal (TkRecordStream *stream, TkFields *fields, GError **error)
 {
   const TkSeal seal = tk_fields_seal (fields, "segments");
+  const char *recording = tk_fields_uuid (fields, "recording");
   TkDigest top;
 
-  if (!is_well_typed (stream, fields) || stream->sealed ||
-      !tk_tracks_top (stream->tracks, &top, error))
+  /* Before any other line, it is of a call that is over. */
+  if (!is_well_typed (stream, fields) || !stream->recording || stream->sealed)
+    return;
+  if (!g_str_equal (recording, stream->recording)) {
+    tell_fault (stream, fields->object, FOREIGN);
+    return;
+  }
+  if (!tk_tracks_top (stream->tracks, &top, error))
     return;
 
   const gboolean is_whole = seal.segments == stream->segments && seal.size == stream->size &&

@@ -294,9 +294,10 @@ tk_ledger_add_seal (TkLedger *ledger, TkSeal *seal, GError **error)
 {
   return sum_up (ledger, seal, error) &&
       add_line (ledger,
-          json_pack ("{ss sI sI ss ss}", "type", "seal", ledger->parts ? "parts" : "segments",
+          json_pack ("{ss sI sI ss ss ss*}", "type", "seal", ledger->parts ? "parts" : "segments",
               (json_int_t) seal->segments, "size", (json_int_t) seal->size, "top",
-              tk_digest_hex (&seal->top).text, "ending", seal->stopped ? "stopped" : "eos"),
+              tk_digest_hex (&seal->top).text, "ending", seal->stopped ? "stopped" : "eos",
+              "recording", ledger->tracks ? ledger->recording : NULL),
           error);
 }
 

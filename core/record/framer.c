@@ -206,6 +206,13 @@ write_frame (TkFramer *framer, const TkFrames *frame, GError **error)
   return TRUE;
 }
 
+static gboolean
+goes_on (const TkRoster *roster, const TkFrames *frames)
+{
+  return g_str_equal (roster->format, frames->format) &&
+      g_strcmp0 (roster->orientation, frames->orientation) == 0;
+}
+
 gboolean
 tk_framer_write (TkFramer *framer, const TkFrames *frames, GError **error)
 {
@@ -215,10 +222,7 @@ tk_framer_write (TkFramer *framer, const TkFrames *frames, GError **error)
     framer->backend = tk_failover_backend (framer->failover);
   }
 
-  const TkRoster *open = framer->open ? framer->open->segment.roster : NULL;
-  if (open &&
-      (!g_str_equal (open->format, frames->format) ||
-          g_strcmp0 (open->orientation, frames->orientation) != 0))
+  if (framer->open && !goes_on (framer->open->segment.roster, frames))
     tk_framer_cut (framer);
   return frames->sample_size > 0 ? write_samples (framer, frames, error)
                                  : write_frame (framer, frames, error);

@@ -7,7 +7,7 @@
 
 #define FRAMES 400
 #define FRAME_SIZE 960
-#define FRAME_TIME 20000
+#define FRAME_TIME ((gint64) 20000)
 #define SEGMENT_TIME (50 * FRAME_TIME)
 #define MAX_WAIT (5 * SEGMENT_TIME)
 #define ROUNDS 12
@@ -91,7 +91,7 @@ call_new (Kind kind, guint32 seed, gboolean silence)
   tk_recorder_set_covers (recorder, TK_COVERS_FRAMES);
   for (int i = 0; i < FRAMES; i++) {
     const TkSource source = tk_source_memory (call->frames[i], FRAME_SIZE);
-    const TkFrames frame = describe (kind, &source, (gint64) i * FRAME_TIME);
+    const TkFrames frame = describe (kind, &source, i * FRAME_TIME);
 
     is_silent ^= silence && g_rand_int_range (call->random, 0, 30) == 0;
     for (int at = 0; !is_silent && at < FRAME_SIZE; at++)
@@ -128,13 +128,13 @@ static void
 send_records (Call *call, const Network *network)
 {
   for (; call->records_sent < call->records->len &&
-       MIN (call->records_sent, FRAMES * FRAME_TIME / SEGMENT_TIME) * (gint64) SEGMENT_TIME +
+       MIN (call->records_sent, FRAMES * FRAME_TIME / SEGMENT_TIME) * SEGMENT_TIME +
                network->record_delay <=
            call->now;
        call->records_sent++) {
     const char *text = call->records->pdata[call->records_sent];
 
-    if (call->now >= (gint64) network->first * FRAME_TIME &&
+    if (call->now >= network->first * FRAME_TIME &&
         g_rand_double (call->random) >= network->record_loss)
       g_assert_true (tk_watcher_take_records (call->watcher, text, strlen (text), call->now, NULL));
   }

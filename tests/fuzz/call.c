@@ -18,7 +18,7 @@ give_frame (const char *line, gint64 *time, const TkFrameTaker *taker)
   const guint kind = (guint) (line[0] - '0') % 3;
   const TkSource source = tk_source_memory (line + 2, strlen (line + 2));
 
-  *time = MAX (*time + (line[1] - 'a') * 10000, 0);
+  *time = MAX (*time + (gint64) (line[1] - 'a') * 10000, 0);
   return taker->take (
       &(TkFrames){ formats[kind], &source, 1,
           line[1] == '-' ? TK_NO_PERIOD : (TkPeriod){ *time, *time }, TRUE, kind == 1, kind == 2,

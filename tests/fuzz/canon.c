@@ -5,11 +5,12 @@
 #include "target.h"
 
 typedef struct {
+  const guint8 *start;
   const guint8 *next; /* where the next unit may start */
   const guint8 *end;
 } Packet;
 
-/* Units are stretches of their packet, in its order. */
+/* Units are stretches of their packet, in its order, unless they are from the configuration. */
 static gboolean
 check_unit (const TkFrames *unit, gpointer data)
 {
@@ -17,11 +18,13 @@ check_unit (const TkFrames *unit, gpointer data)
   Packet *packet = data;
 
   g_assert_true (tk_format_is_legal (unit->format));
-  g_assert_true (
-      bytes->size > 0 && bytes->data >= packet->next && bytes->data + bytes->size <= packet->end);
+  g_assert_cmpuint (bytes->size, >, 0);
   g_assert_cmpuint (prefix->data[0], ==, bytes->size);
   g_assert_cmpint (unit->length, >=, 0);
-  packet->next = bytes->data + bytes->size;
+  if (bytes->data >= packet->start && bytes->data < packet->end) {
+    g_assert_true (bytes->data >= packet->next && bytes->data + bytes->size <= packet->end);
+    packet->next = bytes->data + bytes->size;
+  }
   return TRUE;
 }
 
@@ -40,7 +43,7 @@ LLVMFuzzerTestOneInput (const guint8 *data, gsize size)
           canon, &(TkCoding){ data[0] % 8, bytes, length, data[0] / 8 % 2, data[0] / 16 });
     else if (bytes)
       g_assert_true (tk_canon_split (canon, bytes, length, &(TkFrames){ 0 },
-          &(TkFrameTaker){ check_unit, &(Packet){ bytes, bytes + length } }, NULL));
+          &(TkFrameTaker){ check_unit, &(Packet){ bytes, bytes, bytes + length } }, NULL));
   }
   return 0;
 }

@@ -1,5 +1,6 @@
 """The sink on coded streams: their hashes are the same in any container, and after RTP."""
 
+import hashlib
 import random
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,7 @@ SOUND = (
     "audio/x-raw,rate=48000,channels=2 ! audioconvert"
 )
 ANNEX_B = "stream-format=byte-stream,alignment=au"
+MUTING = b"\1\1\1\xff\xff"
 UNCUT = "segment-duration=0"
 DEMUXERS = {"mkv": "matroskademux", "webm": "matroskademux", "mp4": "qtdemux", "ts": "tsdemux"}
 
@@ -55,8 +57,7 @@ CODECS = {
         "h264",
     ),
     "h265": Codec(
-        f"{VIDEO} ! x265enc key-int-max=10 log-level=none option-string=info=0 ! "
-        f"video/x-h265,{ANNEX_B}",
+        f"{VIDEO} ! x265enc key-int-max=10 log-level=none ! video/x-h265,{ANNEX_B}",
         "h265parse",
         lambda: NalUnits(h265=True).split,
         "mkv mp4 ts",
@@ -193,6 +194,29 @@ def test_a_parameter_set_counts_for_the_slices_after_it_and_only_once():
     assert h264_top("hidden", OTHER_SPS, PPS, SLICE, SPS) != plain
 
 
+def test_a_picture_set_is_tied_to_the_sequence_set_before_it():
+    plain = h264_top("plain", SPS, PPS, SLICE)
+    assert h264_top("tied", OTHER_SPS, PPS, SPS, SLICE) != plain
+    assert h264_top("early", PPS, SPS, SLICE) != plain
+
+
+@pytest.mark.parametrize("carrier", [b"\x09\x10", OTHER_SPS], ids=["delimiter", "replaced-set"])
+def test_units_cannot_hide_in_those_that_are_left_out(carrier):
+    for name, first in (("plain", carrier), ("smuggled", carrier + b"\0\0\1\x65\x99")):
+        packet = b"".join(len(nal).to_bytes(4) + nal for nal in (first, SPS, PPS, SLICE))
+        launch(f"{from_packets([packet], 'video/x-h264,stream-format=avc')} ! {sink(name)}")
+    assert top("smuggled") != top("plain")
+
+
+def test_other_units_of_the_configuration_count_before_each_keyframe():
+    message = b"\x06\x2f\x01\x80"
+    sps, pps, sei = (len(nal).to_bytes(2) + nal for nal in (SPS, PPS, message))
+    config = b"\1\x42\0\x0a\xff\xe1" + sps + b"\2" + pps + sei
+    caps = f"video/x-h264,stream-format=avc,codec_data=(buffer){config.hex()}"
+    launch(f"{from_packets([len(SLICE).to_bytes(4) + SLICE], caps)} ! {sink('clip')}")
+    assert top("clip") == h264_top("in-band", SPS, PPS, message, SLICE)
+
+
 def test_a_packet_without_its_lengths_is_not_the_one_with_them():
     for name, packet in (("whole", b"\0\0\0\2" + SLICE), ("broken", SLICE)):
         launch(f"{from_packets([packet], 'video/x-h264,stream-format=avc')} ! {sink(name)}")
@@ -217,11 +241,21 @@ def test_stereo_opus_that_is_called_mono_is_another_format():
     assert_records("clip", segments)
 
 
-def test_the_gain_of_opus_is_covered():
-    head = b"OpusHead\x01\x02\x38\x01\x80\xbb\0\0\0\x80\0"
+@pytest.mark.parametrize(
+    ("magic", "ending", "form"),
+    [
+        (b"OpusHead", b"\0\x80\0", "-32768"),
+        (b"whatever", b"\0\x80\0", "-32768"),
+        (b"OpusHead", b"\0\0\1\1\1\0\1", "0"),
+        (b"OpusHead", b"\0\0" + MUTING, f"0 mapping={hashlib.sha256(MUTING).hexdigest()}"),
+    ],
+    ids=["gain", "no-magic", "usual-mapping", "muting-mapping"],
+)
+def test_what_can_silence_opus_is_covered(magic, ending, form):
+    head = magic + b"\x01\x02\x38\x01\x80\xbb\0\0" + ending
     source = from_packets([b"\xfc\xff\xfe"], f"audio/x-opus,streamheader=(buffer)<{head.hex()}>")
     launch(f"{source} ! {sink('clip')}")
-    assert_records("clip", [("audio/opus 2 -32768", [canonical(b"\xfc\xff\xfe")])])
+    assert_records("clip", [(f"audio/opus 2 {form}", [canonical(b"\xfc\xff\xfe")])])
 
 
 @pytest.mark.parametrize(

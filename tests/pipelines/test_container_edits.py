@@ -174,14 +174,19 @@ def test_edits_that_streamhash_misses(consult, edit, damage):
     assert damage in places(check(edited, "modified")["damaged"])
 
 
-def test_edit_list_that_hides_the_end(consult):
+@pytest.mark.parametrize(
+    ("field", "value", "damage"),
+    [(0, 5000, ("hidden", PICTURE, 40, 60)), (8, 0x8000, ("retimed", PICTURE, 0, 60))],
+    ids=["hides-the-end", "halves-the-speed"],
+)
+def test_edit_list_that(consult, field, value, damage):
     path = Path(ffmpeg(f"-i consult.mkv {COPY} whole.mp4"))
     head, *lists = path.read_bytes().split(b"elst")
     for number, rest in enumerate(lists):
-        last = 8 + 12 * (int.from_bytes(rest[4:8]) - 1)
-        lists[number] = rest[:last] + (5000).to_bytes(4) + rest[last + 4 :]
+        at = 8 + 12 * (int.from_bytes(rest[4:8]) - 1) + field
+        lists[number] = rest[:at] + value.to_bytes(4) + rest[at + 4 :]
     path.write_bytes(b"elst".join([head, *lists]))
-    assert ("hidden", PICTURE, 40, 60) in places(check(path, "modified", "--excerpt")["damaged"])
+    assert damage in places(check(path, "modified", "--excerpt")["damaged"])
 
 
 def test_words_and_page(consult):

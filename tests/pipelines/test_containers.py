@@ -41,6 +41,17 @@ def test_survives_remuxing_and_seals_to_the_same_top(muxer, microphone):
     assert verify("copy.ts", "--manifest", "copy.mp4.tkm")["verdict"] == "intact"
 
 
+@pytest.mark.parametrize(
+    "codecs", ["libx264 -c:a aac", "libx265 -x265-params log-level=none -c:a libmp3lame"]
+)
+def test_what_ffmpeg_encodes_survives_its_copies(codecs):
+    sources = "-f lavfi -i testsrc2=s=96x64:d=2 -f lavfi -i sine=d=2:r=48000"
+    first = ffmpeg(f"{sources} -g 25 -c:v {codecs} first.mp4")
+    treekeccak("seal", "--frames", first, "--manifest", MANIFEST)
+    for target in ("copy.ts", "copy.mkv", "-movflags frag_keyframe+empty_moov copy.mp4"):
+        check(ffmpeg(f"-i {first} {COPY} {target}"), "intact")
+
+
 def test_webm():
     record(f"{picture()} ! vp8enc deadline=1", MICROPHONE, muxer="webmmux")
     check(ffmpeg(f"-i consult.mkv {COPY} copy.webm"), "intact")
@@ -119,6 +130,20 @@ def test_lossless_video_seals_to_the_same_top(lossless, backend):
 def test_edits_to_raw_tracks(lossless, edit, damage):
     path = ffmpeg(f"-i consult.mkv {edit} -c:v ffv1 -c:a pcm_s16le edited.mkv")
     assert places(check(path, "modified")["damaged"]) == [damage]
+
+
+def test_trimmed_samples_are_not_overlooked(lossless):
+    """They come in one more cluster, in a block whose DiscardPadding is one sample."""
+    whole = Path("consult.mkv").read_bytes()
+    data = b"\xa1\x94\x82\0\0\0" + bytes(range(16))
+    group = b"\xa0\x9b" + data + b"\x75\xa2\x82\x52\x08"
+    cluster = b"\x1f\x43\xb6\x75\xa1\xe7\x82\x17\x70" + group
+    size_at = whole.index(b"\x18\x53\x80\x67") + 4
+    endless = whole[:size_at] + b"\1" + b"\xff" * 7 + whole[size_at + 8 :]
+    Path("endless.mkv").write_bytes(endless)
+    check("endless.mkv", "intact")
+    Path("endless.mkv").write_bytes(endless + cluster)
+    assert check("endless.mkv", "modified")["damaged"][0]["kind"] == "added"
 
 
 @pytest.mark.parametrize("wave", ["pink-noise", "sine", "silence"])

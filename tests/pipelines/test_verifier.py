@@ -90,7 +90,7 @@ def test_lost_record_leaves_its_frames_unlisted(consult):
     assert (troubles(verdicts), summary["verdict"]) == ([(0, -1, {"unlisted": 60})], "incomplete")
 
 
-@pytest.mark.parametrize("forgery", ["other-key", "unsigned", "edited", "other-call"])
+@pytest.mark.parametrize("forgery", ["other-key", "unsigned", "edited", "other-call", "other-seal"])
 def test_forged_records_are_faults(consult, forgery):
     send()
     lines = Path("records").read_text().splitlines(True)
@@ -101,6 +101,9 @@ def test_forged_records_are_faults(consult, forgery):
     elif forgery == "other-call":
         record(path="other.mkv", properties="key=clinic.pem")
         lines[4:] = Path(MANIFEST).read_text().splitlines(True)[4:]
+    elif forgery == "other-seal":
+        record(path="other.mkv", properties="key=clinic.pem")
+        lines[4:4] = Path(MANIFEST).read_text().splitlines(True)[-2:]
     elif forgery == "unsigned":
         del lines[3]
     else:
@@ -165,6 +168,21 @@ def test_change_of_resolution_over_rtp():
     )
     (summary,) = messages(output, "summary")
     assert (summary["verdict"], summary["segments"]) == ("intact", 3)
+
+
+def test_new_parameter_sets_that_are_lost_leave_frames_missing():
+    parts = (f"{picture(count=20, size=f'width={w},height=120')} ! c." for w in (160, 96))
+    encoder = (
+        f"concat name=c {' '.join(parts)} c. ! {X264} ! video/x-h264,stream-format=byte-stream"
+    )
+    launch(f"{encoder} ! treekeccak manifest={MANIFEST} ! filesink location=sent")
+    units = Path("sent").read_bytes().split(b"\0\0\1")
+    del units[[n for n, unit in enumerate(units) if unit[:1] == b"\x67"][-1]]
+    Path("received").write_bytes(b"\0\0\1".join(units))
+    source = "filesrc location=received ! h264parse ! video/x-h264,alignment=au"
+    output = launch(f"{source} ! treekeccakverify manifest={MANIFEST} ! fakesink", "-m")
+    summary = messages(output, "summary")[-1]
+    assert (summary["verdict"], summary["found"], summary["missing"]) == ("incomplete", 20, 20)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from .keccak import shake256
 
+X265 = bytes.fromhex("2ca2de09b51747dbbb55a4fe7fc2fc4e")
+
 Unit = tuple[str, bytes]
 """A format, and a unit in canonical form."""
 
@@ -50,18 +52,36 @@ class NalUnits:
     def __init__(self, h265: bool = False) -> None:
         self.h265 = h265
         self.sets: dict[tuple[int, int], bytes] = {}
+        self.stale: set[tuple[int, int]] = set()
 
     @property
     def format(self) -> str:
-        digests = b"".join(shake256(self.sets[key], 32) for key in sorted(self.sets))
+        digests = b"".join(
+            shake256(self.sets[key], 32) * (1 + (key in self.stale)) for key in sorted(self.sets)
+        )
         return f"video/h26{4 + self.h265} {shake256(digests, 32).hex()}"
+
+    def _replace(self, key: tuple[int, int], nal: bytes) -> None:
+        if self.sets.get(key, nal) != nal or all(kind != key[0] for kind, _ in self.sets):
+            self.stale |= {other for other in self.sets if other[0] > key[0]}
+        self.sets[key] = nal
+        self.stale.discard(key)
+
+    def _is_idle(self, nal: bytes, kind: int) -> bool:
+        note = (
+            re.match(rb"\x4e\x01\x05(\xff*[^\xff])" + re.escape(X265), nal) if self.h265 else None
+        )
+        if note:
+            return len(X265) <= sum(note[1]) == len(nal) - note.end(1) - 1
+        return kind == (35 if self.h265 else 9) and len(nal) <= 2 + self.h265
 
     def _keep(self, nal: bytes, kind: int) -> bool:
         is_base = not self.h265 or int.from_bytes(nal[:2]) & 0x01F8 == 0
         try:
             if kind in ((32, 33, 34) if self.h265 else (7, 8)) and is_base:
                 key = (kind, _set_id(nal, kind, self.h265))
-                self.sets |= {key: nal} if key[1] < 256 else {}
+                if key[1] < 256:
+                    self._replace(key, nal)
                 return key[1] < 256
         except ValueError:
             pass
@@ -74,7 +94,7 @@ class NalUnits:
         waiting: list[bytes] = []
         for nal in filter(None, nals):
             kind = nal[0] >> 1 & 63 if self.h265 else nal[0] & 31
-            if kind != (35 if self.h265 else 9) and not self._keep(nal, kind):
+            if not self._is_idle(nal, kind) and not self._keep(nal, kind):
                 waiting.append(nal)
             if kind < (32 if self.h265 else 6):
                 yield from ((self.format, canonical(each)) for each in waiting)

@@ -32,7 +32,8 @@ report (const char *element, const GArray *times, guint percentile)
   g_autofree char *id = g_strdup_printf ("filter-%s-p%u", element, percentile);
   g_autofree char *work =
       g_strdup_printf ("A coded frame through %s, percentile %u", element, percentile);
-  double figure = (double) g_array_index (times, gint64, times->len * percentile / 100) / 1e3;
+  const guint rank = times->len * percentile / 100;
+  double figure = (double) g_array_index (times, gint64, rank) / 1e3;
 
   tk_measure_print (&(TkMeasurement){ id, work, "us", NULL }, &figure, 1, TRUE);
 }

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #define CONTAINERS "mov,matroska,mpegts,avi,flv,ivf,nut,ogg,wav"
-#define BUFFER_SIZE (64 * 1024)
+#define BUFFER_SIZE 65536
 
 typedef struct {
   const TkInput *input;
@@ -54,6 +54,18 @@ refuse_to_open (G_GNUC_UNUSED AVFormatContext *context, G_GNUC_UNUSED AVIOContex
   return AVERROR (EPERM);
 }
 
+/* Without a header, the times of sound are only known once some of it has been looked at. And MP4
+ * calls all MPEG sound stereo. */
+static gboolean
+needs_look (const AVFormatContext *context)
+{
+  for (guint i = 0; i < context->nb_streams; i++)
+    if (context->streams[i]->codecpar->codec_id == AV_CODEC_ID_MP3 ||
+        context->streams[i]->codecpar->codec_id == AV_CODEC_ID_MP2)
+      return TRUE;
+  return context->ctx_flags & AVFMTCTX_NOHEADER;
+}
+
 static gboolean
 open_container (Container *container)
 {
@@ -77,8 +89,7 @@ open_container (Container *container)
     return FALSE;
   container->context = context;
 
-  /* Without a header, the times of sound are only known once some of it has been looked at. */
-  if (context->ctx_flags & AVFMTCTX_NOHEADER)
+  if (needs_look (context))
     avformat_find_stream_info (context, NULL);
   return TRUE;
 }
@@ -134,7 +145,7 @@ TkDemuxed
 tk_demux (const TkInput *input, TkManifest *manifest, const TkFrameTaker *taker, GError **error)
 {
   g_autoptr (GPtrArray) formats = tk_pictures_list_formats (manifest);
-  TkDemuxJob job = { taker, formats, manifest ? &manifest->notes : NULL };
+  TkDemuxJob job = { input, taker, formats, manifest ? &manifest->notes : NULL };
   Container container = { input };
 
   av_log_set_level (AV_LOG_QUIET);

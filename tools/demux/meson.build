@@ -12,6 +12,7 @@ if has_ffmpeg
   demux_module = shared_library(
     'ffmpeg',
     'container.c',
+    'edit-lists.c',
     'pictures.c',
     'showing.c',
     'stream.c',

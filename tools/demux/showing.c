@@ -1,5 +1,7 @@
 #include "showing.h"
 
+#include "edit-lists.h"
+
 #include <libavutil/intreadwrite.h>
 
 /* Times in a container may be negative, and ours cannot. */
@@ -95,12 +97,14 @@ read_opus_skip (TkShowing *showing, const AVFormatContext *container, TkRemarks 
 }
 
 void
-tk_showing_init (
-    TkShowing *showing, const AVFormatContext *container, const AVStream *stream, TkRemarks *notes)
+tk_showing_init (TkShowing *showing, const TkInput *input, const AVFormatContext *container,
+    const AVStream *stream, TkRemarks *notes)
 {
   const AVCodecParameters *codec = stream->codecpar;
 
-  *showing = (TkShowing){ stream };
+  *showing = (TkShowing){ stream, .speed = TK_NORMAL_SPEED };
+  if (g_str_has_prefix (container->iformat->name, "mov"))
+    showing->speed = MAX (tk_edit_lists_find_speed (input, (guint) stream->index), 1);
   if (codec->codec_type == AVMEDIA_TYPE_VIDEO)
     name_orientation (showing);
   if (codec->codec_id == AV_CODEC_ID_OPUS && codec->extradata_size >= OPUS_SKIP_AT + 2)
@@ -112,8 +116,9 @@ to_microseconds (const TkShowing *showing, gint64 ticks)
 {
   const gint64 limit = TK_MAX_INTEGER / 4;
   const gint64 time = av_rescale_q (ticks, showing->stream->time_base, AV_TIME_BASE_Q);
+  const gint64 played = av_rescale (CLAMP (time, -limit, limit), TK_NORMAL_SPEED, showing->speed);
 
-  return CLAMP (time, -limit, limit);
+  return CLAMP (played, -limit, limit);
 }
 
 /* Whether any of its sound is to be left out. */
@@ -131,12 +136,14 @@ is_trimmed (TkShowing *showing, const AVPacket *packet)
           AV_RL32 (trim) == AV_RL16 (showing->stream->codecpar->extradata + OPUS_SKIP_AT)))
     showing->to_skip = MAX (showing->to_skip, (gint64) AV_RL32 (trim));
 
-  const gboolean is_skipped = showing->to_skip > 0;
+  showing->skipped = showing->to_skip;
+  showing->is_cut_short = trim && AV_RL32 (trim + 4) > 0;
+
   const gint64 samples =
       av_rescale (to_microseconds (showing, packet->duration), MAX (rate, 0), G_USEC_PER_SEC);
 
   showing->to_skip -= samples > 0 ? MIN (samples + 1, showing->to_skip) : showing->to_skip;
-  return is_skipped || (trim && AV_RL32 (trim + 4) > 0);
+  return showing->skipped > 0 || showing->is_cut_short;
 }
 
 void

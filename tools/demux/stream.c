@@ -14,6 +14,7 @@ struct _TkStream {
   TkCanon *canon;
   TkPictures *pictures;
   guint sample_size;
+  gboolean has_shown; /* any of those samples */
 
   char samples[TK_MAX_FORMAT_LENGTH + 1];
   char opaque[TK_MAX_FORMAT_LENGTH + 1]; /* also for what does not decode, or fit */
@@ -117,7 +118,7 @@ tk_stream_new (const AVFormatContext *container, int index, TkDemuxJob *job, GEr
   stream->codec = codec;
   stream->taker = job->taker;
   stream->is_transport_stream = g_str_equal (container->iformat->name, "mpegts");
-  tk_showing_init (&stream->showing, container, container->streams[index], job->notes);
+  tk_showing_init (&stream->showing, job->input, container, container->streams[index], job->notes);
   name_samples (stream);
 
   if (!configure (stream, codec->extradata, (gsize) codec->extradata_size, error) ||
@@ -136,18 +137,33 @@ tk_stream_free (TkStream *stream)
   g_free (stream);
 }
 
-/* Samples have no list in which they could be called hidden, so those are as good as absent. */
+/* Samples have no list in which they could be called hidden. Those that are hidden before all
+ * others are as good as absent. Any other packet that hides some is left opaque, and so matches
+ * nothing. */
 static gboolean
-give_samples (const TkStream *stream, const AVPacket *packet, TkFrames samples)
+give_samples (TkStream *stream, const AVPacket *packet, TkFrames samples)
 {
-  const TkSource source = tk_source_memory (packet->data, (gsize) packet->size);
+  const gint64 count = packet->size / stream->sample_size;
+  const gint64 skipped =
+      packet->flags & AV_PKT_FLAG_DISCARD ? count : MIN (stream->showing.skipped, count);
+  const TkSource source = tk_source_memory (packet->data + skipped * stream->sample_size,
+      (gsize) (count - skipped) * stream->sample_size);
+
+  if (samples.hidden && (stream->has_shown || stream->showing.is_cut_short))
+    return tk_canon_give_whole (packet->data, (gsize) packet->size, &samples, stream->taker);
+  if (source.size == 0)
+    return TRUE;
 
   samples.format = stream->samples;
   samples.sources = &source;
   samples.count = 1;
   samples.sample_size = stream->sample_size;
   samples.sample_rate = (guint) stream->codec->sample_rate;
-  return samples.hidden || stream->taker->take (&samples, stream->taker->data);
+  if (samples.time.start != TK_NO_TIME)
+    samples.time.start += skipped * G_USEC_PER_SEC / samples.sample_rate;
+  samples.time.end = MAX (samples.time.start, samples.time.end);
+  stream->has_shown = TRUE;
+  return stream->taker->take (&samples, stream->taker->data);
 }
 
 gboolean

@@ -4,6 +4,7 @@
 #include "pictures.h"
 
 typedef struct {
+  const TkInput *input;
   const TkFrameTaker *taker;
   GPtrArray *formats; /* see tk_pictures_list_formats() */
   TkRemarks *notes;   /* or NULL */
