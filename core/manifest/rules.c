@@ -53,8 +53,9 @@ take_header (TkRules *rules, TkFields *fields)
 {
   TkManifest *manifest = rules->manifest;
 
-  if (rules->has_header) {
-    TK_FAULT (rules, "is a second header");
+  /* Segments have been read as those of a file by now, which a header must not gainsay. */
+  if (rules->has_header || manifest->segments->len > 0) {
+    TK_FAULT (rules, "is a %s header", rules->has_header ? "second" : "late");
     return;
   }
   rules->has_header = TRUE;
