@@ -31,7 +31,7 @@ demux (const TkInput *input, TkManifest *manifest, const TkFrameTaker *taker, GE
     return loaded (input, manifest, taker, error);
 
   g_set_error (error, TK_ERROR, TK_ERROR_READ, "Cannot load FFmpeg: %s", dlerror ());
-  return TK_DEMUXED_FAILED;
+  return TK_DEMUXED_UNABLE;
 }
 
 TkDemuxFunction

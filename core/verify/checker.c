@@ -6,6 +6,7 @@
 #include "verify/verdict.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* Each attempt after the first needs a rewrite to fall between two reads of the manifest. */
 #define MAX_ATTEMPTS 20
@@ -258,9 +259,10 @@ lists_each_frame (const TkManifest *manifest)
   return TRUE;
 }
 
-/* Returns FALSE, and leaves the report alone, if the file may yet be a bare stream. */
+/* Returns FALSE, and leaves the report alone, if the file may yet be a bare stream. @unable then
+ * gets the reason, if that is only because no container could be read here. */
 static gboolean
-check_container (const TkChecker *checker, TkReport *report, const TkInput *input)
+check_container (const TkChecker *checker, TkReport *report, const TkInput *input, GError **unable)
 {
   TkManifest *manifest = report->manifest;
   const TkCheckOptions *options = &checker->options;
@@ -269,21 +271,37 @@ check_container (const TkChecker *checker, TkReport *report, const TkInput *inpu
   TkBackendOptions backend = options->backend;
 
   backend.work = input->size + 1;
-  if (chosen && options->demux && lists_each_frame (manifest))
+  if (!options->demux)
+    g_set_error (unable, TK_ERROR, TK_ERROR_READ, "This build has no FFmpeg to find frames with");
+  else if (chosen && lists_each_frame (manifest))
     survey = tk_survey_new (input, manifest, options->demux, &backend, &report->error);
 
-  if (survey && survey->demuxed != TK_DEMUXED_NOTHING) {
+  if (survey && survey->unable) {
+    *unable = g_steal_pointer (&survey->unable);
+  } else if (survey && survey->demuxed != TK_DEMUXED_NOTHING) {
     report->has_file = TRUE;
     report->file_size = input->size;
     tk_report_add_survey (report, survey, options);
-  } else if (!report->error && manifest->tracks > 1) {
+  }
+
+  if (report->is_container || report->error || manifest->tracks <= 1)
+    return report->is_container || report->error;
+  if (*unable)
+    report->error = g_steal_pointer (unable);
+  else
     g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
         "The manifest covers the frames of %u tracks, and %s", manifest->tracks,
-        !options->demux ? "this build has no FFmpeg to find them with"
-            : survey    ? "the file is no container that can be read"
-                        : "does not list them one by one");
-  }
-  return report->is_container || report->error;
+        survey ? "the file is no container that can be read" : "does not list them one by one");
+  return TRUE;
+}
+
+/* As a container looks when it is taken for a bare stream. */
+static gboolean
+is_unlike (const TkManifest *manifest, const TkInput *input, const guint8 *states)
+{
+  return input->size != tk_span_of_segments (manifest, 0, manifest->segments->len).bytes.size &&
+      any_mismatch (manifest, states) &&
+      !memchr (states, TK_SEGMENT_INTACT, manifest->segments->len);
 }
 
 TkReport *
@@ -291,6 +309,7 @@ tk_checker_check (TkChecker *checker, const char *path, const char *manifest_pat
 {
   TkReport *report = tk_report_new (path, manifest_path);
   g_autoptr (TkInput) input = tk_input_open (path, &report->error);
+  g_autoptr (GError) unable = NULL;
   TkFindings findings = { NULL, NULL };
 
   report->partial = checker->options.period || checker->options.indices;
@@ -299,8 +318,14 @@ tk_checker_check (TkChecker *checker, const char *path, const char *manifest_pat
     return report;
 
   if (tk_checker_accepts (report, FALSE) &&
-      !(may_be_container (report->manifest, input) && check_container (checker, report, input)))
+      !(may_be_container (report->manifest, input) &&
+          check_container (checker, report, input, &unable)))
     findings.states = compare_until_settled (checker, report, input);
+  if (unable && findings.states && !report->error &&
+      is_unlike (report->manifest, input, findings.states)) {
+    report->error = g_steal_pointer (&unable);
+    g_clear_pointer (&findings.states, g_free);
+  }
   if (may_be_shifted (report, findings.states))
     tk_resync (report->manifest, input, checker->backend, &findings);
 

@@ -9,6 +9,7 @@ typedef enum {
   TK_DEMUXED_ALL,
   TK_DEMUXED_PART,    /* the container is damaged from some place on */
   TK_DEMUXED_NOTHING, /* it is no container that is known */
+  TK_DEMUXED_UNABLE,  /* with an error: there is nothing to read containers with */
   TK_DEMUXED_FAILED,  /* with an error, unless it was the taker that stopped */
 } TkDemuxed;
 

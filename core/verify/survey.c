@@ -223,6 +223,8 @@ tk_survey_new (const TkInput *input, TkManifest *manifest, TkDemuxFunction demux
   surveyor->options = (TkFollowOptions){ &surveyor->clock,
     !manifest->sealed || manifest->seal.stopped, take_outcome, take_strays };
   survey->demuxed = demux (input, manifest, &(TkFrameTaker){ take_frames, surveyor }, error);
+  if (survey->demuxed == TK_DEMUXED_UNABLE)
+    survey->unable = g_steal_pointer (error);
   choose (surveyor);
 
   for (guint stream = 0; stream < TK_MAX_TRACKS; stream++) {
@@ -243,6 +245,7 @@ tk_survey_free (TkSurvey *survey)
 {
   if (!survey)
     return;
+  g_clear_error (&survey->unable);
   g_array_unref (survey->tracks);
   g_array_unref (survey->streams);
   g_free (survey);

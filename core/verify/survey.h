@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
   TkDemuxed demuxed;
+  GError *unable;  /* why, where that is TK_DEMUXED_UNABLE */
   GArray *tracks;  /* of TkTrackFinding, by number */
   GArray *streams; /* of TkStreamFinding, for those that are no track */
 } TkSurvey;

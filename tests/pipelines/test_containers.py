@@ -1,6 +1,8 @@
 """`verify` and `seal --frames` on containers that hold what was recorded, or a span of it."""
 
+import json
 import os
+import shutil
 import socket
 from pathlib import Path
 
@@ -17,7 +19,7 @@ from consults import (
     record,
     sound,
 )
-from support import flip, read_manifest, snapshot, treekeccak, verify
+from support import COMMAND, flip, read_manifest, run, snapshot, treekeccak, verify
 
 AAC = f"{sound()} ! audioconvert ! avenc_aac ! aacparse"
 COPY = "-map 0 -c copy -strict -2"
@@ -291,3 +293,28 @@ def test_seal_signs_and_replaces_nothing(consult):
     treekeccak("seal", "--frames", "consult.mkv", "--key", "clinic.pem", "--tree", "turboshake128")
     report = verify("consult.mkv", "--trust", "clinic.pub")
     assert (report["verdict"], report["covers"], report["signed"]) == ("intact", "frames", "all")
+
+
+def verify_without_ffmpeg(path):
+    shutil.copy(COMMAND, "treekeccak")
+    Path("demux").mkdir(exist_ok=True)
+    Path("demux/ffmpeg.so").write_bytes(b"")
+    return json.loads(
+        run(["./treekeccak", "verify", "--json", "--manifest", MANIFEST, path]).stdout
+    )
+
+
+@pytest.mark.parametrize("tracks", [(CAMERA,), (CAMERA, MICROPHONE)], ids=["one", "two"])
+def test_without_ffmpeg_a_container_is_not_called_modified(tracks):
+    record(*tracks)
+    report = verify_without_ffmpeg("consult.mkv")
+    assert report["verdict"] == "unreadable"
+    assert "FFmpeg" in report["error"]
+
+
+def test_without_ffmpeg_a_bare_stream_is_judged():
+    record(sound())
+    bare = Path(ffmpeg("-i consult.mkv -f s16le bare"))
+    assert verify_without_ffmpeg(bare)["verdict"] == "intact"
+    bare.write_bytes(bare.read_bytes() + b"more")
+    assert verify_without_ffmpeg(bare)["verdict"] == "modified"
