@@ -18,6 +18,9 @@ using Shake256 = Sponge<17, 8, 24, 0x1F>;
 using Keccak576 = Sponge<16, 8, 24, 0x01>;
 using TurboShake128 = Sponge<21, 4, 12, 0x1F>;
 
+#define KECCAK_RHO \
+  0, 1, 62, 28, 27, 36, 44, 6, 55, 20, 3, 10, 43, 25, 39, 41, 45, 15, 21, 8, 18, 2, 61, 56, 14
+
 static __constant__ uint64_t round_constants[24] = { 0x0000000000000001, 0x0000000000008082,
   0x800000000000808a, 0x8000000080008000, 0x000000000000808b, 0x0000000080000001,
   0x8000000080008081, 0x8000000000008009, 0x000000000000008a, 0x0000000000000088,
@@ -42,14 +45,20 @@ operator^= (Word &a, Word b)
 /* Any function of three bits, given by its truth table, is one instruction. Left to itself, the
  * compiler regroups theta's sums into more of them. */
 template <int Table>
+__device__ __forceinline__ uint32_t
+logic (uint32_t a, uint32_t b, uint32_t c)
+{
+  uint32_t result;
+
+  asm ("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(result) : "r"(a), "r"(b), "r"(c), "n"(Table));
+  return result;
+}
+
+template <int Table>
 __device__ __forceinline__ Word
 logic (Word a, Word b, Word c)
 {
-  Word result;
-
-  asm ("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(result.x) : "r"(a.x), "r"(b.x), "r"(c.x), "n"(Table));
-  asm ("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(result.y) : "r"(a.y), "r"(b.y), "r"(c.y), "n"(Table));
-  return result;
+  return { logic<Table> (a.x, b.x, c.x), logic<Table> (a.y, b.y, c.y) };
 }
 
 constexpr int XOR3 = 0x96;
@@ -63,12 +72,19 @@ rotate (Word a, int bits)
   return { __funnelshift_l (a.y, a.x, bits % 32), __funnelshift_l (a.x, a.y, bits % 32) };
 }
 
+struct FunnelRotation {
+  static __device__ __forceinline__ Word apply (Word a, int bits)
+  {
+    return rotate (a, bits);
+  }
+};
+
 /* 180 instructions. Every index is a constant once the loops are unrolled. */
+template <class Rotation = FunnelRotation>
 __device__ __forceinline__ void
 keccak_round (Word (&state)[25], uint64_t constant)
 {
-  constexpr int rho[25] = { 0, 1, 62, 28, 27, 36, 44, 6, 55, 20, 3, 10, 43, 25, 39, 41, 45, 15, 21,
-    8, 18, 2, 61, 56, 14 };
+  constexpr int rho[25] = { KECCAK_RHO };
   Word parity[5], moved[25];
 
 #pragma unroll
@@ -79,9 +95,10 @@ keccak_round (Word (&state)[25], uint64_t constant)
 #pragma unroll
   for (int i = 0; i < 25; i++) {
     const int x = i % 5, y = i / 5;
-    const Word mixed = logic<XOR3> (state[i], parity[(x + 4) % 5], rotate (parity[(x + 1) % 5], 1));
+    const Word mixed =
+        logic<XOR3> (state[i], parity[(x + 4) % 5], Rotation::apply (parity[(x + 1) % 5], 1));
 
-    moved[y + 5 * ((2 * x + 3 * y) % 5)] = rotate (mixed, rho[i]);
+    moved[y + 5 * ((2 * x + 3 * y) % 5)] = Rotation::apply (mixed, rho[i]);
   }
 
 #pragma unroll
@@ -101,17 +118,4 @@ permute (Word (&state)[25])
 #pragma unroll 2
   for (int round = 24 - Sponge::rounds; round < 24; round++)
     keccak_round (state, round_constants[round]);
-}
-
-/* The ceiling for any hashing kernel. The store, which next to no thread makes, keeps the compiler
- * from dropping the work. */
-static __global__ void
-permute_only (unsigned count, Word *word)
-{
-  Word state[25] = { { threadIdx.x, blockIdx.x } };
-
-  for (unsigned i = 0; i < count; i++)
-    permute<Shake256> (state);
-  if (state[0].x == 0 && state[0].y == 0)
-    *word = state[1];
 }

@@ -1,5 +1,6 @@
 /* Picks the kernels for a sponge, and sizes their grids. */
-#include "tree.cuh"
+#include "leaves.cuh"
+#include "nodes.cuh"
 
 #include <algorithm>
 
@@ -8,8 +9,22 @@ namespace
 
 /* A warp for each of a multiprocessor's four schedulers. */
 constexpr unsigned LEAF_THREADS = 128;
-constexpr unsigned MAX_NODE_THREADS = 256;
-constexpr unsigned WARP = 32;
+
+/* Up to here a warp for each leaf is done sooner than a thread for each; see docs/papers.md. */
+constexpr uint64_t MAX_WARP_LEAVES = 1024;
+
+/* The ceiling for any hashing kernel. The store, which next to no thread makes, keeps the compiler
+ * from dropping the work. */
+__global__ void
+permute_only (unsigned count, Word *word)
+{
+  Word state[25] = { { threadIdx.x, blockIdx.x } };
+
+  for (unsigned i = 0; i < count; i++)
+    permute<Shake256> (state);
+  if (state[0].x == 0 && state[0].y == 0)
+    *word = state[1];
+}
 
 uint64_t
 divide_up (uint64_t amount, uint64_t divisor)
@@ -22,9 +37,12 @@ cudaError_t
 load ()
 {
   cudaFuncAttributes attributes;
-  const cudaError_t status = cudaFuncGetAttributes (&attributes, hash_leaves<Sponge>);
 
-  return status != cudaSuccess ? status : cudaFuncGetAttributes (&attributes, hash_nodes<Sponge>);
+  for (const auto kernel : { hash_leaves<Sponge>, hash_few_leaves<Sponge>, hash_nodes<Sponge> })
+    if (const cudaError_t status = cudaFuncGetAttributes (&attributes, kernel);
+        status != cudaSuccess)
+      return status;
+  return cudaSuccess;
 }
 
 template <class Sponge>
@@ -32,15 +50,15 @@ cudaError_t
 launch (Work &work, unsigned count, unsigned most_leaves, cudaStream_t stream)
 {
   void *arguments[] = { &work };
-  const dim3 leaf_grid (divide_up (most_leaves, LEAF_THREADS), count);
-  const unsigned node_threads = std::min<uint64_t> (
-      divide_up (most_leaves, work.tree.degree * WARP) * WARP, MAX_NODE_THREADS);
+  const bool are_few = (uint64_t) most_leaves * count <= MAX_WARP_LEAVES;
+  const dim3 leaf_grid (divide_up (most_leaves * (are_few ? WARP : 1), LEAF_THREADS), count);
 
   const cudaError_t status =
-      cudaLaunchKernel (hash_leaves<Sponge>, leaf_grid, LEAF_THREADS, arguments, 0, stream);
+      cudaLaunchKernel (are_few ? hash_few_leaves<Sponge> : hash_leaves<Sponge>, leaf_grid,
+          LEAF_THREADS, arguments, 0, stream);
   if (status != cudaSuccess || !work.pieces[0].last)
     return status;
-  return cudaLaunchKernel (hash_nodes<Sponge>, count, node_threads, arguments, 0, stream);
+  return cudaLaunchKernel (hash_nodes<Sponge>, count, NODE_THREADS, arguments, 0, stream);
 }
 
 } // namespace
