@@ -41,6 +41,10 @@ subdir('cuda')
 subdir('core')
 subdir('gst-plugin')
 subdir('tools')
+has_papers = get_option('papers').require(cuda_dep.found()).allowed()
+if has_papers
+  subdir('cuda/papers')
+endif
 if get_option('tests').allowed()
   subdir('tests')
 endif

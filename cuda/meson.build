@@ -23,14 +23,15 @@ if not cudart.found()
 endif
 
 known_architectures = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
-nvcc_args = ['-std=c++17', '-O3', '-lineinfo', '--threads', '0']
+nvcc_args = ['-std=c++17', '-O3', '-lineinfo', '--threads', '0', '-Xfatbin', '-compress-all']
 nvcc_args += ['-Xcompiler', '-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics,-Wall']
+product_gpus = []
 has_ptx = false
 foreach architecture : get_option('gpus')
   if 'sm_' + architecture in known_architectures
-    nvcc_args += ['-gencode', 'arch=compute_@0@,code=sm_@0@'.format(architecture)]
+    product_gpus += ['-gencode', 'arch=compute_@0@,code=sm_@0@'.format(architecture)]
     if not has_ptx
-      nvcc_args += ['-gencode', 'arch=compute_@0@,code=compute_@0@'.format(architecture)]
+      product_gpus += ['-gencode', 'arch=compute_@0@,code=compute_@0@'.format(architecture)]
       has_ptx = true
     endif
   endif
@@ -45,7 +46,7 @@ kernels = custom_target(
   input: 'launch.cu',
   output: 'launch.o',
   depfile: 'launch.d',
-  command: [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  command: [nvcc, nvcc_args, product_gpus, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
 )
 
 cuda_runtime_dep = declare_dependency(

@@ -25,6 +25,7 @@ if [[ ${2:-tests} == tests ]]; then
   gst-inspect-1.0 treekeccaksink >/dev/null
   step "$programs/test-backends" -p /cuda
   step "$programs/test-api"
+  step "$programs/test-papers"
   for source in tests/element/test-*.c; do
     step "$programs/$(basename "$source" .c)"
   done
@@ -36,6 +37,9 @@ if [[ ${2:-sanitizer} == sanitizer ]]; then
     step compute-sanitizer --tool "$tool" --error-exitcode 1 \
       "$programs/test-backends" -p /cuda -s /cuda/past-4-gib
   done
+  # racecheck sees nothing in a program that has dynamic parallelism.
+  step compute-sanitizer --tool memcheck --error-exitcode 1 \
+    "$programs/test-papers" -p /gpu/lee/kernels -p /gpu/sevestre/envelope
 fi
 
 if ((${#failed[@]} > 0)); then

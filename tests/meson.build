@@ -26,6 +26,9 @@ core_tests = {
   'shape': [core_dep],
   'watcher': [core_dep],
 }
+if has_papers
+  core_tests += {'papers': [papers_dep]}
+endif
 foreach name, deps : core_tests
   program = executable('test-' + name, 'core' / 'test-' + name + '.c', dependencies: deps)
   test(name, program, env: test_env, protocol: 'tap', suite: 'core', timeout: 600)

@@ -9,12 +9,6 @@
 
 #include <string.h>
 
-enum {
-  SUFFIX_LEAF,
-  SUFFIX_NODE,
-  SUFFIX_ROOT,
-};
-
 /* What a task takes from a stripe at once: enough to make a read() worth its cost, and well inside
  * the L2 cache. */
 #define RUN_SIZE ((gsize) 144 * 1024)
@@ -69,7 +63,7 @@ tk_tree_empty_values (const TkShape *shape, TkEmptyValues *empty)
 {
   const gsize value_size = shape->sponge->value_size;
   guint8 children[TK_MAX_DEGREE * TK_MAX_VALUE_SIZE];
-  TkSpongeInputs inputs = { .count = 1, .data = { children }, .suffix = SUFFIX_LEAF };
+  TkSpongeInputs inputs = { .count = 1, .data = { children }, .suffix = TK_SUFFIX_LEAF };
 
   for (guint level = 0; level < shape->height; level++) {
     tk_sponges_hash (&tk_kernel_portable, shape->sponge, &inputs, empty->level[level]);
@@ -77,7 +71,7 @@ tk_tree_empty_values (const TkShape *shape, TkEmptyValues *empty)
     for (guint child = 0; child < shape->degree; child++)
       memcpy (children + child * value_size, empty->level[level], value_size);
     inputs.size[0] = shape->degree * value_size;
-    inputs.suffix = SUFFIX_NODE;
+    inputs.suffix = TK_SUFFIX_NODE;
   }
 }
 
@@ -222,7 +216,7 @@ finish_leaves (const TkTree *tree, gsize group, TkSpongeInputs *inputs, guint8 *
   const gsize block_size = tree->shape->block_size;
   const gsize carried = group == tree->units % tree->groups ? tree->carried : 0;
 
-  inputs->suffix = SUFFIX_LEAF;
+  inputs->suffix = TK_SUFFIX_LEAF;
   for (guint i = 0; i < inputs->count; i++) {
     inputs->data[i] = tree->carry + i * block_size;
     inputs->size[i] = MIN (carried - MIN (carried, i * block_size), block_size);
@@ -236,7 +230,7 @@ hash_nodes (const TkTree *tree, const guint8 *children, TkSpongeInputs *inputs, 
 {
   const gsize size = tree->shape->degree * tree->shape->sponge->value_size;
 
-  inputs->suffix = SUFFIX_NODE;
+  inputs->suffix = TK_SUFFIX_NODE;
   for (guint i = 0; i < inputs->count; i++) {
     inputs->data[i] = children + i * size;
     inputs->size[i] = size;
@@ -265,23 +259,29 @@ finish_groups (gpointer data, gsize index, G_GNUC_UNUSED guint worker)
   }
 }
 
-static void
-hash_root (const TkTree *tree, const guint8 *children, guint64 length, TkDigest *digest)
+void
+tk_tree_root_trailer (const TkShape *shape, guint64 length, guint8 trailer[TK_ROOT_TRAILER_SIZE])
 {
-  const TkShape *shape = tree->shape;
-  const gsize size = shape->degree * shape->sponge->value_size;
   const guint64 little_length = GUINT64_TO_LE (length);
   const guint32 little_block_size = GUINT32_TO_LE ((guint32) shape->block_size);
-  guint8 input[TK_MAX_DEGREE * TK_MAX_VALUE_SIZE + 14], value[TK_MAX_VALUE_SIZE];
-  const TkSpongeInputs inputs = { 1, { input }, { size + 14 }, SUFFIX_ROOT };
+
+  memcpy (trailer, &little_length, 8);
+  memcpy (trailer + 8, &little_block_size, 4);
+  trailer[12] = (guint8) shape->height;
+  trailer[13] = (guint8) shape->degree;
+}
+
+void
+tk_tree_hash_root (const TkShape *shape, const TkKernel *kernel, const guint8 *children,
+    guint64 length, TkDigest *digest)
+{
+  const gsize size = shape->degree * shape->sponge->value_size;
+  guint8 input[TK_MAX_DEGREE * TK_MAX_VALUE_SIZE + TK_ROOT_TRAILER_SIZE], value[TK_MAX_VALUE_SIZE];
+  const TkSpongeInputs inputs = { 1, { input }, { size + TK_ROOT_TRAILER_SIZE }, TK_SUFFIX_ROOT };
 
   memcpy (input, children, size);
-  memcpy (input + size, &little_length, 8);
-  memcpy (input + size + 8, &little_block_size, 4);
-  input[size + 12] = (guint8) shape->height;
-  input[size + 13] = (guint8) shape->degree;
-
-  tk_sponges_hash (tree->kernel, shape->sponge, &inputs, value);
+  tk_tree_root_trailer (shape, length, input + size);
+  tk_sponges_hash (kernel, shape->sponge, &inputs, value);
   memcpy (digest->bytes, value, TK_DIGEST_SIZE);
 }
 
@@ -304,7 +304,7 @@ tk_tree_finish (TkTree *tree, TkDigest *digest)
     job.nodes = parents;
   }
 
-  hash_root (tree, tree->values[(shape->height - 1) % 2], length, digest);
+  tk_tree_hash_root (shape, tree->kernel, tree->values[(shape->height - 1) % 2], length, digest);
   tree->units = 0;
   tree->carried = 0;
 }

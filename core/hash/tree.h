@@ -5,6 +5,14 @@
 #include "hash/source.h"
 #include "kernels/kernel.h"
 
+enum {
+  TK_SUFFIX_LEAF,
+  TK_SUFFIX_NODE,
+  TK_SUFFIX_ROOT,
+};
+
+#define TK_ROOT_TRAILER_SIZE 14
+
 /* Hashes one message after another, for one calling thread at a time. */
 typedef struct _TkTree TkTree;
 
@@ -24,3 +32,9 @@ void tk_tree_finish (TkTree *tree, TkDigest *digest);
 void tk_tree_free (TkTree *tree);
 
 void tk_tree_empty_values (const TkShape *shape, TkEmptyValues *empty);
+
+/* What the root takes between its @children and its suffix, for a message of @length bytes. */
+void tk_tree_root_trailer (
+    const TkShape *shape, guint64 length, guint8 trailer[TK_ROOT_TRAILER_SIZE]);
+void tk_tree_hash_root (const TkShape *shape, const TkKernel *kernel, const guint8 *children,
+    guint64 length, TkDigest *digest);

@@ -3,8 +3,6 @@
 import hashlib
 import struct
 
-MASK = (1 << 64) - 1
-
 
 def _round_constants() -> list[int]:
     """FIPS 202, algorithms 5 and 6."""
@@ -35,22 +33,23 @@ ROW_NEIGHBOURS = [
 ]
 
 
-def permute(lanes: list[int], rounds: int = 24) -> list[int]:
-    """Keccak-p[1600, rounds], which is the last `rounds` rounds of Keccak-f."""
-    moved = [0] * 25
-    for constant in ROUND_CONSTANTS[24 - rounds :]:
+def permute(lanes: list[int], rounds: int = 24, width: int = 64) -> list[int]:
+    """Keccak-p[25 * width, rounds], which is the last `rounds` rounds of Keccak-f."""
+    moved, mask, end = [0] * 25, (1 << width) - 1, 10 + 2 * width.bit_length()
+    for constant in ROUND_CONSTANTS[end - rounds : end]:
         parity = [
             lanes[x] ^ lanes[x + 5] ^ lanes[x + 10] ^ lanes[x + 15] ^ lanes[x + 20]
             for x in range(5)
         ]
         theta = [
-            parity[x - 1] ^ (parity[x - 4] << 1 & MASK | parity[x - 4] >> 63) for x in range(5)
+            parity[x - 1] ^ (parity[x - 4] << 1 & mask | parity[x - 4] >> width - 1)
+            for x in range(5)
         ]
         for source, target, rotation in LANE_MOVES:
             lane = lanes[source] ^ theta[source % 5]
-            moved[target] = lane << rotation & MASK | lane >> (64 - rotation)
+            moved[target] = lane << rotation % width & mask | lane >> width - rotation % width
         lanes = [moved[a] ^ (~moved[b] & moved[c]) for a, b, c in ROW_NEIGHBOURS]
-        lanes[0] ^= constant
+        lanes[0] ^= constant & mask
     return lanes
 
 

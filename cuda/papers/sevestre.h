@@ -1,0 +1,46 @@
+/* Takes data through Sevestre's kernel a big block at a time, in each of the ways of his paper. */
+#pragma once
+
+#include "sevestre-cpu.h"
+
+#define TK_SEVESTRE_DIGEST_SIZE (sizeof (guint32) * TK_SEVESTRE_RATE)
+
+typedef enum {
+  TK_SEVESTRE_ON_CPU,
+  TK_SEVESTRE_PLAIN,      /* copy, kernel and top node in turn (4.1) */
+  TK_SEVESTRE_OVERLAPPED, /* the top node works while the GPU has the next big block (4.2) */
+  TK_SEVESTRE_STREAMS,    /* and copies and kernels overlap too */
+  TK_SEVESTRE_SCHEDULES,
+} TkSevestreSchedule;
+
+/* As the command line has them, ending in NULL. */
+extern const char *const tk_sevestre_schedule_names[];
+
+typedef struct {
+  TkSevestreWork work;
+  const guint8 *in; /* NULL for the keystream; it may be @out */
+  guint8 *out;      /* NULL for a tree alone */
+  guint64 size;
+  TkSponge800 *top; /* of the tree, which absorbs the values */
+
+  /* In the keystream; it is moved on, so that the next run does not use the same. With a tree it
+   * must be at the start of a block. */
+  guint64 block;
+  guint32 within_block;
+
+  guint xor_threads; /* if not 0, the GPU gives only the keystream, and these XOR it (6.2) */
+} TkSevestreJob;
+
+typedef struct _TkSevestre TkSevestre;
+
+TkSevestre *tk_sevestre_new (TkSevestreSchedule schedule, GError **error);
+void tk_sevestre_free (TkSevestre *engine);
+
+/* The job's memory should be pinned. */
+gboolean tk_sevestre_run (TkSevestre *engine, TkSevestreJob *job, GError **error);
+
+/* One of the two tree modes, which are defined for whole big blocks only. */
+gboolean tk_sevestre_hash (TkSevestre *engine, const TkSevestreWork *work, const guint8 *data,
+    guint64 size, guint32 digest[TK_SEVESTRE_RATE], GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkSevestre, tk_sevestre_free)
