@@ -10,13 +10,16 @@ from support import (
     ILLEGAL_TREES,
     NO_GPU,
     VECTORS,
+    gstreamer_env,
     judge,
     noise,
     pattern,
     read_manifest,
+    run,
     save,
     sealed,
     snapshot,
+    verify,
 )
 
 FILE, MANIFEST = Path("consult.mkv"), Path("consult.mkv.tkm")
@@ -162,3 +165,9 @@ def test_a_recording_is_recognised_after_two_cuts():
     path.write_bytes(content)
     found = [(each["first_segment"], each["change"]) for each in judge(path, "modified")["damaged"]]
     assert found == [(2, -188), (4, -188)]
+
+
+def test_libcrypto_outlasts_the_streaming_threads():
+    done = run(["/usr/bin/python3", Path(__file__).with_name("exit.py")], env=gstreamer_env())
+    assert done.returncode == 0, done.stderr
+    assert verify("file")["verdict"] == "intact"
