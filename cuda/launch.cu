@@ -13,6 +13,10 @@ constexpr unsigned LEAF_THREADS = 128;
 /* Up to here a warp for each leaf is done sooner than a thread for each; see docs/papers.md. */
 constexpr uint64_t MAX_WARP_LEAVES = 1024;
 
+/* A level with more nodes is spread over the chip. In one thread block, the 65,536 of the tallest
+ * trees cost a fifth of the speed. */
+constexpr uint64_t MAX_BLOCK_NODES = 4 * NODE_THREADS;
+
 /* The ceiling for any hashing kernel. The store, which next to no thread makes, keeps the compiler
  * from dropping the work. */
 __global__ void
@@ -36,13 +40,31 @@ template <class Sponge>
 cudaError_t
 load ()
 {
+  const void *const kernels[] = { (void *) hash_leaves<Sponge>, (void *) hash_few_leaves<Sponge>,
+    (void *) hash_wide_level<Sponge>, (void *) hash_nodes<Sponge> };
   cudaFuncAttributes attributes;
 
-  for (const auto kernel : { hash_leaves<Sponge>, hash_few_leaves<Sponge>, hash_nodes<Sponge> })
+  for (const void *kernel : kernels)
     if (const cudaError_t status = cudaFuncGetAttributes (&attributes, kernel);
         status != cudaSuccess)
       return status;
   return cudaSuccess;
+}
+
+template <class Sponge>
+cudaError_t
+launch_nodes (Work &work, unsigned count, unsigned most_leaves, cudaStream_t stream)
+{
+  uint32_t level = 1;
+  void *arguments[] = { &work, &level };
+
+  for (uint64_t nodes = divide_up (most_leaves, work.tree.degree); nodes > MAX_BLOCK_NODES;
+       nodes = divide_up (nodes, work.tree.degree), level++)
+    if (const cudaError_t status = cudaLaunchKernel (hash_wide_level<Sponge>,
+            dim3 (divide_up (nodes, NODE_THREADS), count), NODE_THREADS, arguments, 0, stream);
+        status != cudaSuccess)
+      return status;
+  return cudaLaunchKernel (hash_nodes<Sponge>, count, NODE_THREADS, arguments, 0, stream);
 }
 
 template <class Sponge>
@@ -58,7 +80,7 @@ launch (Work &work, unsigned count, unsigned most_leaves, cudaStream_t stream)
           LEAF_THREADS, arguments, 0, stream);
   if (status != cudaSuccess || !work.pieces[0].last)
     return status;
-  return cudaLaunchKernel (hash_nodes<Sponge>, count, NODE_THREADS, arguments, 0, stream);
+  return launch_nodes<Sponge> (work, count, most_leaves, stream);
 }
 
 } // namespace

@@ -65,45 +65,83 @@ hash_node_by_warp (const NodeReader<Sponge> &reader)
     reader.children[state.index] = state.word;
 }
 
-/* A thread block for each piece climbs from the leaves to the root. Once it has a warp for each
- * node of a level, it uses them. */
+/* The nodes of one piece at one height. */
+template <class Sponge> struct Level {
+  const Work &work;
+  const Piece &piece;
+  uint32_t number = 1, spacing = 1, children;
+
+  __device__ __forceinline__ Level (const Work &all, unsigned index, uint32_t first)
+      : work (all), piece (all.pieces[index]), children (piece.leaves)
+  {
+    while (number < first)
+      climb ();
+  }
+
+  __device__ __forceinline__ uint32_t count_nodes () const
+  {
+    return (children + work.tree.degree - 1) / work.tree.degree;
+  }
+
+  __device__ __forceinline__ void climb ()
+  {
+    children = count_nodes ();
+    spacing *= work.tree.degree;
+    number++;
+  }
+
+  __device__ __forceinline__ NodeReader<Sponge> read (uint32_t node) const
+  {
+    const TkGpuTree &tree = work.tree;
+    const uint32_t child_words = tree.degree * Sponge::value_words;
+    const bool root = number == tree.height;
+
+    return { piece.values + node * tree.degree * spacing * VALUE_STRIDE, spacing,
+      children - node * tree.degree,
+      (const Word *) work.memory.empty_values + (number - 1) * VALUE_STRIDE, child_words,
+      { root ? to_word (piece.position + piece.size)
+             : Word{ SUFFIX_NODE | Sponge::first_pad << 8, 0 },
+          { tree.block_size,
+              tree.height | tree.degree << 8 | SUFFIX_ROOT << 16 | Sponge::first_pad << 24 } },
+      child_words + (root ? 2 : 1) };
+  }
+};
+
+/* One level that is too wide for a thread block, with a row of the grid for each piece. */
 template <class Sponge>
 __global__ void
-__launch_bounds__ (NODE_THREADS) hash_nodes (const __grid_constant__ Work work)
+__launch_bounds__ (NODE_THREADS)
+    hash_wide_level (const __grid_constant__ Work work, uint32_t number)
 {
-  const TkGpuTree &tree = work.tree;
-  const Piece &piece = work.pieces[blockIdx.x];
+  const Level<Sponge> level (work, blockIdx.y, number);
+  const uint32_t node = blockIdx.x * NODE_THREADS + threadIdx.x;
 
-  if (!piece.last)
+  if (level.piece.last && node < level.count_nodes ())
+    hash_node_by_thread (level.read (node));
+}
+
+/* A thread block for each piece climbs from the level @first to the root. Once it has a warp for
+ * each node of a level, it uses them. */
+template <class Sponge>
+__global__ void
+__launch_bounds__ (NODE_THREADS) hash_nodes (const __grid_constant__ Work work, uint32_t first)
+{
+  Level<Sponge> level (work, blockIdx.x, first);
+
+  if (!level.piece.last)
     return;
 
-  const uint32_t child_words = tree.degree * Sponge::value_words;
-  uint32_t count = piece.leaves, spacing = 1;
-
-  for (uint32_t level = 1; level <= tree.height; level++) {
-    const bool root = level == tree.height;
-    const uint32_t nodes = (count + tree.degree - 1) / tree.degree;
-    const auto read = [&] (uint32_t node) {
-      return NodeReader<Sponge>{ piece.values + node * tree.degree * spacing * VALUE_STRIDE,
-        spacing, count - node * tree.degree,
-        (const Word *) work.memory.empty_values + (level - 1) * VALUE_STRIDE, child_words,
-        { root ? to_word (piece.position + piece.size)
-               : Word{ SUFFIX_NODE | Sponge::first_pad << 8, 0 },
-            { tree.block_size,
-                tree.height | tree.degree << 8 | SUFFIX_ROOT << 16 | Sponge::first_pad << 24 } },
-        child_words + (root ? 2 : 1) };
-    };
+  for (; level.number <= work.tree.height; level.climb ()) {
+    const uint32_t nodes = level.count_nodes ();
 
     if (nodes > NODE_THREADS / WARP)
       for (uint32_t node = threadIdx.x; node < nodes; node += NODE_THREADS)
-        hash_node_by_thread (read (node));
+        hash_node_by_thread (level.read (node));
     else if (threadIdx.x / WARP < nodes)
-      hash_node_by_warp (read (threadIdx.x / WARP));
-    count = nodes;
-    spacing *= tree.degree;
+      hash_node_by_warp (level.read (threadIdx.x / WARP));
     __syncthreads ();
   }
 
   if (threadIdx.x < 4)
-    ((Word *) work.memory.digests)[4 * blockIdx.x + threadIdx.x] = piece.values[threadIdx.x];
+    ((Word *) work.memory.digests)[4 * blockIdx.x + threadIdx.x] = level.piece.values[threadIdx.x];
 }

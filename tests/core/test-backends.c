@@ -261,8 +261,9 @@ count_release (gpointer counter)
 static void
 test_lent_rows (const char *variant, GRand *random)
 {
+  /* The last starts with a warp for each leaf, and in its third slot has too many for that. */
   static const char *const trees[] = { "shake256", "keccak576-h9-d4-b128",
-    "turboshake128-h3-d8-b168" };
+    "turboshake128-h3-d8-b168", "keccak576-h6-d4-b65536" };
   g_autofree guint8 *packed = g_malloc (DATA_SIZE);
 
   for (gsize tree = 0; tree < G_N_ELEMENTS (trees); tree++) {
