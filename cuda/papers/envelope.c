@@ -8,16 +8,18 @@
 #define MAGIC "TKPAPER1"
 #define MAGIC_SIZE (sizeof MAGIC - 1)
 
-/* The top node is keyed before all else, so the tree below it can be the plain one. */
+/* The top node is keyed before all else, so the tree below it can be the plain one. The last lane
+ * of its length sets it apart from every state of the cipher, and the cipher's key is there so that
+ * a wrong one fails the tag too. */
 static gboolean
 run (TkSevestre *engine, const TkEnvelopeKeys *keys, const guint8 *head, TkSevestreJob job,
     TkSponge800 *top, GError **error)
 {
-  const guint32 length[TK_SEVESTRE_RATE] = { (guint32) job.size, (guint32) (job.size >> 32) };
+  const guint32 length[TK_SEVESTRE_RATE] = { (guint32) job.size, (guint32) (job.size >> 32),
+    [TK_SEVESTRE_RATE - 1] = 1 };
 
   if (CRYPTO_memcmp (keys->cipher, keys->mac, sizeof keys->mac) == 0) {
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
-        "The two keys are the same, which would make a tag a part of the keystream");
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "The cipher's key and the MAC's are the same");
     return FALSE;
   }
 
@@ -28,6 +30,7 @@ run (TkSevestre *engine, const TkEnvelopeKeys *keys, const guint8 *head, TkSeves
   tk_sponge800_absorb (top, keys->mac, TK_SEVESTRE_RATE);
   tk_sponge800_absorb (top, job.work.nonce, TK_SEVESTRE_RATE);
   tk_sponge800_absorb (top, length, TK_SEVESTRE_RATE);
+  tk_sponge800_absorb (top, keys->cipher, TK_SEVESTRE_RATE);
   return tk_sevestre_run (engine, &job, error);
 }
 

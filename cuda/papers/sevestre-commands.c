@@ -65,7 +65,7 @@ read_file (Run *run, const char *path, GError **error)
 static TkDraft *
 claim_output (const Run *run, GError **error)
 {
-  if (!g_file_test (run->paths[1], G_FILE_TEST_EXISTS))
+  if (!g_file_test (run->paths[1], G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
     return tk_draft_new (run->paths[1], FALSE, error);
   g_set_error (
       error, TK_ERROR, TK_ERROR_WRITE, "\"%s\" exists, and is left as it is", run->paths[1]);

@@ -115,7 +115,8 @@ def test_bad_input_changes_nothing(line, reason):
 
 def test_experiments_run_on_cuda():
     require_gpu()
-    done = papers("reproduce", "sevestre", "--size", "16M", "--runs", "1", "--json")
+    done = papers("reproduce", "--size", "16M", "--runs", "1", "--json")
     figures = {each["id"]: each["median"] for each in map(json.loads, done.stdout.splitlines())}
     assert {"mode1/cpu", "mode2/streams", "keystream/streams"} <= figures.keys()
+    assert "figure12/one/manager/h6/16777216/copied" in figures
     assert min(figures.values()) > 0

@@ -277,12 +277,13 @@ test_envelope (gconstpointer schedule)
     g_assert_true (tk_envelope_open (engine, &keys, found, whole, plain, NULL));
     g_assert_true (memcmp (plain, data->data, size) == 0);
 
-    for (gsize p = 0; size < BIG && p < G_N_ELEMENTS (places); p++) {
+    for (gsize p = 0; (size < BIG || schedule) && p < G_N_ELEMENTS (places); p++) {
       found[places[p]] ^= 1;
       assert_forged (engine, &keys, found, whole);
       found[places[p]] ^= 1;
     }
     assert_forged (engine, &(TkEnvelopeKeys){ { 1 }, { 3 } }, found, whole);
+    assert_forged (engine, &(TkEnvelopeKeys){ { 3 }, { 2 } }, found, whole);
 
     /* The tree alone could not tell this zero from those that fill its last block. */
     memmove (found + whole - 31, found + whole - 32, 32);

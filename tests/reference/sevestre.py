@@ -52,7 +52,8 @@ def _values(block: bytes) -> tuple[int, ...]:
 def envelope_of(keys: bytes, nonce: bytes, plain: bytes) -> bytes:
     stream = keystream(keys[:32], nonce, 0, len(plain))
     body = bytes(a ^ b for a, b in zip(plain, stream, strict=True))
-    absorbed = _words(keys[32:] + nonce + len(body).to_bytes(32, "little"))
+    length = len(body).to_bytes(28, "little") + (1).to_bytes(4, "little")
+    absorbed = _words(keys[32:] + nonce + length + keys[:32])
     for at in range(0, len(body), BLOCK_SIZE):
         absorbed += _values(body[at : at + BLOCK_SIZE])
     return b"TKPAPER1" + nonce + body + _bytes(_sponge(absorbed, RATE))
