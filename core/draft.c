@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,7 +12,34 @@ struct _TkDraft {
   gboolean replace;
   TkOutput *output;
   gboolean committed;
+  _Atomic (char *) *entry; /* in open_names, or NULL */
 };
+
+/* Whoever takes a name out owns it. An excerpt has two drafts, and nothing has more. */
+static _Atomic (char *) open_names[8];
+
+static _Atomic (char *) *
+enter (const char *name)
+{
+  char *copy = g_strdup (name);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (open_names); i++)
+    if (atomic_compare_exchange_strong (&open_names[i], &(char *){ NULL }, copy))
+      return &open_names[i];
+  g_free (copy);
+  return NULL;
+}
+
+void
+tk_draft_remove_all (void)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (open_names); i++) {
+    const char *name = atomic_exchange (&open_names[i], NULL);
+
+    if (name)
+      unlink (name);
+  }
+}
 
 static gboolean
 fail (GError **error, const char *path, int code)
@@ -37,7 +65,7 @@ tk_draft_new (const char *path, gboolean replace, GError **error)
     return NULL;
   }
 
-  const TkDraft draft = { g_strdup (path), replace, output, FALSE };
+  const TkDraft draft = { g_strdup (path), replace, output, FALSE, enter (name) };
   return g_memdup2 (&draft, sizeof draft);
 }
 
@@ -76,6 +104,8 @@ tk_draft_free (TkDraft *draft)
     return;
   if (!draft->committed)
     unlink (tk_output_path (draft->output));
+  if (draft->entry)
+    g_free (atomic_exchange (draft->entry, NULL));
   tk_output_free (draft->output);
   g_free (draft->path);
   g_free (draft);

@@ -16,6 +16,9 @@ gboolean tk_draft_commit (TkDraft *draft, GError **error);
 /* Removes it unless it was committed. */
 void tk_draft_free (TkDraft *draft);
 
+/* Removes those that are open, as a process ends. Safe in a signal handler. */
+void tk_draft_remove_all (void);
+
 /* All of that for bytes that are at hand. */
 gboolean tk_draft_write (
     const char *path, gboolean replace, const void *data, gsize size, GError **error);

@@ -1,5 +1,7 @@
 #include "input.h"
 
+#include "tally.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -37,6 +39,7 @@ tk_input_open (const char *path, GError **error)
   g_autoptr (TkInput) input = g_new0 (TkInput, 1);
 
   input->path = g_strdup (path);
+  input->tally = tk_tally_add;
   input->fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
   if (input->fd < 0) {
     tk_input_fail (path, errno, error);

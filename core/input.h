@@ -7,6 +7,7 @@ typedef struct {
   char *path;
   int fd;
   guint64 size;
+  void (*tally) (gsize bytes); /* for a module, which has a copy of core/ of its own */
 } TkInput;
 
 /* Takes regular files and block devices only, and never waits for a pipe's writer. */

@@ -109,6 +109,7 @@ map_run (TkMessage *messages, gsize first, gsize count, GArray *mappings)
     TkSource *source = &messages[i].source;
 
     *source = tk_source_memory (mapping.data + (source->offset - mapping.offset), source->size);
+    source->is_mapped = TRUE;
   }
   return next;
 }

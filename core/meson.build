@@ -36,6 +36,7 @@ core_library = static_library(
   'mapping.c',
   'output.c',
   'table-keys.c',
+  'tally.c',
   'evidence/crypto.c',
   'evidence/key.c',
   'evidence/key-file.c',

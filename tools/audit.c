@@ -218,3 +218,41 @@ tk_audit_path (TkAudit *audit, const char *path, const char *manifest)
   else
     audit_pair (audit, path, usual);
 }
+
+static guint64
+measure_recording (const char *path)
+{
+  g_autofree char *file =
+      g_str_has_suffix (path, TK_MANIFEST_SUFFIX) ? tk_file_of_manifest (path) : g_strdup (path);
+
+  return tk_measure_work ((char *[]){ file, NULL });
+}
+
+static guint64
+measure_folder (const char *folder)
+{
+  g_autoptr (GPtrArray) files = tk_folder_list (folder, NULL, NULL);
+  guint64 size = 0;
+
+  for (guint i = 0; i < files->len; i++) {
+    g_autofree char *manifest = find_manifest (files->pdata[i]);
+
+    if (g_file_test (manifest, G_FILE_TEST_EXISTS))
+      size += measure_recording (files->pdata[i]);
+  }
+  return size;
+}
+
+guint64
+tk_audit_measure (char *const *paths)
+{
+  guint64 size = 0;
+
+  for (; *paths; paths++) {
+    if (g_str_has_suffix (*paths, TK_SET_SUFFIX))
+      return 0;
+    size +=
+        (g_file_test (*paths, G_FILE_TEST_IS_DIR) ? measure_folder : measure_recording) (*paths);
+  }
+  return size;
+}

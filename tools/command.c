@@ -2,10 +2,19 @@
 
 #include "hash/workers.h"
 #include "memory-limit.h"
+#include "terminal.h"
 #include "text.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
+
+static gboolean is_quiet;
+
+gboolean
+tk_command_is_quiet (void)
+{
+  return is_quiet;
+}
 
 static void
 say (const char *hint, const char *format, va_list arguments)
@@ -13,8 +22,10 @@ say (const char *hint, const char *format, va_list arguments)
   g_autofree char *message = g_strdup_vprintf (format, arguments);
   g_autofree char *safe = tk_text_escape (message);
 
+  tk_terminal_begin_lines ();
   (void) fflush (stdout);
   (void) fprintf (stderr, "treekeccak: %s%s\n", safe, hint);
+  tk_terminal_end_lines ();
 }
 
 int
@@ -99,6 +110,10 @@ tk_command_parse (const TkCommand *command, char **argv, const GOptionEntry *ent
     { "device", 0, 0, G_OPTION_ARG_INT, &device, "The GPU, as \"treekeccak info\" counts", "N" },
     G_OPTION_ENTRY_NULL,
   };
+  const GOptionEntry quiet_entries[] = {
+    { "quiet", 'q', 0, G_OPTION_ARG_NONE, &is_quiet, command->quiet, NULL },
+    G_OPTION_ENTRY_NULL,
+  };
   const GOptionEntry rest_entries[] = {
     { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &rest, NULL, command->arguments },
     G_OPTION_ENTRY_NULL,
@@ -117,6 +132,8 @@ tk_command_parse (const TkCommand *command, char **argv, const GOptionEntry *ent
     add_entries (context, tree_entries);
   if (backend)
     add_entries (context, backend_entries);
+  if (command->quiet)
+    add_entries (context, quiet_entries);
   add_entries (context, rest_entries);
 
   if (!g_option_context_parse_strv (context, &arguments, &error) ||

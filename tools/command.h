@@ -14,6 +14,7 @@ struct _TkCommand {
   const char *summary;
   const char *details; /* ends in examples */
   int (*run) (const TkCommand *command, char **argv);
+  const char *quiet; /* what --quiet does, or NULL where it has no such option */
 };
 
 extern const TkCommand tk_command_verify;
@@ -30,6 +31,8 @@ extern const TkCommand tk_command_bench;
  * Returns the other arguments, or NULL after saying what is wrong. */
 GStrv tk_command_parse (const TkCommand *command, char **argv, const GOptionEntry *entries,
     TkBackendOptions *backend, TkShape *shape);
+
+gboolean tk_command_is_quiet (void);
 
 /* Both write one line to stderr, safe for a terminal, and return TK_EXIT_TROUBLE. */
 int tk_complain (const char *format, ...) G_GNUC_PRINTF (1, 2);

@@ -2,6 +2,7 @@
 
 #include "input.h"
 #include "mapping.h"
+#include "tally.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -91,6 +92,7 @@ append_stream (TkBackend *backend, const char *path, int fd, GError **error)
       return tk_input_fail (path, errno, error);
 
     const TkSource source = tk_source_pages (chunk, 0, (gsize) size);
+    tk_tally_add (source.size);
     if (!tk_backend_append (backend, &source, 1, NULL, NULL, error))
       return FALSE;
     if (source.size < chunk->size)

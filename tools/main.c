@@ -1,10 +1,12 @@
 #include "command.h"
+#include "interrupt.h"
 #include "mapping.h"
 #include "memory-limit.h"
 
 #include <errno.h>
 #include <locale.h>
 #include <stdio.h>
+#include <string.h>
 
 static const TkCommand *const commands[] = {
   &tk_command_verify,
@@ -32,6 +34,35 @@ print_help (void)
           "\"treekeccak COMMAND --help\" has the options of each.\n");
 }
 
+/* Whether @typed becomes @name by at most @slips letters added, dropped, changed or swapped. */
+static gboolean
+is_near (const char *typed, const char *name, int slips)
+{
+  while (*typed && g_ascii_tolower (*typed) == *name)
+    typed++, name++;
+  if (!*typed || !*name)
+    return strlen (typed) + strlen (name) <= (gsize) slips;
+  return slips > 0 &&
+      (is_near (typed + 1, name, slips - 1) || is_near (typed, name + 1, slips - 1) ||
+          is_near (typed + 1, name + 1, slips - 1) ||
+          (typed[0] == name[1] && typed[1] == name[0] && is_near (typed + 2, name + 2, slips - 1)));
+}
+
+static int
+refuse_command (const char *typed)
+{
+  if (g_file_test (typed, G_FILE_TEST_EXISTS))
+    return tk_complain_of_usage (
+        NULL, "There is no command \"%s\". Did you mean \"verify %s\"?", typed, typed);
+
+  for (int slips = 1; slips <= (strlen (typed) > 4 ? 2 : 1); slips++)
+    for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
+      if (is_near (typed, commands[i]->name, slips))
+        return tk_complain_of_usage (
+            NULL, "There is no command \"%s\". Did you mean \"%s\"?", typed, commands[i]->name);
+  return tk_complain_of_usage (NULL, "There is no command \"%s\"", typed);
+}
+
 static int
 dispatch (char **argv)
 {
@@ -48,7 +79,7 @@ dispatch (char **argv)
   else if (g_str_equal (argv[0], "--version"))
     printf ("treekeccak %s\n", TK_VERSION);
   else
-    return tk_complain_of_usage (NULL, "There is no command \"%s\"", argv[0]);
+    return refuse_command (argv[0]);
   return 0;
 }
 
@@ -59,6 +90,7 @@ main (int argc, char **argv)
   (void) setlocale (LC_CTYPE, "");
   tk_memory_prepare ();
   tk_mapping_allow ();
+  tk_interrupt_prepare ();
 
   const int status = dispatch (argv + MIN (argc, 1));
 

@@ -1,8 +1,10 @@
 #include "memory-limit.h"
 
 #include "command.h"
+#include "draft.h"
 #include "hash/workers.h"
 #include "manifest/json.h"
+#include "terminal.h"
 
 #include <malloc.h>
 #include <pthread.h>
@@ -32,6 +34,8 @@ find_limit (void)
 static G_NORETURN void
 give_up (void)
 {
+  tk_draft_remove_all ();
+  tk_terminal_erase_status ();
   (void) fputs ("treekeccak: There is not enough memory to go on\n", stderr);
   _Exit (TK_EXIT_TROUBLE);
 }

@@ -2,6 +2,7 @@
 
 #include "command.h"
 #include "facts.h"
+#include "terminal.h"
 #include "text.h"
 #include "wording.h"
 
@@ -13,11 +14,14 @@ print_headline (const TkReport *report)
   g_autofree char *verdict = g_ascii_strup (
       tk_report_can_say (report, report->verdict) ? tk_verdict_name (report->verdict) : "", -1);
   g_autofree char *summary = tk_word_summary (report);
-  g_autofree char *line =
-      g_strconcat (report->path, ": ", verdict, *verdict && *summary ? "  " : "", summary, NULL);
-  g_autofree char *safe = tk_text_escape (line);
+  g_autofree char *safe_path = tk_text_escape (report->path);
+  g_autofree char *safe_summary = tk_text_escape (summary);
+  g_autofree char *painted = tk_terminal_paint (verdict,
+      report->verdict == TK_VERDICT_INTACT         ? TK_COLOR_GREEN
+          : report->verdict == TK_VERDICT_MODIFIED ? TK_COLOR_RED
+                                                   : TK_COLOR_YELLOW);
 
-  puts (safe);
+  printf ("%s: %s%s%s\n", safe_path, painted, *verdict && *summary ? "  " : "", safe_summary);
 }
 
 static void
@@ -45,11 +49,12 @@ print_text (const TkReport *report)
 void
 tk_report_print (const TkReport *report, gboolean json)
 {
+  tk_terminal_begin_lines ();
   if (json)
     tk_report_print_json (report);
-  else
+  else if (report->verdict != TK_VERDICT_INTACT || !tk_command_is_quiet ())
     print_text (report);
+  tk_terminal_end_lines ();
   if (report->error)
     tk_complain ("%s", report->error->message);
-  (void) fflush (stdout);
 }

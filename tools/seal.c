@@ -1,7 +1,9 @@
 #include "command.h"
 #include "demuxing.h"
 #include "evidence/key-file.h"
+#include "progress.h"
 #include "record/sealer.h"
+#include "terminal.h"
 #include "text.h"
 
 #include <stdio.h>
@@ -27,9 +29,13 @@ seal_one (TkSealRequest request, const char *path, TkBackend *backend)
     return FALSE;
   }
 
+  if (tk_command_is_quiet ())
+    return TRUE;
+  tk_terminal_begin_lines ();
   printf ("%s: SEALED  %s in %s\n  top          %s\n  receipt      %s\n", name,
       tk_text_amount (seal.size, "byte").text, tk_text_amount (seal.segments, "segment").text,
       tk_digest_hex (&seal.top).text, tk_digest_hex (&receipt).text);
+  tk_terminal_end_lines ();
   return TRUE;
 }
 
@@ -88,6 +94,8 @@ run_seal (const TkCommand *command, char **argv)
     .backend = options,
     .segment_duration = TK_DEFAULT_SEGMENT_DURATION };
 
+  g_autoptr (TkProgress) progress = tk_progress_start (tk_measure_work, paths);
+
   request.key = key;
   request.manifest = manifest;
   request.frames = frames ? &recording : NULL;
@@ -108,4 +116,5 @@ const TkCommand tk_command_seal = {
   "  treekeccak seal --frames consult.mp4 --manifest consult.frames.tkm\n"
   "  treekeccak seal --segment-size 1M archive/*.mkv\n",
   run_seal,
+  "Show no progress, and print only errors",
 };

@@ -1,6 +1,8 @@
 #include "command.h"
 #include "file-hasher.h"
+#include "progress.h"
 #include "sum-list.h"
+#include "terminal.h"
 #include "text.h"
 
 #include <stdio.h>
@@ -20,7 +22,9 @@ print_line (const char *before, const char *path, const char *after, gboolean fo
   g_autofree char *line = tk_sum_list_line (before, path, after);
   g_autofree char *safe = for_people ? tk_text_escape (line) : NULL;
 
+  tk_terminal_begin_lines ();
   puts (safe ? safe : line);
+  tk_terminal_end_lines ();
 }
 
 static void
@@ -50,7 +54,8 @@ print_check (const char *path, const TkDigest *digest, const GError *error, gpoi
   if (error)
     tk_complain ("%s%s", error->message,
         g_str_has_suffix (path, " ") ? " (the name in the list ends in a space)" : "");
-  print_line ("", path, ok ? ": OK" : error ? ": FAILED open or read" : ": FAILED", TRUE);
+  if (!ok || !tk_command_is_quiet ())
+    print_line ("", path, ok ? ": OK" : error ? ": FAILED open or read" : ": FAILED", TRUE);
   tally->failed += !ok;
 }
 
@@ -66,6 +71,10 @@ hash_files (char *const *paths, const TkShape *shape, TkBackendOptions options, 
     return FALSE;
   }
 
+  /* A status line would erase what is being typed. */
+  const gboolean is_typed =
+      g_strv_contains ((const char *const *) paths, "-") && isatty (STDIN_FILENO);
+  g_autoptr (TkProgress) progress = is_typed ? NULL : tk_progress_start (tk_measure_work, paths);
   TkFileHasher *hasher = tk_file_hasher_new (backend, tally->list ? print_check : print_sum, tally);
   for (; *paths; paths++)
     tk_file_hasher_add (hasher, *paths);
@@ -129,4 +138,5 @@ const TkCommand tk_command_sum = {
   "  treekeccak sum --check scans.sums\n"
   "  tar -c scans | treekeccak sum --tree turboshake128\n",
   run_sum,
+  "Show no progress, and no line for a file that is OK",
 };

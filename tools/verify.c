@@ -5,6 +5,7 @@
 #include "html/page.h"
 #include "html/thumbnail.h"
 #include "print-report.h"
+#include "progress.h"
 #include "text.h"
 
 typedef struct {
@@ -130,6 +131,8 @@ run_verify (const TkCommand *command, char **argv)
   options.indices = segments ? indices : NULL;
 
   g_autoptr (TkChecker) checker = tk_checker_new (&options);
+  g_autoptr (TkProgress) progress =
+      tk_progress_start (options.period || options.indices ? NULL : tk_audit_measure, paths);
   TkAudit audit = { checker, show, &run };
   for (char **path = paths; *path; path++)
     tk_audit_path (&audit, *path, manifest);
@@ -153,4 +156,5 @@ const TkCommand tk_command_verify = {
   "  treekeccak verify remuxed.mkv --manifest consult.frames.tkm\n"
   "  treekeccak verify --json archive/\n",
   run_verify,
+  "Show no progress, and in text no report that is intact",
 };

@@ -1,5 +1,7 @@
 #include "hash/source.h"
 
+#include "tally.h"
+
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -41,6 +43,8 @@ read_rows (const TkSource *source, guint64 position, gsize size, guint8 *to)
 int
 tk_source_read (const TkSource *source, guint64 position, gsize size, guint8 *to)
 {
+  if (source->kind == TK_SOURCE_FILE || source->is_mapped)
+    tk_tally_add (size);
   if (source->kind == TK_SOURCE_FILE)
     return read_file (source->fd, source->offset + position, size, to);
 
@@ -49,6 +53,16 @@ tk_source_read (const TkSource *source, guint64 position, gsize size, guint8 *to
   else if (size > 0)
     memcpy (to, source->data + position, size);
   return 0;
+}
+
+const guint8 *
+tk_source_peek (const TkSource *source, guint64 position, gsize size)
+{
+  if (source->kind != TK_SOURCE_MEMORY || source->row_size > 0)
+    return NULL;
+  if (source->is_mapped)
+    tk_tally_add (size);
+  return source->data + position;
 }
 
 const char *

@@ -17,6 +17,7 @@ typedef struct {
   const TkPages *pages; /* the block that holds @data, where it is one of ours */
   gsize row_size;       /* 0 where the bytes are contiguous */
   gsize stride;
+  gboolean is_mapped; /* from a file, so that it counts in the tally */
 
   int fd;
   guint64 offset;
@@ -48,6 +49,9 @@ tk_source_file (int fd, guint64 offset, guint64 size)
 
 /* Copies @size bytes from @position of a source that is not on a device. Any thread may call it. */
 int tk_source_read (const TkSource *source, guint64 position, gsize size, guint8 *to);
+
+/* The same without a copy, or NULL where those bytes do not lie in memory in one piece. */
+const guint8 *tk_source_peek (const TkSource *source, guint64 position, gsize size);
 
 /* Words for a result of tk_source_read(). */
 const char *tk_source_strerror (int code);

@@ -136,8 +136,9 @@ fetch (Absorption *job, guint64 position, gsize size, guint8 *buffer)
     }
 
     const gsize part = MIN (size - got, source->size - position);
-    if (part == size && source->kind == TK_SOURCE_MEMORY && source->row_size == 0)
-      return source->data + position;
+    const guint8 *in_place = part == size ? tk_source_peek (source, position, size) : NULL;
+    if (in_place)
+      return in_place;
 
     const int failure = tk_source_read (source, position, part, buffer + got);
     if (failure)

@@ -31,6 +31,7 @@ read_input (void *data, uint8_t *buffer, int size)
     return AVERROR (errno);
   }
   container->position += got;
+  container->input->tally ((gsize) got);
   return got > 0 ? (int) got : AVERROR_EOF;
 }
 

@@ -1,0 +1,156 @@
+"""What a person at a terminal gets, and a pipe does not: progress, colour, hints and Ctrl-C."""
+
+import contextlib
+import os
+import pty
+import re
+import select
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from support import COMMAND, TIMEOUT, flip, save, sealed, treekeccak, verify
+
+ERASE = "\r\033[K"
+STATUS = r"(\d+)%  [\d.]+ of 68.72 GB  [1-9]\d* MB/s  \d+:\d\d:\d\d left"
+SLOWLY = ["--backend", "cpu", "--threads", "1"]
+
+
+class Terminal:
+    def __init__(self, arguments, env, **streams):
+        self.screen, far_end = pty.openpty()
+        self.text = ""
+        self.process = subprocess.Popen(
+            [COMMAND, *arguments],
+            env=os.environ | {"TERM": "xterm", "NO_COLOR": ""} | env,
+            **{"stdout": far_end, "stderr": far_end} | streams,
+        )
+        os.close(far_end)
+
+    def read(self, until=None):
+        """Up to a pattern, or to the end."""
+        with contextlib.suppress(OSError):
+            while not (until and re.search(until, self.text)):
+                assert select.select([self.screen], [], [], TIMEOUT)[0], self.text
+                self.text += os.read(self.screen, 4096).decode()
+        assert not until or re.search(until, self.text), self.text
+        return self.text
+
+
+@contextlib.contextmanager
+def on_terminal(*arguments, env=None, **streams):
+    terminal = Terminal(arguments, env or {}, **streams)
+    with terminal.process:
+        try:
+            yield terminal
+        finally:
+            terminal.process.kill()
+            os.close(terminal.screen)
+
+
+def huge(name="huge"):
+    with Path(name).open("wb") as file:
+        file.truncate(1 << 36)
+    return name
+
+
+@pytest.mark.parametrize("command", ["sum", "seal"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_progress_and_then_a_clean_end_by_a_signal(command, number):
+    usual = signal.signal(number, signal.SIG_DFL)
+    with on_terminal(command, *SLOWLY, huge()) as terminal:
+        signal.signal(number, usual)
+        terminal.read(until=STATUS)
+        terminal.process.send_signal(number)
+        assert terminal.read().endswith(ERASE)
+        assert terminal.process.wait() == -number
+    assert os.listdir() == ["huge"]
+
+
+def test_progress_of_a_folder_counts_its_recordings():
+    Path("archive").mkdir()
+    huge("archive/notes")
+    with Path("archive/0").open("wb") as file:
+        file.truncate(1 << 26)
+    assert treekeccak("seal", "archive/0").returncode == 0
+    for number in range(1, 1024):
+        for suffix in ("", ".tkm"):
+            os.link(f"archive/0{suffix}", f"archive/{number}{suffix}")
+
+    with on_terminal("verify", *SLOWLY, "archive") as terminal:
+        text = terminal.read(until=f"(?s){STATUS}.*INTACT")
+    assert not re.search(r"\d left(?!\r\033\[K|$)", text)
+
+
+@pytest.mark.parametrize(
+    ("options", "env", "streams", "is_shown"),
+    [
+        ([], {}, {}, True),
+        ([], {}, {"stdout": subprocess.DEVNULL}, True),
+        ([], {}, {"stdout": subprocess.PIPE}, False),
+        ([], {"TERM": "dumb"}, {}, False),
+        (["--quiet"], {}, {}, False),
+    ],
+    ids=["terminal", "file", "pipe", "dumb", "quiet"],
+)
+def test_who_gets_progress(options, env, streams, is_shown):
+    with on_terminal("sum", *options, env=env, stdin=subprocess.PIPE, **streams) as terminal:
+        if is_shown:
+            terminal.read(until="MB/s")
+        else:
+            time.sleep(1)
+        terminal.process.stdin.close()
+        assert (ERASE in terminal.read()) == is_shown
+        assert terminal.process.wait() == 0
+
+
+@pytest.mark.parametrize(
+    ("env", "intact", "modified"),
+    [
+        ({}, "\033[1;32mINTACT\033[0m", "\033[1;31mMODIFIED\033[0m"),
+        ({"NO_COLOR": "1"}, "INTACT", "MODIFIED"),
+        ({"TERM": "dumb"}, "INTACT", "MODIFIED"),
+    ],
+)
+def test_colour(env, intact, modified):
+    save(sealed(), "good")
+    flip(save(sealed(), "bad"), 5)
+    with on_terminal("verify", "good", "bad", env=env) as terminal:
+        assert re.findall(r"(?:good|bad): (\S+)", terminal.read()) == [intact, modified]
+    assert "\033" not in treekeccak("verify", "good", "bad", env={"TERM": "xterm"} | env).stdout
+
+
+def test_quiet_leaves_only_what_is_wrong():
+    Path("good").write_text("good")
+    Path("bad").write_text("bad")
+    Path("sums").write_text(treekeccak("sum", "--quiet", "good", "bad").stdout)
+    done = treekeccak("seal", "-q", "good", "bad")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    flip(Path("bad"), 1)
+
+    done = treekeccak("verify", "--quiet", "good", "bad")
+    assert (done.returncode, done.stdout) == (1, treekeccak("verify", "bad").stdout)
+    assert verify("good", "--quiet")["verdict"] == "intact"
+    done = treekeccak("sum", "--quiet", "--check", "sums")
+    assert (done.returncode, done.stdout) == (1, "bad: FAILED\n")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        *((typed, "verify") for typed in ("verfiy", "verif", "Verify", "varifi", "--verify")),
+        ("sael", "seal"),
+        ("sums", "sum"),
+        ("exerpt", "excerpt"),
+        ("consult.mp4", "verify consult.mp4"),
+        *((typed, None) for typed in ("frobnicate", "ls", "", "s" * 100_000)),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_suggests_the_command_that_was_meant(typed, meant):
+    Path("consult.mp4").touch()
+    done = treekeccak(typed)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert re.findall(r'Did you mean "(.*)"', done.stderr) == ([meant] if meant else [])
