@@ -2,6 +2,7 @@
 
 #include "edit-lists.h"
 
+#include <libavcodec/version.h>
 #include <libavutil/intreadwrite.h>
 
 /* Times in a container may be negative, and ours cannot. */
