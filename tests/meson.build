@@ -78,13 +78,13 @@ cut_on_read = shared_module(
 pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
 if pytest.found()
   # The long ones first, so that the short ones fill the gaps.
-  foreach name : ['pipelines', 'command', 'faults', 'forgeries', 'reference']
+  foreach name : ['pipelines', 'command', 'faults', 'forgeries', 'reference', 'released']
     test(
       name,
       pytest,
       args: ['-q', '-p', 'no:cacheprovider', meson.current_source_dir() / name],
       env: test_env,
-      depends: [plugin, command, demux_module, fault_shim, cut_on_read],
+      depends: [plugin, command, libtreekeccak, demux_module, fault_shim, cut_on_read],
       suite: 'python',
       priority: 1,
       timeout: 900,

@@ -90,6 +90,11 @@ def need_program(name):
         pytest.skip(f"this host lacks {name}")
 
 
+def need_demuxer():
+    if not (BUILD / "tools" / "demux" / "ffmpeg.so").exists():
+        pytest.skip("this build has no FFmpeg")
+
+
 def gstreamer_env():
     """A sanitized plugin needs its runtime loaded first, and GStreamer's own leaks are not ours."""
     preload = os.environ.get("TREEKECCAK_PRELOAD")
