@@ -41,6 +41,7 @@ subdir('cuda')
 subdir('core')
 subdir('gst-plugin')
 subdir('tools')
+subdir('data')
 has_papers = get_option('papers').require(cuda_dep.found()).allowed()
 if has_papers
   subdir('cuda/papers')
