@@ -1,0 +1,110 @@
+"""Checks one group of files. It is sent to the workers, and so imports no other file of the sample.
+
+`verify` is given a folder of links, laid out like the tree but with that group alone in it. So the
+command applies its own rules for folders, and none of them has to be repeated here.
+"""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from distributed import get_worker
+
+Report = dict[str, Any]
+
+EXIT_STATUS = {"modified": 1, "unreadable": 2, "incomplete": 3, "intact": 0}  # the worst first
+NO_MANIFEST = "There is no manifest in "
+NULL_KEYS = (
+    "manifest recording created tree covers set part top receipt ending excerpt size checked clip "
+    "vouched signed stamped"
+)
+LIST_KEYS = (
+    "signers trusted timestamps faults notes parts left_open damaged not_covered not_vouched gaps"
+)
+
+
+def exit_status(verdicts: Iterable[str]) -> int:
+    return EXIT_STATUS[min(verdicts, key=list(EXIT_STATUS).index)]
+
+
+def printable(text: str) -> str:
+    """As in the command's JSON, U+FFFD stands for each byte that is not UTF-8."""
+    return re.sub("[\udc80-\udcff]", "\ufffd", text)
+
+
+def unreadable(path: str, error: str) -> Report:
+    """A report with all the keys that the command's have."""
+    return {
+        "path": printable(path),
+        "verdict": "unreadable",
+        "content": "unreadable",
+        "error": printable(error),
+        "segments": 0,
+        "intact_segments": 0,
+        **dict.fromkeys(NULL_KEYS.split()),
+        **{key: [] for key in LIST_KEYS.split()},
+    }
+
+
+def link(files: list[str], mirror: str) -> None:
+    """All folders come first, so that nothing is ever made through a link, in the archive."""
+    for path in files:
+        os.makedirs(mirror + os.path.dirname(path), exist_ok=True)
+    for path in files:
+        if not os.path.lexists(mirror + path):
+            os.symlink(path, mirror + path)
+
+
+@dataclass(frozen=True)
+class Checker:
+    argv: list[str]  # all but the path
+    root: str  # the tree's real path
+    tree: str  # its name in reports
+
+    def name(self, path: str) -> str:
+        if path == self.root:
+            return self.tree
+        return os.path.join(self.tree, os.path.relpath(path, self.root))
+
+    def fail(self, files: list[str], error: str) -> list[Report]:
+        paths = {path.removesuffix(".tkm") for path in files if not path.endswith(".frames.tkm")}
+        return [unreadable(self.name(path), error) for path in sorted(paths or files)]
+
+    def check(self, files: list[str]) -> list[Report]:
+        """Raises an exception unless the command ran to its end."""
+        with tempfile.TemporaryDirectory(dir=get_worker().local_directory) as mirror:
+            link(files, mirror)
+            view = mirror + self.root
+            done = subprocess.run(
+                [*self.argv, view], stdin=subprocess.DEVNULL, capture_output=True, check=False
+            )
+
+        try:
+            reports = [self.rename(json.loads(line), view) for line in done.stdout.splitlines()]
+            finished = done.returncode == exit_status(report["verdict"] for report in reports)
+        except (ValueError, KeyError, TypeError):
+            finished = False
+        if not finished:
+            said = self.rename(done.stderr.decode(errors="replace").strip()[-500:], view)
+            raise RuntimeError(f"{self.argv[0]} broke off with status {done.returncode}. {said}")
+
+        if any(path.endswith((".tkm", ".tks")) for path in files):
+            return reports
+        # A note beside the recordings is no finding, though a folder of nothing else would be.
+        return [report for report in reports if not str(report["error"]).startswith(NO_MANIFEST)]
+
+    def rename(self, value: Any, view: str) -> Any:
+        """Puts the tree's name for that of the links, in paths and in sentences."""
+        if isinstance(value, dict):
+            return {key: self.rename(each, view) for key, each in value.items()}
+        if isinstance(value, list):
+            return [self.rename(each, view) for each in value]
+        if isinstance(value, str):
+            old, new = printable(view), printable(self.tree)
+            return value.replace(os.path.join(old, ""), os.path.join(new, "")).replace(old, new)
+        return value
