@@ -25,6 +25,9 @@ TIMEOUT = 120
 EXIT_STATUS = {"intact": 0, "modified": 1, "unreadable": 2, "incomplete": 3}
 SANITIZER_REPORTS = ("ERROR: AddressSanitizer", "ERROR: LeakSanitizer", "runtime error:")
 
+# Before a command, so that it cannot read every folder although the tests run as root.
+AS_USER = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+
 SEGMENT_SIZE = 1000
 SEGMENT_US = 2_000_000
 

@@ -165,11 +165,11 @@ audit_candidate (TkAudit *audit, const TkCandidate *candidate, const char *folde
 /* Deleting a manifest must not get a recording past the check, and a note beside the recordings
  * must not fail it. Returns whether @path got a report. */
 static gboolean
-audit_bare_file (const TkAudit *audit, const char *path)
+audit_bare_file (const TkAudit *audit, const char *path, const GPtrArray *files)
 {
   g_autofree char *manifest = find_manifest (path);
 
-  if (g_str_has_suffix (path, TK_SET_SUFFIX) || g_file_test (manifest, G_FILE_TEST_EXISTS))
+  if (g_str_has_suffix (path, TK_SET_SUFFIX) || tk_folder_list_has (files, manifest))
     return FALSE;
   if (!tk_is_named_like_media (path)) {
     tk_complain ("\"%s\" has no manifest, and was not checked", path);
@@ -194,7 +194,7 @@ audit_folder (TkAudit *audit, const char *folder)
       audit_candidate (audit, tk_candidates_at (candidates, path), folder, files, seen);
       found++;
     } else {
-      found += audit_bare_file (audit, files->pdata[i]);
+      found += audit_bare_file (audit, files->pdata[i], files);
     }
   }
   if (found == 0)
@@ -237,7 +237,7 @@ measure_folder (const char *folder)
   for (guint i = 0; i < files->len; i++) {
     g_autofree char *manifest = find_manifest (files->pdata[i]);
 
-    if (g_file_test (manifest, G_FILE_TEST_EXISTS))
+    if (tk_folder_list_has (files, manifest))
       size += measure_recording (files->pdata[i]);
   }
   return size;

@@ -1,6 +1,10 @@
 #include "folder.h"
 
+#include "input.h"
+
+#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static int
 compare_paths (gconstpointer a, gconstpointer b)
@@ -8,7 +12,7 @@ compare_paths (gconstpointer a, gconstpointer b)
   return strcmp (*(char *const *) a, *(char *const *) b);
 }
 
-/* Links to folders are not followed, since they may go round in a circle. */
+/* A link to a folder counts as a file, since links may go round in a circle. */
 static void
 find_files (const char *folder, GPtrArray *files, TkTroubleFunction trouble, gpointer data)
 {
@@ -22,11 +26,18 @@ find_files (const char *folder, GPtrArray *files, TkTroubleFunction trouble, gpo
 
   while (entries && (name = g_dir_read_name (entries))) {
     g_autofree char *path = g_build_filename (folder, name, NULL);
+    struct stat status;
 
-    if (!g_file_test (path, G_FILE_TEST_IS_DIR))
-      g_ptr_array_add (files, g_steal_pointer (&path));
-    else if (!g_file_test (path, G_FILE_TEST_IS_SYMLINK))
+    if (lstat (path, &status) != 0) {
+      if (errno != ENOENT && trouble) {
+        tk_input_fail (path, errno, &error);
+        trouble (path, g_steal_pointer (&error), data);
+      }
+    } else if (S_ISDIR (status.st_mode)) {
       find_files (path, files, trouble, data);
+    } else {
+      g_ptr_array_add (files, g_steal_pointer (&path));
+    }
   }
 }
 
@@ -38,6 +49,12 @@ tk_folder_list (const char *folder, TkTroubleFunction trouble, gpointer data)
   find_files (folder, files, trouble, data);
   g_ptr_array_sort (files, compare_paths);
   return files;
+}
+
+gboolean
+tk_folder_list_has (const GPtrArray *files, const char *path)
+{
+  return files->len > 0 && bsearch (&path, files->pdata, files->len, sizeof path, compare_paths);
 }
 
 GPtrArray *

@@ -6,8 +6,10 @@
 /* Takes @error. */
 typedef void (*TkTroubleFunction) (const char *path, GError *error, gpointer data);
 
-/* The paths of all files at any depth, sorted. A folder that cannot be read goes to @trouble. */
+/* The paths of all files at any depth, sorted. What cannot be looked into goes to @trouble. */
 GPtrArray *tk_folder_list (const char *folder, TkTroubleFunction trouble, gpointer data);
+
+gboolean tk_folder_list_has (const GPtrArray *files, const char *path);
 
 /* What is in one folder, in order, each behind @prefix: the folder and a slash, or nothing. */
 GPtrArray *tk_folder_list_flat (const char *prefix);

@@ -15,7 +15,19 @@ import support
 from reference.frames import FramesBuilder
 from reference.sets import SetBuilder
 from reference.tree import Tree
-from support import COMMAND, TESTS, TIMEOUT, flip, manifest_of, noise, run, save, sealed, unsealed
+from support import (
+    AS_USER,
+    COMMAND,
+    TESTS,
+    TIMEOUT,
+    flip,
+    manifest_of,
+    noise,
+    run,
+    save,
+    sealed,
+    unsealed,
+)
 
 if support.REQUIRE_GPU:
     pytest.importorskip("distributed")
@@ -26,8 +38,6 @@ import psutil
 SAMPLE = TESTS.parent / "samples" / "audit" / "audit.py"
 SUMMARY, JOURNAL = Path("summary"), Path("summary.journal")
 WAIT = "test -p gate && : >reached && cat gate"
-# Root could read any folder.
-AS_USER = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,11 @@ from pathlib import Path
 import pytest
 from reference.manifest import Builder
 from support import (
+    AS_USER,
+    COMMAND,
     flip,
     manifest_of,
+    run,
     save,
     sealed,
     snapshot,
@@ -95,6 +98,34 @@ def test_folder_is_searched_to_the_bottom_and_loops_end(backend):
     Path("archive/2026/loop").symlink_to("..")
     done = treekeccak("verify", "--json", "--backend", backend, "archive")
     assert (done.returncode, sorted(verdicts(done))) == (1, expected)
+
+
+@pytest.mark.parametrize("name", ["bad.mkv.tkm", "bad.frames.tkm"])
+@pytest.mark.parametrize("make", [Path.mkdir, lambda path: path.symlink_to(".")])
+def test_a_folder_in_the_place_of_a_manifest_hides_nothing(name, make):
+    save(sealed(), "good.mkv")
+    Path("bad.mkv").write_text("edited")
+    make(Path(name))
+    done = treekeccak("verify", ".")
+    assert (done.returncode, done.stdout.count("./bad.mkv: UNREADABLE")) == (2, 1)
+
+
+def test_a_folder_that_can_be_listed_but_not_entered_does_not_pass():
+    save(sealed(), "good.mkv")
+    Path("shut/below").mkdir(parents=True)
+    flip(save(sealed(), "shut/below/bad.mkv"), 5)
+    Path("shut").chmod(0o444)
+    done = run([*AS_USER, COMMAND, "verify", "."])
+    Path("shut").chmod(0o755)
+    assert done.returncode == 2
+    assert "shut/below: UNREADABLE" in done.stdout
+
+
+def test_a_link_to_a_folder_is_named_as_not_checked():
+    Path("archive").mkdir()
+    save(sealed(), "archive/good.mkv")
+    Path("archive/more").symlink_to("..")
+    assert '"archive/more" has no manifest' in treekeccak("verify", "archive").stderr
 
 
 def test_folder_without_recordings_does_not_pass():
