@@ -17,6 +17,7 @@ add_project_arguments(
   cc.get_supported_arguments(
     '-Wmissing-prototypes',
     '-Wshadow',
+    '-Wundef',
     '-Wvla',
     '-Wno-missing-field-initializers',
   ),

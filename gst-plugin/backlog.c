@@ -26,7 +26,7 @@ struct _GstTreeKeccakBacklog {
 static gboolean
 pop (GstTreeKeccakBacklog *backlog, gint64 deadline, Item **item)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&backlog->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&backlog->lock);
 
   while (!backlog->items.head && !backlog->closed &&
       g_cond_wait_until (&backlog->has_item, &backlog->lock, deadline))
@@ -78,7 +78,7 @@ gst_tree_keccak_backlog_add (GstTreeKeccakBacklog *backlog, guint track, GstMini
 {
   const gsize size = GST_IS_BUFFER (item) ? gst_buffer_get_size (GST_BUFFER_CAST (item)) : 0;
   const Item own = { track, item, MAX (size, MIN_WEIGHT) };
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&backlog->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&backlog->lock);
 
   while (backlog->size >= MAX_SIZE)
     g_cond_wait (&backlog->has_room, &backlog->lock);

@@ -61,7 +61,7 @@ get_context (guint device)
 {
   static GMutex lock;
   static GHashTable *contexts;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   const Library *library = get_library ();
 
   if (!contexts)

@@ -44,7 +44,7 @@ gst_tree_keccak_labels_free (GstTreeKeccakLabels *labels)
 void
 gst_tree_keccak_labels_take (GstTreeKeccakLabels *labels, const TkEvent *event)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&labels->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&labels->lock);
 
   if (event->type == TK_EVENT_SEGMENT && !event->segment->lost) {
     labels->of_file = !event->segment->roster;

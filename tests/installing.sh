@@ -131,8 +131,7 @@ quietly "$clone/packaging/deb.sh" "$scratch" -Dcuda=$cuda -Dgpus=90
 [[ -z $(git -C "$clone" status --porcelain --ignored) ]] || fail "deb.sh changed the checkout"
 
 prefix=$scratch/prefix
-# Clang 14 takes a g_autoptr that only holds a lock for unused. GCC finds those that are.
-quietly env CC=clang CFLAGS=-Wno-unused-variable \
+quietly env CC=clang \
   meson setup "$clone/build" "$clone" --prefix="$prefix" --libdir=lib \
   -Dwerror=true -Dcuda=disabled -Dffmpeg=enabled -Dpapers=disabled -Dtests=disabled
 quietly meson install -C "$clone/build"

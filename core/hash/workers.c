@@ -70,7 +70,7 @@ get_pool (guint helpers)
   static GMutex lock;
   static GThreadPool *pool;
   static guint size;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
   if (helpers > size) {
     if (pool)

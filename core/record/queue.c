@@ -113,7 +113,7 @@ wait_for_room_locked (TkQueue *queue)
 void
 tk_queue_push (TkQueue *queue, TkJob *job)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
 
   add_locked (queue, job);
   wait_for_room_locked (queue);
@@ -124,7 +124,7 @@ tk_queue_push_bytes (TkQueue *queue, TkJobType type, guint64 offset, const guint
     gboolean sync_after)
 {
   for (gsize done = 0; done < size;) {
-    g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+    G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
     TkJob *job = g_queue_peek_tail (&queue->jobs);
 
     if (type != TK_JOB_BYTES || !job_may_grow (job) ||
@@ -150,7 +150,7 @@ tk_queue_push_bytes (TkQueue *queue, TkJobType type, guint64 offset, const guint
 void
 tk_queue_set_unbounded (TkQueue *queue, gboolean unbounded)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
 
   queue->unbounded = unbounded;
   g_cond_signal (&queue->has_room);
@@ -159,7 +159,7 @@ tk_queue_set_unbounded (TkQueue *queue, gboolean unbounded)
 void
 tk_queue_close (TkQueue *queue)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
 
   queue->closed = TRUE;
   g_cond_signal (&queue->has_job);
@@ -168,7 +168,7 @@ tk_queue_close (TkQueue *queue)
 gboolean
 tk_queue_pop (TkQueue *queue, gint64 deadline, TkJob **job)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
 
   queue->backlog -= queue->in_hand;
   g_cond_signal (&queue->has_room);
@@ -191,7 +191,7 @@ tk_queue_pop (TkQueue *queue, gint64 deadline, TkJob **job)
 void
 tk_queue_peek_segments (TkQueue *queue, GPtrArray *jobs)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
 
   for (const GList *link = queue->jobs.head; link; link = link->next)
     if (((const TkJob *) link->data)->type == TK_JOB_SEGMENT)
@@ -202,7 +202,7 @@ void
 tk_queue_recycle (TkQueue *queue, TkJob *job)
 {
   if (job && job->pages) {
-    g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+    G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
 
     if (queue->spare_size < MAX_SPARE_SIZE) {
       queue->spare_size += job->pages->size;
@@ -215,7 +215,7 @@ tk_queue_recycle (TkQueue *queue, TkJob *job)
 TkPages *
 tk_queue_take_spare (TkQueue *queue)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
   TkPages *pages = g_queue_pop_head (&queue->spares);
 
   if (pages)

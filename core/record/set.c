@@ -73,7 +73,7 @@ gboolean
 tk_set_join (TkSet *set, const TkRecorderOptions *options, const TkShape *shape, guint64 *part,
     GError **error)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
 
   if (set->ended) {
     g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "The split recording has ended");
@@ -122,7 +122,7 @@ begin (TkSet *set, const char *first_location)
 gboolean
 tk_set_open_part (TkSet *set, TkMembership *part, const char *location, GError **error)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
 
   if (!set->path)
     begin (set, location);
@@ -137,7 +137,7 @@ gboolean
 tk_set_close_part (TkSet *set, guint64 part, const TkSeal *seal, const TkDigest *receipt,
     TkDigest *set_receipt, GError **error)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
 
   if (!set->failure && tk_ledger_add_close (set->ledger, part, seal, receipt, &set->failure))
     *set_receipt = *tk_ledger_receipt (set->ledger);
@@ -189,7 +189,7 @@ tk_set_end (TkSet *set, gboolean stopped, const TkListener *listener)
 gboolean
 tk_set_has_ended (TkSet *set)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
 
   return set->ended;
 }

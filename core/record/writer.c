@@ -18,7 +18,7 @@ struct _TkWriter {
 void
 tk_writer_fail (TkWriter *writer, const GError *error)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&writer->failure_lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&writer->failure_lock);
 
   if (g_atomic_int_compare_and_exchange (&writer->failed, FALSE, TRUE))
     tk_listener_tell (

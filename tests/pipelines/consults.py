@@ -49,6 +49,9 @@ def record(*tracks, muxer="matroskamux", path="consult.mkv", properties="", afte
 
 def ffmpeg(line):
     need_program("ffmpeg")
+    # Newer releases ignore that tag, and have an option for the input instead.
+    if "rotate=" in line and "display_rotation" in run(["ffmpeg", "-h", "full"]).stdout:
+        line = re.sub(r"(.*)-metadata:s:v rotate=(\d+)", r"-display_rotation \2 \1", line)
     done = run(["ffmpeg", "-v", "error", "-y", *line.split()])
     assert done.returncode == 0, done.stderr
     return line.split()[-1]
