@@ -73,7 +73,10 @@ def assert_clean(status, stderr):
 
 
 def treekeccak(*arguments, **options):
-    return run([COMMAND, *arguments], **options)
+    done = run([COMMAND, *arguments], **options)
+    if "has no FFmpeg" in done.stderr:
+        need_demuxer()
+    return done
 
 
 @functools.cache
