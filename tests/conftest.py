@@ -3,6 +3,7 @@
 TREEKECCAK_BUILD           the build folder (default: build/ in the repository)
 TREEKECCAK_PRELOAD         LD_PRELOAD for the GStreamer tools, where the plugin is sanitized
 TREEKECCAK_REQUIRE_GPU=1   the cuda tests fail without a GPU, instead of skipping
+TREEKECCAK_MAY_LACK        elements whose absence skips a test, instead of failing it
 TREEKECCAK_PUBLIC_VECTORS  a folder of the published Keccak vectors, to test the model with
 """
 

@@ -94,7 +94,7 @@ run_seal (const TkCommand *command, char **argv)
     .backend = options,
     .segment_duration = TK_DEFAULT_SEGMENT_DURATION };
 
-  g_autoptr (TkProgress) progress = tk_progress_start (tk_measure_work, paths);
+  G_GNUC_UNUSED g_autoptr (TkProgress) progress = tk_progress_start (tk_measure_work, paths);
 
   request.key = key;
   request.manifest = manifest;

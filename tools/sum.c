@@ -74,7 +74,8 @@ hash_files (char *const *paths, const TkShape *shape, TkBackendOptions options, 
   /* A status line would erase what is being typed. */
   const gboolean is_typed =
       g_strv_contains ((const char *const *) paths, "-") && isatty (STDIN_FILENO);
-  g_autoptr (TkProgress) progress = is_typed ? NULL : tk_progress_start (tk_measure_work, paths);
+  G_GNUC_UNUSED g_autoptr (TkProgress) progress =
+      is_typed ? NULL : tk_progress_start (tk_measure_work, paths);
   TkFileHasher *hasher = tk_file_hasher_new (backend, tally->list ? print_check : print_sum, tally);
   for (; *paths; paths++)
     tk_file_hasher_add (hasher, *paths);

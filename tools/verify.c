@@ -131,7 +131,7 @@ run_verify (const TkCommand *command, char **argv)
   options.indices = segments ? indices : NULL;
 
   g_autoptr (TkChecker) checker = tk_checker_new (&options);
-  g_autoptr (TkProgress) progress =
+  G_GNUC_UNUSED g_autoptr (TkProgress) progress =
       tk_progress_start (options.period || options.indices ? NULL : tk_audit_measure, paths);
   TkAudit audit = { checker, show, &run };
   for (char **path = paths; *path; path++)

@@ -77,7 +77,11 @@ SETUPS = {
 
 
 def gst(tool, *arguments, env=None):
-    return run([f"gst-{tool}-1.0", *arguments], env=gstreamer_env() | (env or {}))
+    done = run([f"gst-{tool}-1.0", *arguments], env=gstreamer_env() | (env or {}))
+    for element in os.environ.get("TREEKECCAK_MAY_LACK", "").split():
+        if f'no element "{element}"' in done.stderr:
+            pytest.skip(f"this GStreamer lacks {element}")
+    return done
 
 
 @functools.cache

@@ -61,6 +61,8 @@ def test_webm():
 
 def test_faulty_opus_header_of_mp4mux_is_noted():
     record(muxer="mp4mux", path="consult.mp4")
+    if b"dOps\0\1\x01\x38" in Path("consult.mp4").read_bytes():
+        pytest.skip("this mp4mux writes the header as it should")
     (note,) = check(ffmpeg(f"-i consult.mp4 {COPY} copy.mkv"), "intact")["notes"]
     assert "292 ms early" in note
 

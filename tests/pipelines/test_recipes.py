@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from launching import launch
-from support import COMMAND, TESTS, TIMEOUT, assert_clean, gstreamer_env
+from support import COMMAND, TESTS, TIMEOUT, assert_clean, gstreamer_env, need_demuxer
 
 MANUAL = (TESTS.parent / "docs" / "recipes.md").read_text().replace("\\\n", "")
 RECIPES = dict(re.findall(r"## (.*)\n\n((?:    .*\n)+)", MANUAL))
@@ -69,6 +69,8 @@ def test_every_command_is_in_a_recipe():
 
 @pytest.mark.parametrize("recipe", RECIPES.values(), ids=RECIPES)
 def test_recipe_ends_in_an_intact_recording(recipe, stand_ins):
+    if "frames.tkm" in recipe:
+        need_demuxer()
     if "old/" in recipe:
         Path("old").mkdir()
         launch("audiotestsrc num-buffers=10 ! matroskamux ! filesink location=old/first.mkv")

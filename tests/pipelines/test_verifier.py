@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from consults import CAMERA, MANIFEST, X264, picture, record, sound
 from launching import launch, messages, running, try_launch
-from support import COMMAND, TESTS, flip, gstreamer_env, run, save, sealed, treekeccak
+from support import COMMAND, TESTS, flip, gstreamer_env, need_demuxer, run, save, sealed, treekeccak
 
 PLAYER = (
     "filesrc location={path} ! matroskademux name=d "
@@ -228,10 +228,12 @@ def test_call_sample(mode, status, counts):
 
 
 def test_archive_sample():
+    need_demuxer()
     verdicts = [line.split()[1] for line in sample("archive.sh").stdout.splitlines()]
     assert verdicts == ["INTACT", "INTACT", "INCOMPLETE", "MODIFIED"]
 
 
 def test_sample_before_the_encoder():
+    need_demuxer()
     done = sample("before-encoder.sh")
     assert (done.returncode, done.stdout.count("INTACT")) == (0, 2)
