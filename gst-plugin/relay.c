@@ -216,7 +216,11 @@ take_sink_event (GstPad *pad, GstObject *parent, GstEvent *event)
     if (klass->pass_event)
       klass->pass_event (self, source, &event);
   }
-  return gst_pad_event_default (pad, parent, event);
+
+  /* Source pads stop first, and upstream would make an error of a sticky event that is refused. */
+  const gboolean is_sticky = GST_EVENT_IS_STICKY (event) != 0;
+  return gst_pad_event_default (pad, parent, event) ||
+      (is_sticky && !(source && gst_pad_is_active (source)));
 }
 
 static gboolean

@@ -202,6 +202,20 @@ GST_START_TEST (test_flush_is_an_error_that_loses_no_buffer)
 }
 GST_END_TEST
 
+/* An element that stops turns its source pads off first. */
+GST_START_TEST (test_event_that_comes_while_it_stops_is_no_error)
+{
+  g_autoptr (Bench) bench = bench_new ("treekeccak");
+  g_autoptr (GstPad) source = gst_element_get_static_pad (bench->filter, "src_0");
+  GstHarness *track = bench->tracks[0];
+
+  gst_pad_set_active (source, FALSE);
+  gst_harness_push_event (track, gst_event_new_tag (gst_tag_list_new (GST_TAG_TITLE, "a", NULL)));
+  fail_unless_equals_int (
+      gst_harness_push (track, gst_harness_create_buffer (track, 10)), GST_FLOW_FLUSHING);
+}
+GST_END_TEST
+
 GST_START_TEST (test_track_that_falls_silent_gets_its_record)
 {
   g_autoptr (Bench) bench = bench_new ("treekeccak segment-duration=1000000");
@@ -274,6 +288,7 @@ filter_suite (void)
   tcase_add_loop_test (cases, test_seal_waits_for_each_track_to_end_or_go, 0, 2);
   tcase_add_test (cases, test_flush_is_an_error_that_loses_no_buffer);
   tcase_add_test (cases, test_track_that_falls_silent_gets_its_record);
+  tcase_add_test (cases, test_event_that_comes_while_it_stops_is_no_error);
   tcase_add_test (cases, test_call_stops_at_any_time_and_starts_again);
   return suite;
 }
