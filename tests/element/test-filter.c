@@ -254,6 +254,8 @@ GST_START_TEST (test_call_stops_at_any_time_and_starts_again)
     gst_element_set_state (pipeline, GST_STATE_PLAYING);
     g_usleep ((gulong) round * 700);
     if (round % 3 == 0) {
+      /* A bin that is given new targets while it prerolls may never reach the last of them. */
+      gst_element_get_state (pipeline, NULL, NULL, PATIENCE);
       gst_element_set_state (pipeline, GST_STATE_PAUSED);
       gst_element_set_state (pipeline, GST_STATE_PLAYING);
     }
