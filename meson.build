@@ -43,6 +43,7 @@ subdir('core')
 subdir('gst-plugin')
 subdir('tools')
 subdir('data')
+executable('bus-sample', 'samples/bus/hashes.c', dependencies: gst_deps[0])
 has_papers = get_option('papers').require(cuda_dep.found()).allowed()
 if has_papers
   subdir('cuda/papers')
