@@ -40,6 +40,8 @@ def type_in(line):
     """A recording gets its Ctrl-C once it has listed some segments."""
     records = "gst-launch" in line or "hls.py" in line
     env = environ | {"PATH": f"{COMMAND.parent}:{environ['PATH']}"}
+    # The camera needs no proxy, and libproxy throws exceptions that a preloaded ASan cannot take.
+    env["GIO_USE_PROXY_RESOLVER"] = "dummy"
     with subprocess.Popen(
         f"exec {line}",
         shell=True,
