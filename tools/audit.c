@@ -23,21 +23,33 @@ audit_pair (const TkAudit *audit, const char *path, const char *manifest)
   audit->show (report, audit->data);
 }
 
+/* Returns whether any of @files is media of the name of this manifest of frames. */
+static gboolean
+audit_copies (const TkAudit *audit, const char *manifest, const GPtrArray *files)
+{
+  g_autofree char *stem = g_strndup (manifest, strlen (manifest) - strlen (TK_FRAMES_SUFFIX) + 1);
+  gboolean any = FALSE;
+
+  for (guint i = tk_folder_list_seek (files, stem);
+       i < files->len && g_str_has_prefix (files->pdata[i], stem); i++) {
+    g_autofree char *own = tk_frames_manifest_of_file (files->pdata[i]);
+
+    if (g_str_equal (own, manifest) && tk_is_named_like_media (files->pdata[i])) {
+      audit_pair (audit, files->pdata[i], manifest);
+      any = TRUE;
+    }
+  }
+  return any;
+}
+
 /* A manifest that is named for frames goes with the media of its name among @files, if any. */
 static void
 audit_manifest (const TkAudit *audit, const char *manifest, const GPtrArray *files)
 {
   g_autofree char *path = tk_file_of_manifest (manifest);
-  gboolean has_copies = FALSE;
+  const gboolean has_copies = files && g_str_has_suffix (manifest, TK_FRAMES_SUFFIX) &&
+      audit_copies (audit, manifest, files);
 
-  for (guint i = 0; files && g_str_has_suffix (manifest, TK_FRAMES_SUFFIX) && i < files->len; i++) {
-    g_autofree char *own = tk_frames_manifest_of_file (files->pdata[i]);
-
-    if (g_str_equal (own, manifest) && tk_is_named_like_media (files->pdata[i])) {
-      audit_pair (audit, files->pdata[i], manifest);
-      has_copies = TRUE;
-    }
-  }
   if (!has_copies || g_file_test (path, G_FILE_TEST_EXISTS))
     audit_pair (audit, path, manifest);
 }

@@ -51,10 +51,28 @@ tk_folder_list (const char *folder, TkTroubleFunction trouble, gpointer data)
   return files;
 }
 
+guint
+tk_folder_list_seek (const GPtrArray *files, const char *path)
+{
+  guint first = 0;
+
+  for (guint end = files->len; first < end;) {
+    const guint middle = first + (end - first) / 2;
+
+    if (strcmp (files->pdata[middle], path) < 0)
+      first = middle + 1;
+    else
+      end = middle;
+  }
+  return first;
+}
+
 gboolean
 tk_folder_list_has (const GPtrArray *files, const char *path)
 {
-  return files->len > 0 && bsearch (&path, files->pdata, files->len, sizeof path, compare_paths);
+  const guint place = tk_folder_list_seek (files, path);
+
+  return place < files->len && g_str_equal (files->pdata[place], path);
 }
 
 GPtrArray *

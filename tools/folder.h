@@ -9,6 +9,9 @@ typedef void (*TkTroubleFunction) (const char *path, GError *error, gpointer dat
 /* The paths of all files at any depth, sorted. What cannot be looked into goes to @trouble. */
 GPtrArray *tk_folder_list (const char *folder, TkTroubleFunction trouble, gpointer data);
 
+/* Where @path is or would be, and so the first of those that begin with it. */
+guint tk_folder_list_seek (const GPtrArray *files, const char *path);
+
 gboolean tk_folder_list_has (const GPtrArray *files, const char *path);
 
 /* What is in one folder, in order, each behind @prefix: the folder and a slash, or nothing. */
