@@ -56,7 +56,7 @@ core_library = static_library(
   'frames/sound.c',
   'hash/backend.c',
   'hash/backend-cpu.c',
-  cuda_dep.found() ? 'hash/backend-cuda.c' : 'hash/backend-no-cuda.c',
+  cuda_dep.found() ? ['hash/backend-cuda.c', 'hash/copier.c'] : 'hash/backend-no-cuda.c',
   'hash/pages.c',
   'hash/shape.c',
   'hash/source.c',

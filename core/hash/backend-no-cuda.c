@@ -1,4 +1,4 @@
-/* Stands in for backend-cuda.c in a build without CUDA. */
+/* Stands in for backend-cuda.c and its copier in a build without CUDA. */
 #include "hash/backend.h"
 
 GStrv
