@@ -1,6 +1,7 @@
 #include "frames.h"
 
 #include "frames/opaque.h"
+#include "manifest/formats.h"
 #include "times.h"
 
 #include <string.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "coding.h"
+#include "manifest/formats.h"
 #include "manifest/roster.h"
-#include "manifest/tracks.h"
 #include "video-layout.h"
 
 #include <gst/audio/audio.h>

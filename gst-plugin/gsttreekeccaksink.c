@@ -16,6 +16,7 @@
 
 #include "cuda-memory.h"
 #include "feed.h"
+#include "manifest/names.h"
 #include "messages.h"
 #include "output.h"
 #include "plugin.h"

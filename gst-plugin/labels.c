@@ -1,5 +1,6 @@
 #include "labels.h"
 
+#include "manifest/tracks.h"
 #include "messages.h"
 
 struct _GstTreeKeccakLabels {

@@ -1,7 +1,6 @@
 /* The hashes that the filter sends downstream with its tracks, as tags and as a meta. */
 #pragma once
 
-#include "manifest/tracks.h"
 #include "record/events.h"
 
 #include <gst/gst.h>

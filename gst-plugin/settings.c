@@ -1,6 +1,7 @@
 #include "settings.h"
 
 #include "hash/workers.h"
+#include "manifest/names.h"
 #include "times.h"
 
 #include <sys/stat.h>

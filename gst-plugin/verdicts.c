@@ -3,7 +3,7 @@
 #include "times.h"
 
 static GstStructure *
-describe (const char *name, TkVerdict verdict, const TkTally *frames)
+describe (const char *name, TkVerdict verdict, const TkFrameCounts *frames)
 {
   /* clang-format off */
   return gst_structure_new (name,

@@ -2,6 +2,7 @@
 
 #include "command.h"
 #include "folder.h"
+#include "manifest/names.h"
 
 #include <string.h>
 

@@ -16,11 +16,16 @@ find_module (void)
                                                  : g_build_filename (TK_MODULE_DIR, MODULE, NULL);
 }
 
-static TkDemuxed
-demux (const TkInput *input, TkManifest *manifest, const TkFrameTaker *taker, GError **error)
+TkDemuxed
+tk_demux_by_module (
+    const TkInput *input, TkManifest *manifest, const TkFrameTaker *taker, GError **error)
 {
   static TkDemuxFunction loaded;
 
+  if (!TK_HAS_FFMPEG) {
+    g_set_error (error, TK_ERROR, TK_ERROR_READ, "This build has no FFmpeg to find frames with");
+    return TK_DEMUXED_UNABLE;
+  }
   if (!loaded) {
     g_autofree char *path = find_module ();
     void *module = dlopen (path, RTLD_LAZY);
@@ -32,10 +37,4 @@ demux (const TkInput *input, TkManifest *manifest, const TkFrameTaker *taker, GE
 
   g_set_error (error, TK_ERROR, TK_ERROR_READ, "Cannot load FFmpeg: %s", dlerror ());
   return TK_DEMUXED_UNABLE;
-}
-
-TkDemuxFunction
-tk_demuxing_get (void)
-{
-  return TK_HAS_FFMPEG ? demux : NULL;
 }

@@ -3,5 +3,6 @@
 
 #include "verify/demuxer.h"
 
-/* NULL in a build without FFmpeg. */
-TkDemuxFunction tk_demuxing_get (void);
+/* A TkDemuxFunction. */
+TkDemuxed tk_demux_by_module (
+    const TkInput *input, TkManifest *manifest, const TkFrameTaker *taker, GError **error);

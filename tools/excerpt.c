@@ -3,6 +3,7 @@
 #include "excerpt-plan.h"
 #include "lines.h"
 #include "manifest/ledger.h"
+#include "manifest/names.h"
 #include "text.h"
 #include "wording.h"
 

@@ -86,12 +86,3 @@ tk_folder_list_flat (const char *prefix)
   g_ptr_array_sort (files, compare_paths);
   return files;
 }
-
-gboolean
-tk_is_named_like_media (const char *path)
-{
-  return g_regex_match_simple (
-      "\\.(3gp|aac|asf|avi|flac|flv|h26[45]|m2ts|m4[avs]|mk[av]|mov|mp[34g]|mpeg|mts|mxf|og[agv]|"
-      "opus|ts|wav|webm|wmv|y4m|yuv)\\z",
-      path, G_REGEX_RAW | G_REGEX_CASELESS, 0);
-}

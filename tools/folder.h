@@ -16,5 +16,3 @@ gboolean tk_folder_list_has (const GPtrArray *files, const char *path);
 
 /* What is in one folder, in order, each behind @prefix: the folder and a slash, or nothing. */
 GPtrArray *tk_folder_list_flat (const char *prefix);
-
-gboolean tk_is_named_like_media (const char *path);

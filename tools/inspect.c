@@ -1,4 +1,5 @@
 #include "check-options.h"
+#include "manifest/names.h"
 #include "print-report.h"
 
 static int

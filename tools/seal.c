@@ -1,6 +1,7 @@
 #include "command.h"
 #include "demuxing.h"
 #include "evidence/key-file.h"
+#include "manifest/names.h"
 #include "progress.h"
 #include "record/sealer.h"
 #include "terminal.h"
@@ -99,7 +100,7 @@ run_seal (const TkCommand *command, char **argv)
   request.key = key;
   request.manifest = manifest;
   request.frames = frames ? &recording : NULL;
-  request.demux = tk_demuxing_get ();
+  request.demux = tk_demux_by_module;
   for (char **path = paths; *path; path++)
     if (!seal_one (request, *path, backend))
       status = TK_EXIT_TROUBLE;

@@ -3,6 +3,7 @@
 #include "draft.h"
 #include "input.h"
 #include "manifest/ledger.h"
+#include "manifest/names.h"
 #include "text.h"
 #include "verify/checker.h"
 

@@ -84,7 +84,7 @@ run_verify (const TkCommand *command, char **argv)
   g_autofree char *html = NULL;
   gboolean thumbnails = FALSE;
   g_auto (TkEvidenceOptions) evidence = { NULL };
-  TkCheckOptions options = { .demux = tk_demuxing_get () };
+  TkCheckOptions options = { .demux = tk_demux_by_module };
   Run run = { .verdict = TK_VERDICT_INTACT };
   const GOptionEntry entries[] = {
     { "manifest", 0, 0, G_OPTION_ARG_FILENAME, &manifest, "Use this instead of PATH.tkm", "FILE" },

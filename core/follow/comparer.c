@@ -1,7 +1,7 @@
 #include "follow/comparer.h"
 
 #include "frames/marker.h"
-#include "manifest/tracks.h"
+#include "manifest/formats.h"
 
 struct _TkComparer {
   TkShape shape;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "follow/follower.h"
+#include "manifest/formats.h"
 #include "manifest/tracks.h"
 
 /* A frame is taken to be a given listed one by its time if it is this near. Containers round by

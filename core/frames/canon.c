@@ -2,6 +2,7 @@
 
 #include "frames/parameter-sets.h"
 #include "frames/sound.h"
+#include "manifest/formats.h"
 
 #include <string.h>
 

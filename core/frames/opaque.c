@@ -1,5 +1,9 @@
 #include "frames/opaque.h"
 
+#include "manifest/formats.h"
+
+#include "digest.h"
+
 #include <string.h>
 
 #define OPAQUE "opaque "

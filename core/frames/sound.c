@@ -1,6 +1,7 @@
 #include "frames/sound.h"
 
 #include "frames/bits.h"
+#include "manifest/formats.h"
 
 #include <string.h>
 

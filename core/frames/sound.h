@@ -3,7 +3,7 @@
 
 #include "frames/canon.h"
 #include "frames/pieces.h"
-#include "manifest/tracks.h"
+#include "manifest/formats.h"
 
 typedef struct {
   gboolean is_opus;

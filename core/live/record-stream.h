@@ -27,8 +27,4 @@ gboolean tk_record_stream_take (
     TkRecordStream *stream, const char *text, gsize size, GError **error);
 gboolean tk_record_stream_end (TkRecordStream *stream, GError **error);
 
-/* Tells of a manifest's lines in the same way. Fails where it cannot be used at all. */
-gboolean tk_record_stream_read_manifest (
-    const char *path, const TkTrust *trust, const TkRecordListener *listener, GError **error);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkRecordStream, tk_record_stream_free)

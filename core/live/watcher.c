@@ -1,6 +1,6 @@
 #include "live/watcher.h"
 
-#include "live/record-stream.h"
+#include "live/record-file.h"
 #include "manifest/tracks.h"
 
 /* Frames without a record are told of this often, and not one by one. */
@@ -13,7 +13,7 @@ typedef struct {
   TkFollower *follower;
   gint64 last_arrival;
 
-  TkTally strays; /* yet to be told */
+  TkFrameCounts strays; /* yet to be told */
   gint64 strays_told;
 } Track;
 
@@ -39,7 +39,7 @@ struct _TkWatcher {
 };
 
 static void
-add_up (TkTally *total, const TkTally *more)
+add_up (TkFrameCounts *total, const TkFrameCounts *more)
 {
   total->found += more->found;
   total->missing += more->missing;
@@ -70,7 +70,7 @@ tell_strays (Track *track)
 
   if (track->strays.added + track->strays.unlisted == 0)
     return;
-  track->strays = (TkTally){ 0 };
+  track->strays = (TkFrameCounts){ 0 };
   track->strays_told = track->watcher->now;
   tell (track->watcher, &verdict);
 }
@@ -95,7 +95,7 @@ take_outcome (const TkOutcome *outcome, gpointer data)
 
   /* The digest alone does not say which. */
   if (outcome->differs)
-    verdict.frames = (TkTally){ .altered = outcome->found ? outcome->found : segment->frames,
+    verdict.frames = (TkFrameCounts){ .altered = outcome->found ? outcome->found : segment->frames,
       .added = outcome->added };
   if (verdict.frames.altered > 0 || verdict.frames.added > 0)
     verdict.verdict = TK_VERDICT_MODIFIED;
@@ -341,7 +341,7 @@ tk_watcher_new (const TkWatchOptions *options, GError **error)
 
   if (!options->manifest)
     watcher->records = tk_record_stream_new (options->trust, &listener);
-  else if (tk_record_stream_read_manifest (options->manifest, options->trust, &listener, error))
+  else if (tk_record_file_read (options->manifest, options->trust, &listener, error))
     close_listings (watcher);
   else
     return NULL;

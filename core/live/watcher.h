@@ -15,11 +15,11 @@ typedef struct {
   guint64 altered;
   guint64 added;
   guint64 unlisted; /* their record did not come, so nothing is known of them */
-} TkTally;
+} TkFrameCounts;
 
 typedef struct {
   TkVerdict verdict;
-  TkTally frames;
+  TkFrameCounts frames;
   guint64 segments;
   guint64 intact_segments;
   guint64 faults;
@@ -32,7 +32,7 @@ typedef struct {
   TkVerdict verdict;
   guint track;
   const TkSegment *segment; /* NULL for frames that are of none */
-  TkTally frames;
+  TkFrameCounts frames;
 } TkWatchVerdict;
 
 typedef struct {

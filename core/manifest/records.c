@@ -92,37 +92,3 @@ tk_segments_top (const GArray *segments, TkDigest *top, GError **error)
     tk_segment_add_to_top (&g_array_index (segments, TkSegment, i), shake);
   return tk_shake_finish (shake, top, error);
 }
-
-char *
-tk_manifest_of_file (const char *path)
-{
-  return g_strconcat (path, TK_MANIFEST_SUFFIX, NULL);
-}
-
-char *
-tk_file_of_manifest (const char *path)
-{
-  return g_strndup (path, strlen (path) - strlen (TK_MANIFEST_SUFFIX));
-}
-
-char *
-tk_frames_manifest_of_file (const char *path)
-{
-  const char *dot = strrchr (path, '.');
-  g_autofree char *stem =
-      g_strndup (path, dot && !strchr (dot, '/') ? (gsize) (dot - path) : strlen (path));
-
-  return g_strconcat (stem, TK_FRAMES_SUFFIX, NULL);
-}
-
-gboolean
-tk_is_named_like_manifest (const char *path)
-{
-  return g_str_has_suffix (path, TK_MANIFEST_SUFFIX) || g_str_has_suffix (path, TK_SET_SUFFIX);
-}
-
-char *
-tk_manifest_named_by (const char *path)
-{
-  return tk_is_named_like_manifest (path) ? g_strdup (path) : tk_manifest_of_file (path);
-}

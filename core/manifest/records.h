@@ -5,9 +5,6 @@
 
 #define TK_FORMAT_NAME "treekeccak"
 #define TK_FORMAT_VERSION 1
-#define TK_MANIFEST_SUFFIX ".tkm"
-#define TK_FRAMES_SUFFIX ".frames" TK_MANIFEST_SUFFIX
-#define TK_SET_SUFFIX ".tks"
 
 #define TK_DEFAULT_SEGMENT_DURATION (2 * G_TIME_SPAN_SECOND)
 #define TK_DEFAULT_SEGMENT_SIZE ((guint64) 32 << 20)
@@ -112,17 +109,3 @@ void tk_segment_add_to_top (const TkSegment *segment, TkShake *shake);
 
 /* The top of a file, from an array of TkSegment. */
 gboolean tk_segments_top (const GArray *segments, TkDigest *top, GError **error);
-
-/* They add and remove TK_MANIFEST_SUFFIX. */
-char *tk_manifest_of_file (const char *path);
-char *tk_file_of_manifest (const char *path);
-
-/* The manifest for the frames of a file and of its copies in other containers: consult.frames.tkm
- * for consult.mp4 and for consult.mkv. */
-char *tk_frames_manifest_of_file (const char *path);
-
-/* Like that of a recording or that of a set. */
-gboolean tk_is_named_like_manifest (const char *path);
-
-/* @path itself if that is named like a manifest; else the manifest of that file. */
-char *tk_manifest_named_by (const char *path);

@@ -1,7 +1,8 @@
 #include "manifest/roster.h"
 
+#include "evidence/crypto.h"
 #include "manifest/anchor.h"
-#include "manifest/tracks.h"
+#include "manifest/formats.h"
 
 #include <string.h>
 
@@ -68,16 +69,13 @@ tk_roster_can_be_followed (const TkRoster *roster)
   return roster->frames || tk_roster_is_of_samples (roster);
 }
 
-/* g_base64_decode() would skip what does not belong. */
 static TkMark *
 read_marks (TkFields *fields, gsize count)
 {
-  const char *text = tk_fields_string (fields, "marks");
   gsize size = 0;
-  g_autofree guint8 *bytes = g_base64_decode (text, &size);
-  g_autofree char *again = g_base64_encode (bytes, size);
+  g_autofree guint8 *bytes = tk_base64_decode (tk_fields_string (fields, "marks"), &size);
 
-  if (size == count * sizeof (TkMark) && g_str_equal (text, again))
+  if (bytes && size == count * sizeof (TkMark))
     return (TkMark *) g_steal_pointer (&bytes);
   tk_fields_reject (fields, "marks");
   return NULL;

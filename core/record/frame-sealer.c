@@ -67,8 +67,6 @@ tk_seal_frames (const TkInput *input, TkDemuxFunction demux, const TkRecorderOpt
   Sealing sealing = { .first = TK_NO_PERIOD, .seal = seal, .receipt = receipt };
   TkRecorderOptions own = *options;
 
-  if (!demux)
-    return refuse (input, "This build has no FFmpeg to find them with", error);
   if (demux (input, NULL, &(TkFrameTaker){ look_at, &sealing }, error) == TK_DEMUXED_NOTHING)
     return refuse (input, "It is no container that can be read", error);
   if (*error || sealing.seen == 0)

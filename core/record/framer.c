@@ -2,7 +2,7 @@
 
 #include "frames/marker.h"
 #include "manifest/anchor.h"
-#include "manifest/tracks.h"
+#include "manifest/formats.h"
 #include "record/cuts.h"
 
 /* A segment of samples has one time for them all, so it ends where their times jump further. */

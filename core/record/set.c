@@ -2,6 +2,7 @@
 
 #include "evidence/key-file.h"
 #include "manifest/ledger.h"
+#include "manifest/names.h"
 
 #include <string.h>
 

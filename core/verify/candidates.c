@@ -1,6 +1,7 @@
 #include "verify/candidates.h"
 
 #include "manifest/membership.h"
+#include "manifest/names.h"
 #include "table-keys.h"
 
 struct _TkCandidates {

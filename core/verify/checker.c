@@ -1,11 +1,11 @@
 #include "verify/checker.h"
 
-#include "manifest/tracks.h"
 #include "verify/resync.h"
-#include "verify/survey-spans.h"
+
+#include "manifest/names.h"
+#include "verify/container-check.h"
 #include "verify/verdict.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* Each attempt after the first needs a rewrite to fall between two reads of the manifest. */
@@ -58,58 +58,6 @@ tk_checker_load (const TkChecker *checker, const char *path, GError **error)
   if (input && !manifest)
     g_prefix_error (error, "Cannot use the manifest \"%s\": ", name);
   return manifest;
-}
-
-gboolean
-tk_check_options_want (const TkCheckOptions *options, const TkSegment *segment)
-{
-  if (options->indices &&
-      (segment->index < options->indices[0] || segment->index > options->indices[1]))
-    return FALSE;
-  return !options->period || tk_period_overlaps (segment->time, *options->period);
-}
-
-static guint8 *
-select_segments (const TkCheckOptions *options, const TkManifest *manifest, GError **error)
-{
-  const GArray *segments = manifest->segments;
-  g_autofree guint8 *states = g_malloc0 (segments->len + 1);
-  gboolean any_time = FALSE;
-  guint first = segments->len, end = 0;
-  guint64 listed = 0;
-
-  for (guint i = 0; i < segments->len; i++) {
-    const TkSegment *segment = &g_array_index (segments, TkSegment, i);
-
-    if (tk_check_options_want (options, segment)) {
-      first = MIN (first, i);
-      end = i + 1;
-    }
-    any_time |= segment->time.start != TK_NO_TIME;
-    listed = MAX (listed, segment->index + 1);
-  }
-
-  /* Those in between are taken too, with a time or without, so that the part is one stretch. */
-  for (guint i = first; i < end; i++)
-    if (!options->takes_excerpts || options->period || options->indices ||
-        tk_manifest_holds (manifest, i))
-      states[i] = TK_SEGMENT_WANTED;
-
-  const guint64 *indices = options->indices;
-  const guint64 highest = !indices ? 0 : indices[indices[1] != TK_NO_SEGMENT];
-  if (indices && highest >= listed)
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
-        "There is no segment %" PRIu64 "; the manifest lists %" PRIu64 ", counted from 0", highest,
-        listed);
-  else if (options->period && !any_time)
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
-        "The manifest gives no times, so a part of it can be chosen by segments only");
-  else if ((indices || options->period) && end == 0)
-    g_set_error (
-        error, TK_ERROR, TK_ERROR_INVALID, "No segment lies in the part that was asked for");
-  else
-    return g_steal_pointer (&states);
-  return NULL;
 }
 
 static gboolean
@@ -180,7 +128,8 @@ carry_over (const TkManifest *older, const guint8 *found, const TkManifest *newe
 static guint8 *
 compare_until_settled (TkChecker *checker, TkReport *report, TkInput *input)
 {
-  g_autofree guint8 *states = select_segments (&checker->options, report->manifest, &report->error);
+  g_autofree guint8 *states =
+      tk_select_segments (&checker->options, report->manifest, &report->error);
 
   for (int attempt = 1; states && compare (checker, report, input, states); attempt++) {
     const TkManifest *older = report->manifest;
@@ -195,7 +144,7 @@ compare_until_settled (TkChecker *checker, TkReport *report, TkInput *input)
 
     g_autofree guint8 *found = g_steal_pointer (&states);
     g_clear_error (&report->error);
-    states = select_segments (&checker->options, newer, &report->error);
+    states = tk_select_segments (&checker->options, newer, &report->error);
     const gboolean confirmed = states && carry_over (older, found, newer, states);
 
     tk_manifest_free (report->manifest);
@@ -236,65 +185,6 @@ may_be_shifted (const TkReport *report, const guint8 *states)
       !manifest->is_excerpt && manifest->faults.total == 0 && any_mismatch (manifest, states);
 }
 
-/* Pixels and samples may look like anything, so a file of their very size is taken for them. */
-static gboolean
-may_be_container (const TkManifest *manifest, const TkInput *input)
-{
-  const GArray *segments = manifest->segments;
-
-  if (manifest->tracks != 1 ||
-      input->size != tk_span_of_segments (manifest, 0, segments->len).bytes.size)
-    return manifest->covers == TK_COVERS_FRAMES && (manifest->tracks > 0 || input->size > 0);
-
-  const TkRoster *first = g_array_index (segments, TkSegment, 0).roster;
-  return !g_str_has_prefix (first->format, TK_RAW_VIDEO) && !tk_roster_is_of_samples (first);
-}
-
-static gboolean
-lists_each_frame (const TkManifest *manifest)
-{
-  for (guint i = 0; i < manifest->segments->len; i++)
-    if (!tk_roster_can_be_followed (g_array_index (manifest->segments, TkSegment, i).roster))
-      return FALSE;
-  return TRUE;
-}
-
-/* Returns FALSE, and leaves the report alone, if the file may yet be a bare stream. @unable then
- * gets the reason, if that is only because no container could be read here. */
-static gboolean
-check_container (const TkChecker *checker, TkReport *report, const TkInput *input, GError **unable)
-{
-  TkManifest *manifest = report->manifest;
-  const TkCheckOptions *options = &checker->options;
-  g_autofree guint8 *chosen = select_segments (options, manifest, &report->error);
-  g_autoptr (TkSurvey) survey = NULL;
-  TkBackendOptions backend = options->backend;
-
-  backend.work = input->size + 1;
-  if (!options->demux)
-    g_set_error (unable, TK_ERROR, TK_ERROR_READ, "This build has no FFmpeg to find frames with");
-  else if (chosen && lists_each_frame (manifest))
-    survey = tk_survey_new (input, manifest, options->demux, &backend, &report->error);
-
-  if (survey && survey->unable) {
-    *unable = g_steal_pointer (&survey->unable);
-  } else if (survey && survey->demuxed != TK_DEMUXED_NOTHING) {
-    report->has_file = TRUE;
-    report->file_size = input->size;
-    tk_report_add_survey (report, survey, options);
-  }
-
-  if (report->is_container || report->error || manifest->tracks <= 1)
-    return report->is_container || report->error;
-  if (*unable)
-    report->error = g_steal_pointer (unable);
-  else
-    g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
-        "The manifest covers the frames of %u tracks, and %s", manifest->tracks,
-        survey ? "the file is no container that can be read" : "does not list them one by one");
-  return TRUE;
-}
-
 /* As a container looks when it is taken for a bare stream. */
 static gboolean
 is_unlike (const TkManifest *manifest, const TkInput *input, const guint8 *states)
@@ -318,8 +208,7 @@ tk_checker_check (TkChecker *checker, const char *path, const char *manifest_pat
     return report;
 
   if (tk_checker_accepts (report, FALSE) &&
-      !(may_be_container (report->manifest, input) &&
-          check_container (checker, report, input, &unable)))
+      !tk_check_container (report, input, &checker->options, &unable))
     findings.states = compare_until_settled (checker, report, input);
   if (unable && findings.states && !report->error &&
       is_unlike (report->manifest, input, findings.states)) {

@@ -1,22 +1,8 @@
 /* Checks recordings against their manifests. */
 #pragma once
 
-#include "hash/backend.h"
-#include "verify/demuxer.h"
 #include "verify/report.h"
-
-typedef struct {
-  TkBackendOptions backend;
-  TkEvidence evidence;
-  gboolean takes_excerpts; /* what an excerpt or a clip leaves out is not asked for */
-  TkDemuxFunction demux;   /* optional: for the frames in a container */
-
-  /* A partial check takes the segments that meet both of these. */
-  const TkPeriod *period; /* those that overlap it; or NULL */
-  const guint64 *indices; /* the first and the last, which may be TK_NO_SEGMENT; or NULL */
-} TkCheckOptions;
-
-gboolean tk_check_options_want (const TkCheckOptions *options, const TkSegment *segment);
+#include "verify/selection.h"
 
 typedef struct _TkChecker TkChecker;
 

@@ -1,6 +1,6 @@
 #include "verify/compare.h"
 
-#include "manifest/tracks.h"
+#include "manifest/formats.h"
 #include "mapping.h"
 
 #define BATCH_SEGMENTS 8192

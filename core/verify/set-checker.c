@@ -1,6 +1,7 @@
 #include "verify/set-checker.h"
 
 #include "manifest/membership.h"
+#include "manifest/names.h"
 #include "table-keys.h"
 #include "verify/verdict.h"
 
@@ -23,72 +24,73 @@ typedef struct {
   TkReportFunction show;
   gpointer data;
   TkManifest *newer; /* the set's, once it has grown */
-} Survey;
+} Inventory;
 
 static TkPartFinding *
-finding_at (const Survey *survey, guint position)
+finding_at (const Inventory *inventory, guint position)
 {
-  return &g_array_index (survey->findings, TkPartFinding, position);
+  return &g_array_index (inventory->findings, TkPartFinding, position);
 }
 
 static TkPartFinding *
-find_place (const Survey *survey, const char *path)
+find_place (const Inventory *inventory, const char *path)
 {
   g_autofree char *absolute = g_canonicalize_filename (path, NULL);
 
-  return g_hash_table_lookup (survey->places, absolute);
+  return g_hash_table_lookup (inventory->places, absolute);
 }
 
 static void
-list_parts (Survey *survey)
+list_parts (Inventory *inventory)
 {
-  g_autoptr (GPtrArray) parts = tk_parts_list (survey->set->parts);
+  g_autoptr (GPtrArray) parts = tk_parts_list (inventory->set->parts);
 
-  g_array_set_size (survey->findings, parts->len);
+  g_array_set_size (inventory->findings, parts->len);
   for (guint i = 0; i < parts->len; i++) {
     const TkPart *part = parts->pdata[i];
-    TkPartFinding *finding = finding_at (survey, i);
+    TkPartFinding *finding = finding_at (inventory, i);
 
     finding->index = part->index;
-    finding->path = g_build_filename (survey->folder, part->name, NULL);
+    finding->path = g_build_filename (inventory->folder, part->name, NULL);
     finding->holds = TK_NO_PART;
     if (!part->rotated)
-      g_hash_table_insert (survey->places, g_canonicalize_filename (finding->path, NULL), finding);
+      g_hash_table_insert (
+          inventory->places, g_canonicalize_filename (finding->path, NULL), finding);
   }
 }
 
 /* The set's report tells of whatever lies in a listed place. But another recording there is left
  * to be checked as well, like a second copy of a part. */
 static void
-claim_candidates (Survey *survey, const TkCandidates *candidates)
+claim_candidates (Inventory *inventory, const TkCandidates *candidates)
 {
-  const GPtrArray *members = tk_candidates_of_set (candidates, survey->set->recording);
+  const GPtrArray *members = tk_candidates_of_set (candidates, inventory->set->recording);
 
   for (guint i = 0; members && i < members->len; i++) {
     TkCandidate *member = members->pdata[i];
 
-    if (!member->claimed && !g_hash_table_contains (survey->members, &member->membership.index))
-      g_hash_table_insert (survey->members, &member->membership.index, member);
+    if (!member->claimed && !g_hash_table_contains (inventory->members, &member->membership.index))
+      g_hash_table_insert (inventory->members, &member->membership.index, member);
   }
 
-  for (guint i = 0; i < survey->findings->len; i++) {
-    const TkPartFinding *finding = finding_at (survey, i);
+  for (guint i = 0; i < inventory->findings->len; i++) {
+    const TkPartFinding *finding = finding_at (inventory, i);
     TkCandidate *there = tk_candidates_at (candidates, finding->path);
 
     if (there &&
-        (!there->has_header || g_str_equal (there->membership.set, survey->set->recording)))
+        (!there->has_header || g_str_equal (there->membership.set, inventory->set->recording)))
       there->claimed = TRUE;
   }
 }
 
 /* Returns the state that the part has unless it is found elsewhere. */
 static TkPartState
-look_at_place (const Survey *survey, const TkPart *part, TkPartFinding *finding)
+look_at_place (const Inventory *inventory, const TkPart *part, TkPartFinding *finding)
 {
   g_autofree char *manifest = tk_manifest_of_file (finding->path);
   TkMembership there;
   const gboolean has_header = tk_membership_peek (manifest, &there);
-  const gboolean is_ours = g_str_equal (there.set, survey->set->recording);
+  const gboolean is_ours = g_str_equal (there.set, inventory->set->recording);
 
   if (is_ours && there.index == part->index)
     return TK_PART_IN_PLACE;
@@ -116,11 +118,11 @@ is_unchanged (const TkCandidate *candidate)
 }
 
 static void
-locate (const Survey *survey, const TkPart *part, TkPartFinding *finding)
+locate (const Inventory *inventory, const TkPart *part, TkPartFinding *finding)
 {
-  TkCandidate *member = g_hash_table_lookup (survey->members, &part->index);
+  TkCandidate *member = g_hash_table_lookup (inventory->members, &part->index);
 
-  finding->state = look_at_place (survey, part, finding);
+  finding->state = look_at_place (inventory, part, finding);
   if (finding->state == TK_PART_IN_PLACE) {
     finding->found = g_strdup (finding->path);
   } else if (member && is_unchanged (member)) {
@@ -128,8 +130,8 @@ locate (const Survey *survey, const TkPart *part, TkPartFinding *finding)
     const gboolean has_stand_in = !part->rotated && g_file_test (finding->path, G_FILE_TEST_EXISTS);
 
     finding->found = g_strdup (member->path);
-    finding->state =
-        has_stand_in || find_place (survey, finding->found) ? TK_PART_MISPLACED : TK_PART_RENAMED;
+    finding->state = has_stand_in || find_place (inventory, finding->found) ? TK_PART_MISPLACED
+                                                                            : TK_PART_RENAMED;
     member->claimed = TRUE;
   }
 }
@@ -145,18 +147,18 @@ has_size (const char *path, guint64 size)
 /* A recorder that is still running may have reused a name since the set's manifest was read. It has
  * then said so there first. */
 static gboolean
-is_rotated_by_now (Survey *survey, const TkPart *part)
+is_rotated_by_now (Inventory *inventory, const TkPart *part)
 {
-  const TkManifest *known = survey->newer ? survey->newer : survey->set;
+  const TkManifest *known = inventory->newer ? inventory->newer : inventory->set;
 
-  if (!known->sealed && !has_size (survey->path, known->file_size)) {
-    tk_manifest_free (survey->newer);
-    survey->newer = tk_checker_load (survey->checker, survey->path, NULL);
+  if (!known->sealed && !has_size (inventory->path, known->file_size)) {
+    tk_manifest_free (inventory->newer);
+    inventory->newer = tk_checker_load (inventory->checker, inventory->path, NULL);
   }
 
-  const TkManifest *newer = survey->newer;
+  const TkManifest *newer = inventory->newer;
   const TkPart *now = newer && newer->parts && newer->faults.total == 0 &&
-          g_strcmp0 (newer->recording, survey->set->recording) == 0
+          g_strcmp0 (newer->recording, inventory->set->recording) == 0
       ? tk_parts_find (newer->parts, part->index)
       : NULL;
   return now && now->rotated;
@@ -164,14 +166,14 @@ is_rotated_by_now (Survey *survey, const TkPart *part)
 
 /* What the hash that is expected of the set pins of a part, or NULL. */
 static const TkDigest *
-expected_of (const Survey *survey, const TkPart *part)
+expected_of (const Inventory *inventory, const TkPart *part)
 {
-  const TkDigest *expected = tk_checker_options (survey->checker)->evidence.expected;
-  const guint64 line = survey->set->reach[TK_BY_HASH].line;
+  const TkDigest *expected = tk_checker_options (inventory->checker)->evidence.expected;
+  const guint64 line = inventory->set->reach[TK_BY_HASH].line;
 
   if (line > 0)
     return part->closed && part->closed <= line ? &part->receipt : NULL;
-  return tk_manifest_has_top (survey->set, expected) ? &part->top : NULL;
+  return tk_manifest_has_top (inventory->set, expected) ? &part->top : NULL;
 }
 
 static gboolean
@@ -183,7 +185,7 @@ is_sealed_as_listed (const TkManifest *own, const TkPart *part)
 }
 
 static TkReport *
-check_file (const Survey *survey, const TkPart *part, TkPartFinding *finding)
+check_file (const Inventory *inventory, const TkPart *part, TkPartFinding *finding)
 {
   if (!g_file_test (finding->found, G_FILE_TEST_EXISTS)) {
     finding->state = part->rotated ? TK_PART_ROTATED
@@ -194,8 +196,8 @@ check_file (const Survey *survey, const TkPart *part, TkPartFinding *finding)
   }
 
   g_autofree char *manifest = tk_manifest_of_file (finding->found);
-  TkReport *report =
-      tk_checker_check_part (survey->checker, finding->found, manifest, expected_of (survey, part));
+  TkReport *report = tk_checker_check_part (
+      inventory->checker, finding->found, manifest, expected_of (inventory, part));
   const TkManifest *own = report->manifest;
 
   if (part->closed && own && !own->refusal && !is_sealed_as_listed (own, part))
@@ -204,36 +206,36 @@ check_file (const Survey *survey, const TkPart *part, TkPartFinding *finding)
 }
 
 static void
-check_part (Survey *survey, TkPartFinding *finding)
+check_part (Inventory *inventory, TkPartFinding *finding)
 {
-  const TkPart *part = tk_parts_find (survey->set->parts, finding->index);
+  const TkPart *part = tk_parts_find (inventory->set->parts, finding->index);
 
-  locate (survey, part, finding);
-  g_autoptr (TkReport) report = finding->found ? check_file (survey, part, finding) : NULL;
+  locate (inventory, part, finding);
+  g_autoptr (TkReport) report = finding->found ? check_file (inventory, part, finding) : NULL;
 
   const gboolean looks_right = finding->state <= TK_PART_ROTATED &&
       (!report ||
           (report->verdict == TK_VERDICT_INTACT || report->verdict == TK_VERDICT_INCOMPLETE));
   const gboolean is_being_replaced =
-      part->rotated && !survey->set->sealed && g_strcmp0 (finding->found, finding->path) == 0;
+      part->rotated && !inventory->set->sealed && g_strcmp0 (finding->found, finding->path) == 0;
 
-  if (!looks_right && (is_being_replaced || is_rotated_by_now (survey, part))) {
+  if (!looks_right && (is_being_replaced || is_rotated_by_now (inventory, part))) {
     finding->state = TK_PART_ROTATED;
     finding->holds = TK_NO_PART;
   } else if (report) {
     report->within_set = finding->checked = TRUE;
     finding->verdict = report->verdict;
     finding->content = report->content;
-    survey->show (report, survey->data);
+    inventory->show (report, inventory->data);
   }
 }
 
 /* Files may have changed places while their manifests stayed. @suspects are those that do not match
  * the manifest beside them. */
 static void
-trace_file (const Survey *survey, TkPartFinding *finding, const GPtrArray *suspects)
+trace_file (const Inventory *inventory, TkPartFinding *finding, const GPtrArray *suspects)
 {
-  const TkPart *part = tk_parts_find (survey->set->parts, finding->index);
+  const TkPart *part = tk_parts_find (inventory->set->parts, finding->index);
   g_autofree char *manifest = tk_manifest_of_file (finding->path);
 
   for (guint i = 0, tries = 0; part->closed && i < suspects->len && tries < MAX_TRIES; i++) {
@@ -244,7 +246,7 @@ trace_file (const Survey *survey, TkPartFinding *finding, const GPtrArray *suspe
     tries++;
 
     g_autoptr (TkReport) report =
-        tk_checker_check_part (survey->checker, place->path, manifest, NULL);
+        tk_checker_check_part (inventory->checker, place->path, manifest, NULL);
     if (report->content == TK_VERDICT_INTACT) {
       g_free (finding->found);
       finding->found = g_strdup (place->path);
@@ -256,13 +258,13 @@ trace_file (const Survey *survey, TkPartFinding *finding, const GPtrArray *suspe
 }
 
 static void
-trace_files (const Survey *survey)
+trace_files (const Inventory *inventory)
 {
   g_autoptr (GPtrArray) suspects = g_ptr_array_new ();
   g_autoptr (GPtrArray) lost = g_ptr_array_new ();
 
-  for (guint i = 0; i < survey->findings->len; i++) {
-    TkPartFinding *finding = finding_at (survey, i);
+  for (guint i = 0; i < inventory->findings->len; i++) {
+    TkPartFinding *finding = finding_at (inventory, i);
     const gboolean differs =
         finding->state == TK_PART_IN_PLACE && finding->content == TK_VERDICT_MODIFIED;
 
@@ -273,16 +275,16 @@ trace_files (const Survey *survey)
   }
   /* Each is compared with each, and damage all over is no swap. */
   for (guint i = 0; i < lost->len && (guint64) lost->len * suspects->len <= 1000000; i++)
-    trace_file (survey, lost->pdata[i], suspects);
+    trace_file (inventory, lost->pdata[i], suspects);
 }
 
 static void
-mark_swaps (const Survey *survey)
+mark_swaps (const Inventory *inventory)
 {
-  for (guint i = 0; i < survey->findings->len; i++) {
-    TkPartFinding *finding = finding_at (survey, i);
+  for (guint i = 0; i < inventory->findings->len; i++) {
+    TkPartFinding *finding = finding_at (inventory, i);
     const TkPartFinding *place =
-        finding->state == TK_PART_MISPLACED ? find_place (survey, finding->found) : NULL;
+        finding->state == TK_PART_MISPLACED ? find_place (inventory, finding->found) : NULL;
 
     if (place && place->index == finding->holds)
       finding->state = TK_PART_SWAPPED;
@@ -299,33 +301,33 @@ compare_findings (gconstpointer a, gconstpointer b)
 
 /* Adding to the findings moves them, so this comes last. */
 static void
-add_unlisted (Survey *survey)
+add_unlisted (Inventory *inventory)
 {
-  g_autoptr (GList) members = g_hash_table_get_values (survey->members);
+  g_autoptr (GList) members = g_hash_table_get_values (inventory->members);
 
   for (const GList *link = members; link; link = link->next) {
     const TkCandidate *member = link->data;
     TkPartFinding finding = { member->membership.index, .state = TK_PART_UNLISTED,
       .holds = TK_NO_PART };
 
-    if (!tk_parts_find (survey->set->parts, finding.index)) {
+    if (!tk_parts_find (inventory->set->parts, finding.index)) {
       finding.path = g_strdup (member->path);
-      g_array_append_val (survey->findings, finding);
+      g_array_append_val (inventory->findings, finding);
     }
   }
-  g_array_sort (survey->findings, compare_findings);
+  g_array_sort (inventory->findings, compare_findings);
 }
 
 static void
-survey_parts (Survey *survey, const TkCandidates *candidates)
+take_inventory (Inventory *inventory, const TkCandidates *candidates)
 {
-  list_parts (survey);
-  claim_candidates (survey, candidates);
-  for (guint i = 0; i < survey->findings->len; i++)
-    check_part (survey, finding_at (survey, i));
-  trace_files (survey);
-  mark_swaps (survey);
-  add_unlisted (survey);
+  list_parts (inventory);
+  claim_candidates (inventory, candidates);
+  for (guint i = 0; i < inventory->findings->len; i++)
+    check_part (inventory, finding_at (inventory, i));
+  trace_files (inventory);
+  mark_swaps (inventory);
+  add_unlisted (inventory);
 }
 
 TkReport *
@@ -345,10 +347,10 @@ tk_checker_check_set (TkChecker *checker, const char *path, const TkCandidates *
   g_autofree char *folder = g_path_get_dirname (path);
   g_autoptr (GHashTable) members = g_hash_table_new (tk_int64_hash, g_int64_equal);
   g_autoptr (GHashTable) places = g_hash_table_new_full (tk_str_hash, g_str_equal, g_free, NULL);
-  Survey survey = { checker, set, path, folder, report->parts, members, places, show, data };
+  Inventory inventory = { checker, set, path, folder, report->parts, members, places, show, data };
 
-  survey_parts (&survey, candidates);
-  tk_manifest_free (survey.newer);
+  take_inventory (&inventory, candidates);
+  tk_manifest_free (inventory.newer);
   tk_report_judge_set (report, TRUE, &tk_checker_options (checker)->evidence);
   return report;
 }

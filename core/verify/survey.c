@@ -1,5 +1,6 @@
 #include "verify/survey.h"
 
+#include "manifest/formats.h"
 #include "manifest/tracks.h"
 
 #include <string.h>

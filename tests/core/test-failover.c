@@ -1,5 +1,6 @@
 /* A recorder whose GPU fails. The linker puts a stand-in in the CUDA back end's place: the CPU's,
  * which fails on demand in the way that a GPU does. */
+#include "manifest/names.h"
 #include "record/recorder.h"
 #include "verify/checker.h"
 

@@ -2,6 +2,7 @@
  * over many recordings. The sanitizers are half of these tests: see tests/races.sh. */
 #include "rig.h"
 
+#include "manifest/names.h"
 #include "record/set.h"
 #include "verify/checker.h"
 

@@ -4,7 +4,7 @@
  * picks its track and kind, the next byte moves the time, and the rest is its content. */
 #include "live/watcher.h"
 #include "target.h"
-#include "verify/survey-spans.h"
+#include "verify/checker.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -35,7 +35,7 @@ is_frame (const char *line)
 static void
 check_verdict (const TkWatchVerdict *verdict, G_GNUC_UNUSED gpointer unused)
 {
-  const TkTally *frames = &verdict->frames;
+  const TkFrameCounts *frames = &verdict->frames;
 
   g_assert_true (verdict->verdict != TK_VERDICT_INTACT ||
       (verdict->segment &&

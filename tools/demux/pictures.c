@@ -1,5 +1,6 @@
 #include "pictures.h"
 
+#include "manifest/formats.h"
 #include "manifest/tracks.h"
 
 #include <libavutil/imgutils.h>

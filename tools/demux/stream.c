@@ -2,6 +2,7 @@
 
 #include "frames/canon.h"
 #include "frames/opaque.h"
+#include "manifest/formats.h"
 #include "showing.h"
 
 struct _TkStream {

@@ -1,0 +1,58 @@
+#include "verify/selection.h"
+
+#include "verify/compare.h"
+#include "verify/report.h"
+
+#include <inttypes.h>
+
+gboolean
+tk_check_options_want (const TkCheckOptions *options, const TkSegment *segment)
+{
+  if (options->indices &&
+      (segment->index < options->indices[0] || segment->index > options->indices[1]))
+    return FALSE;
+  return !options->period || tk_period_overlaps (segment->time, *options->period);
+}
+
+guint8 *
+tk_select_segments (const TkCheckOptions *options, const TkManifest *manifest, GError **error)
+{
+  const GArray *segments = manifest->segments;
+  g_autofree guint8 *states = g_malloc0 (segments->len + 1);
+  gboolean any_time = FALSE;
+  guint first = segments->len, end = 0;
+  guint64 listed = 0;
+
+  for (guint i = 0; i < segments->len; i++) {
+    const TkSegment *segment = &g_array_index (segments, TkSegment, i);
+
+    if (tk_check_options_want (options, segment)) {
+      first = MIN (first, i);
+      end = i + 1;
+    }
+    any_time |= segment->time.start != TK_NO_TIME;
+    listed = MAX (listed, segment->index + 1);
+  }
+
+  /* Those in between are taken too, with a time or without, so that the part is one stretch. */
+  for (guint i = first; i < end; i++)
+    if (!options->takes_excerpts || options->period || options->indices ||
+        tk_manifest_holds (manifest, i))
+      states[i] = TK_SEGMENT_WANTED;
+
+  const guint64 *indices = options->indices;
+  const guint64 highest = !indices ? 0 : indices[indices[1] != TK_NO_SEGMENT];
+  if (indices && highest >= listed)
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "There is no segment %" PRIu64 "; the manifest lists %" PRIu64 ", counted from 0", highest,
+        listed);
+  else if (options->period && !any_time)
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "The manifest gives no times, so a part of it can be chosen by segments only");
+  else if ((indices || options->period) && end == 0)
+    g_set_error (
+        error, TK_ERROR, TK_ERROR_INVALID, "No segment lies in the part that was asked for");
+  else
+    return g_steal_pointer (&states);
+  return NULL;
+}

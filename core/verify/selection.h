@@ -1,0 +1,23 @@
+/* What a check is asked for, and which segments that takes in. */
+#pragma once
+
+#include "hash/backend.h"
+#include "verify/demuxer.h"
+
+typedef struct {
+  TkBackendOptions backend;
+  TkEvidence evidence;
+  gboolean takes_excerpts; /* what an excerpt or a clip leaves out is not asked for */
+  TkDemuxFunction demux;   /* without it, no file is taken for a container */
+
+  /* A partial check takes the segments that meet both of these. */
+  const TkPeriod *period; /* those that overlap it; or NULL */
+  const guint64 *indices; /* the first and the last, which may be TK_NO_SEGMENT; or NULL */
+} TkCheckOptions;
+
+gboolean tk_check_options_want (const TkCheckOptions *options, const TkSegment *segment);
+
+/* A TkSegmentState for each listed segment, which is skipped or wanted. Fails where a part is asked
+ * for that the manifest does not have. */
+guint8 *tk_select_segments (
+    const TkCheckOptions *options, const TkManifest *manifest, GError **error);
