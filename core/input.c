@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -75,4 +76,10 @@ tk_input_free (TkInput *input)
     close (input->fd);
   g_free (input->path);
   g_free (input);
+}
+
+int
+tk_paths_compare (gconstpointer a, gconstpointer b)
+{
+  return strcmp (*(char *const *) a, *(char *const *) b);
 }

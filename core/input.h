@@ -26,4 +26,7 @@ gboolean tk_input_fail (const char *path, int failure, GError **error);
 
 void tk_input_free (TkInput *input);
 
+/* For sorting a GPtrArray of paths, in the same order under any locale. */
+int tk_paths_compare (gconstpointer a, gconstpointer b);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkInput, tk_input_free)

@@ -1,6 +1,7 @@
 #include "feed.h"
 
 #include "cuda-memory.h"
+#include "plugin.h"
 #include "pool.h"
 #include "times.h"
 
@@ -16,10 +17,11 @@ choose_covers (const GstTreeKeccakFeed *feed, const GstCaps *caps)
 }
 
 void
-gst_tree_keccak_feed_start (
-    GstTreeKeccakFeed *feed, TkRecorder *recorder, const GstTreeKeccakSettings *settings)
+gst_tree_keccak_feed_start (GstTreeKeccakFeed *feed, GstElement *element, TkRecorder *recorder,
+    const GstTreeKeccakSettings *settings)
 {
   *feed = (GstTreeKeccakFeed){
+    .element = element,
     .recorder = recorder,
     .wanted = settings->location ? GST_TREE_KECCAK_COVERS_FILE : settings->covers,
   };
@@ -37,6 +39,8 @@ gboolean
 gst_tree_keccak_feed_set_caps (GstTreeKeccakFeed *feed, const GstCaps *caps, GError **error)
 {
   tk_recorder_set_covers (feed->recorder, choose_covers (feed, caps));
+  GST_INFO_OBJECT (feed->element, "covering the %s of %" GST_PTR_FORMAT,
+      tk_covers_name (tk_recorder_covers (feed->recorder)), caps);
   if (tk_recorder_covers (feed->recorder) == TK_COVERS_FRAMES)
     return gst_tree_keccak_frames_set_caps (&feed->frames, caps, error);
 
@@ -47,6 +51,12 @@ gst_tree_keccak_feed_set_caps (GstTreeKeccakFeed *feed, const GstCaps *caps, GEr
 static gboolean
 write_bytes (GstTreeKeccakFeed *feed, GstBuffer *buffer, TkPeriod time, GError **error)
 {
+  static const char *const roles[] = {
+    [TK_ROLE_OTHER] = "no media",
+    [TK_ROLE_LEAD_IN] = "a lead-in",
+    [TK_ROLE_MEDIA] = "media",
+    [TK_ROLE_ENTRY] = "a place to cut",
+  };
   GstMapInfo map;
 
   if (!gst_buffer_map (buffer, &map, GST_MAP_READ)) {
@@ -62,6 +72,10 @@ write_bytes (GstTreeKeccakFeed *feed, GstBuffer *buffer, TkPeriod time, GError *
     .sync_after = GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_SYNC_AFTER),
   };
   gst_tree_keccak_container_classify (&feed->container, buffer, &write);
+  GST_LOG_OBJECT (feed->element,
+      "%" G_GSIZE_FORMAT " bytes at %" G_GUINT64_FORMAT ", %" GST_TIME_FORMAT ": %s", write.size,
+      write.offset, GST_TIME_ARGS (gst_tree_keccak_clock_time (write.time.start)),
+      roles[write.role]);
   feed->position += map.size;
 
   const gboolean ok = tk_recorder_write (feed->recorder, &write);
@@ -84,6 +98,7 @@ gst_tree_keccak_feed_write (
   if (tk_recorder_covers (feed->recorder) == TK_COVERS_FILE)
     return write_bytes (feed, buffer, gst_tree_keccak_buffer_period (buffer, segment, 0), error);
 
+  GST_LOG_OBJECT (feed->element, "track %u: %" GST_PTR_FORMAT, feed->frames.track, buffer);
   const TkBackend *backend = tk_recorder_open_track (feed->recorder, feed->frames.track);
   return backend &&
       gst_tree_keccak_frames_give (&feed->frames, buffer, segment, backend->device >= 0,
@@ -98,6 +113,7 @@ gst_tree_keccak_feed_take_event (GstTreeKeccakFeed *feed, GstEvent *event)
 
   if (GST_EVENT_TYPE (event) == GST_EVENT_SEGMENT) {
     gst_event_parse_segment (event, &segment);
+    GST_DEBUG_OBJECT (feed->element, "%" GST_SEGMENT_FORMAT, segment);
     if (segment->format == GST_FORMAT_BYTES)
       feed->position = segment->start;
   } else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {

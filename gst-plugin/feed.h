@@ -7,6 +7,7 @@
 #include "settings.h"
 
 typedef struct {
+  GstElement *element;  /* to log for */
   TkRecorder *recorder; /* NULL between recordings */
   GstTreeKeccakCovers wanted;
   guint64 position; /* in the file */
@@ -14,8 +15,8 @@ typedef struct {
   GstTreeKeccakFrames frames;
 } GstTreeKeccakFeed;
 
-void gst_tree_keccak_feed_start (
-    GstTreeKeccakFeed *feed, TkRecorder *recorder, const GstTreeKeccakSettings *settings);
+void gst_tree_keccak_feed_start (GstTreeKeccakFeed *feed, GstElement *element, TkRecorder *recorder,
+    const GstTreeKeccakSettings *settings);
 
 void gst_tree_keccak_feed_stop (GstTreeKeccakFeed *feed);
 

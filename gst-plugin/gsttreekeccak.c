@@ -10,8 +10,9 @@
  * |[
  * gst-launch-1.0 -e treekeccak name=t manifest=consult.frames.tkm \
  *     matroskamux name=mux ! filesink location=consult.mkv \
- *     videotestsrc is-live=true ! x264enc tune=zerolatency key-int-max=60 ! t.sink_0 t.src_0 ! mux.
- * \ audiotestsrc is-live=true ! opusenc ! t.sink_1 t.src_1 ! mux.
+ *     videotestsrc is-live=true ! x264enc tune=zerolatency key-int-max=60 ! t.sink_0 \
+ *     audiotestsrc is-live=true ! opusenc ! t.sink_1 \
+ *     t.src_0 ! queue ! mux.  t.src_1 ! queue ! mux.
  * ]|
  */
 #include "gsttreekeccak.h"
@@ -19,8 +20,8 @@
 #include "feed.h"
 #include "labels.h"
 #include "messages.h"
+#include "opening.h"
 #include "plugin.h"
-#include "progress.h"
 #include "records-pad.h"
 
 enum {
@@ -78,6 +79,7 @@ finish (GstTreeKeccak *self, gboolean stopped)
   if (self->finished)
     return;
   self->finished = TRUE;
+  GST_INFO_OBJECT (self, "finishing %s", stopped ? "before the end" : "at the end");
   self->has_failed |= !tk_recorder_finish (self->recorder, stopped);
 
   GST_OBJECT_LOCK (self);
@@ -114,7 +116,8 @@ get_track (GstTreeKeccak *self, guint number)
     if (self->started_with.covers == GST_TREE_KECCAK_COVERS_AUTO &&
         gst_tree_keccak_relay_count_tracks (GST_TREE_KECCAK_RELAY (self)) > 1)
       self->started_with.covers = GST_TREE_KECCAK_COVERS_FRAMES;
-    gst_tree_keccak_feed_start (&track->feed, self->recorder, &self->started_with);
+    gst_tree_keccak_feed_start (
+        &track->feed, GST_ELEMENT (self), self->recorder, &self->started_with);
     track->feed.frames.track = number;
   }
   return self->tracks[number];

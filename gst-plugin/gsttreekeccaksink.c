@@ -20,8 +20,8 @@
 #include "messages.h"
 #include "output.h"
 #include "plugin.h"
-#include "progress.h"
-#include "settings.h"
+
+#include "opening.h"
 #include "split.h"
 
 struct _GstTreeKeccakSink {
@@ -84,7 +84,7 @@ start_recording (GstTreeKeccakSink *self)
     return FALSE;
 
   GST_PAD_STREAM_LOCK (GST_BASE_SINK_PAD (self));
-  gst_tree_keccak_feed_start (&self->feed, recorder, &settings);
+  gst_tree_keccak_feed_start (&self->feed, GST_ELEMENT (self), recorder, &settings);
   self->finished = FALSE;
   self->set = g_steal_pointer (&set);
   GST_PAD_STREAM_UNLOCK (GST_BASE_SINK_PAD (self));
@@ -104,6 +104,7 @@ finish_recording (GstTreeKeccakSink *self, gboolean stopped)
   if (self->finished)
     return TRUE;
   self->finished = TRUE;
+  GST_INFO_OBJECT (self, "finishing %s", stopped ? "before the end" : "at the end");
   return tk_recorder_finish (self->recorder, stopped);
 }
 
@@ -126,10 +127,13 @@ stop_recording (GstTreeKeccakSink *self)
   GST_OBJECT_UNLOCK (self);
 }
 
-/* Sources send an EOS after an error, which must not pass for the end of a whole recording. */
+/* Sources send an EOS after an error, which must not pass for the end of a whole recording. And
+ * caps that are refused come again with each event. */
 static void
 reject_stream (GstTreeKeccakSink *self, const GError *error)
 {
+  if (self->finished)
+    return;
   finish_recording (self, TRUE);
   gst_tree_keccak_post_stream_error (GST_ELEMENT (self), error);
 }

@@ -19,29 +19,22 @@
 #include "messages.h"
 #include "plugin.h"
 #include "records-pad.h"
-#include "settings.h"
 #include "times.h"
 #include "verdicts.h"
+#include "verify-settings.h"
 
 enum {
-  PROP_MANIFEST = GST_TREE_KECCAK_FIRST_OWN_PROPERTY,
-  PROP_TRUST,
-  PROP_MAX_WAIT,
-  PROP_FATAL,
-  PROP_STRICT,
-  PROP_VERDICT,
+
+  PROP_VERDICT = GST_TREE_KECCAK_FIRST_OWN_PROPERTY,
 };
 
 struct _GstTreeKeccakVerify {
   GstTreeKeccakRelay parent;
 
   /* Under the object lock. */
-  GstTreeKeccakSettings settings;
-  char *trust_path;
-  guint64 max_wait;
-  gboolean fatal;
-  gboolean strict;
-  const char *verdict;
+  GstTreeKeccakVerifySettings settings;
+  gboolean has_verdict;
+  TkVerdict verdict;
 
   int is_halted; /* atomic */
 
@@ -69,8 +62,8 @@ raise_alarm (GstTreeKeccakVerify *self, TkVerdict verdict, const char *reason)
 {
   GST_OBJECT_LOCK (self);
   const gboolean is_mismatch =
-      verdict == TK_VERDICT_MODIFIED || (verdict != TK_VERDICT_INTACT && self->strict);
-  const gboolean is_fatal = self->fatal;
+      verdict == TK_VERDICT_MODIFIED || (verdict != TK_VERDICT_INTACT && self->settings.strict);
+  const gboolean is_fatal = self->settings.fatal;
   GST_OBJECT_UNLOCK (self);
 
   if (is_mismatch && is_fatal && g_atomic_int_compare_and_exchange (&self->is_halted, FALSE, TRUE))
@@ -82,17 +75,22 @@ raise_alarm (GstTreeKeccakVerify *self, TkVerdict verdict, const char *reason)
   self->has_warned |= is_mismatch;
 }
 
+/* Until the last word it is `incomplete` at best, and `modified` stays. */
+static void
+set_verdict (GstTreeKeccakVerify *self, TkVerdict verdict, gboolean is_final)
+{
+  GST_OBJECT_LOCK (self);
+  if (is_final || !self->has_verdict || self->verdict != TK_VERDICT_MODIFIED)
+    self->verdict = is_final ? verdict : tk_verdict_worse (verdict, TK_VERDICT_INCOMPLETE);
+  self->has_verdict = TRUE;
+  GST_OBJECT_UNLOCK (self);
+}
+
 static void
 post (GstTreeKeccakVerify *self, GstStructure *fields, TkVerdict verdict, gboolean is_final)
 {
-  GST_OBJECT_LOCK (self);
-  if (is_final || g_strcmp0 (self->verdict, tk_verdict_name (TK_VERDICT_MODIFIED)) != 0)
-    self->verdict =
-        tk_verdict_name (is_final ? verdict : tk_verdict_worse (verdict, TK_VERDICT_INCOMPLETE));
-  GST_OBJECT_UNLOCK (self);
-  GST_DEBUG_OBJECT (self, "%" GST_PTR_FORMAT, fields);
-  gst_element_post_message (
-      GST_ELEMENT (self), gst_message_new_element (GST_OBJECT (self), fields));
+  set_verdict (self, verdict, is_final);
+  gst_tree_keccak_post_fields (GST_ELEMENT (self), fields);
 }
 
 static void
@@ -130,10 +128,7 @@ give_up_on (GstTreeKeccakVerify *self, GError *error)
 {
   if (!error)
     return;
-  GST_OBJECT_LOCK (self);
-  if (g_strcmp0 (self->verdict, tk_verdict_name (TK_VERDICT_MODIFIED)) != 0)
-    self->verdict = tk_verdict_name (TK_VERDICT_UNREADABLE);
-  GST_OBJECT_UNLOCK (self);
+  set_verdict (self, TK_VERDICT_UNREADABLE, FALSE);
 
   g_clear_pointer (&self->watcher, tk_watcher_free);
   g_atomic_int_set (&self->is_halted, TRUE);
@@ -268,10 +263,11 @@ gst_tree_keccak_verify_start (GstTreeKeccakRelay *relay)
 
   GST_OBJECT_LOCK (self);
   g_autofree char *manifest = g_strdup (self->settings.manifest);
-  g_autofree char *trust_path = g_strdup (self->trust_path);
-  TkWatchOptions options = { NULL, manifest, self->settings.backend,
-    gst_tree_keccak_microseconds (self->max_wait), take_verdict, take_fault, take_summary, self };
-  self->verdict = NULL;
+  g_autofree char *trust_path = g_strdup (self->settings.trust);
+  TkWatchOptions options = { NULL, manifest, self->settings.common.backend,
+    gst_tree_keccak_microseconds (self->settings.max_wait), take_verdict, take_fault, take_summary,
+    self };
+  self->has_verdict = FALSE;
   GST_OBJECT_UNLOCK (self);
 
   g_atomic_int_set (&self->is_halted, FALSE);
@@ -358,16 +354,7 @@ gst_tree_keccak_verify_set_property (
   GstTreeKeccakVerify *self = GST_TREE_KECCAK_VERIFY (object);
 
   GST_OBJECT_LOCK (self);
-  if (id == PROP_MANIFEST)
-    gst_tree_keccak_set_string (&self->settings.manifest, value);
-  else if (id == PROP_TRUST)
-    gst_tree_keccak_set_string (&self->trust_path, value);
-  else if (id == PROP_MAX_WAIT)
-    self->max_wait = g_value_get_uint64 (value);
-  else if (id == PROP_FATAL || id == PROP_STRICT)
-    *(id == PROP_FATAL ? &self->fatal : &self->strict) = g_value_get_boolean (value);
-  else
-    gst_tree_keccak_settings_set (&self->settings, id, value);
+  gst_tree_keccak_verify_settings_set (&self->settings, id, value);
   GST_OBJECT_UNLOCK (self);
 }
 
@@ -378,62 +365,18 @@ gst_tree_keccak_verify_get_property (
   GstTreeKeccakVerify *self = GST_TREE_KECCAK_VERIFY (object);
 
   GST_OBJECT_LOCK (self);
-  if (id == PROP_MANIFEST || id == PROP_TRUST)
-    g_value_set_string (value, id == PROP_TRUST ? self->trust_path : self->settings.manifest);
-  else if (id == PROP_MAX_WAIT)
-    g_value_set_uint64 (value, self->max_wait);
-  else if (id == PROP_FATAL || id == PROP_STRICT)
-    g_value_set_boolean (value, id == PROP_FATAL ? self->fatal : self->strict);
-  else if (id == PROP_VERDICT)
-    g_value_set_string (value, self->verdict);
+  if (id == PROP_VERDICT)
+    g_value_set_string (value, self->has_verdict ? tk_verdict_name (self->verdict) : NULL);
   else
-    gst_tree_keccak_settings_get (&self->settings, id, value);
+    gst_tree_keccak_verify_settings_get (&self->settings, id, value);
   GST_OBJECT_UNLOCK (self);
 }
 
 static void
 gst_tree_keccak_verify_finalize (GObject *object)
 {
-  GstTreeKeccakVerify *self = GST_TREE_KECCAK_VERIFY (object);
-
-  gst_tree_keccak_settings_clear (&self->settings);
-  g_free (self->trust_path);
+  gst_tree_keccak_verify_settings_clear (&GST_TREE_KECCAK_VERIFY (object)->settings);
   G_OBJECT_CLASS (gst_tree_keccak_verify_parent_class)->finalize (object);
-}
-
-static void
-install_properties (GObjectClass *klass)
-{
-  const GParamFlags at_any_time =
-      G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
-
-  g_object_class_install_property (klass, PROP_MANIFEST,
-      g_param_spec_string ("manifest", "Manifest",
-          "The sender's manifest (NULL = its records come on the records pad)", NULL,
-          GST_TREE_KECCAK_SETTING));
-  g_object_class_install_property (klass, PROP_TRUST,
-      g_param_spec_string ("trust", "Trust",
-          "Public keys or certificates, or a folder of them, one of which must have signed each "
-          "record (NULL = take the records at their word)",
-          NULL, GST_TREE_KECCAK_SETTING));
-  g_object_class_install_property (klass, PROP_MAX_WAIT,
-      g_param_spec_uint64 ("max-wait", "Longest wait",
-          "How many nanoseconds frames wait for their record, and a record for its frames; more "
-          "than twice the sender's segment-duration",
-          0, 3600 * GST_SECOND, 10 * GST_SECOND, GST_TREE_KECCAK_SETTING));
-  g_object_class_install_property (klass, PROP_FATAL,
-      g_param_spec_boolean ("fatal", "Fatal",
-          "Make the first mismatch an error that stops the stream, and not a warning", FALSE,
-          at_any_time));
-  g_object_class_install_property (klass, PROP_STRICT,
-      g_param_spec_boolean ("strict", "Strict",
-          "Count missing frames and missing records as a mismatch too", FALSE, at_any_time));
-  g_object_class_install_property (klass, PROP_VERDICT,
-      g_param_spec_string ("verdict", "Verdict",
-          "On the whole stream: intact, incomplete, modified or unreadable (NULL before the first; "
-          "never intact before the sender's seal)",
-          NULL, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
-  gst_tree_keccak_settings_install (klass, GST_TREE_KECCAK_FOR_HASHING);
 }
 
 static void
@@ -446,7 +389,12 @@ gst_tree_keccak_verify_class_init (GstTreeKeccakVerifyClass *klass)
   object_class->set_property = gst_tree_keccak_verify_set_property;
   object_class->get_property = gst_tree_keccak_verify_get_property;
   object_class->finalize = gst_tree_keccak_verify_finalize;
-  install_properties (object_class);
+  gst_tree_keccak_verify_settings_install (object_class);
+  g_object_class_install_property (object_class, PROP_VERDICT,
+      g_param_spec_string ("verdict", "Verdict",
+          "On the whole stream: intact, incomplete, modified or unreadable (NULL before the first; "
+          "never intact before the sender's seal)",
+          NULL, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
 
   gst_element_class_set_static_metadata (element_class, "TreeKeccak verifier", "Generic",
       "Checks tracks against the sender's records as they play", "The TreeKeccak authors");

@@ -61,9 +61,8 @@ gst_tree_keccak_post_start_error (GstElement *element, const GError *error)
   post_error (element, error, TRUE);
 }
 
-/* Takes @fields. */
-static void
-post_fields (GstElement *element, GstStructure *fields)
+void
+gst_tree_keccak_post_fields (GstElement *element, GstStructure *fields)
 {
   GST_DEBUG_OBJECT (element, "%" GST_PTR_FORMAT, fields);
   gst_element_post_message (element, gst_message_new_element (GST_OBJECT (element), fields));
@@ -134,7 +133,7 @@ post_segment (GstElement *element, const TkEvent *event)
 {
   const TkSegment *segment = event->segment;
 
-  post_fields (element,
+  gst_tree_keccak_post_fields (element,
       gst_tree_keccak_describe_segment (
           segment->lost ? "treekeccak-gap" : "treekeccak-segment", event));
   if (!segment->lost)
@@ -151,14 +150,15 @@ gst_tree_keccak_post_event (GstElement *element, const TkEvent *event)
       post_segment (element, event);
       break;
     case TK_EVENT_REWRITE:
-      post_fields (element, gst_tree_keccak_describe_segment ("treekeccak-rewrite", event));
+      gst_tree_keccak_post_fields (
+          element, gst_tree_keccak_describe_segment ("treekeccak-rewrite", event));
       break;
     case TK_EVENT_SEAL:
-      post_fields (element, describe_seal ("treekeccak-seal", "segments", event));
+      gst_tree_keccak_post_fields (element, describe_seal ("treekeccak-seal", "segments", event));
       post_tag (element, GST_TAG_TREE_KECCAK_TOP_HASH, &event->seal->top);
       break;
     case TK_EVENT_SET_SEAL:
-      post_fields (element, describe_seal ("treekeccak-set", "parts", event));
+      gst_tree_keccak_post_fields (element, describe_seal ("treekeccak-set", "parts", event));
       break;
     case TK_EVENT_FAILOVER:
       GST_ELEMENT_WARNING (element, LIBRARY, FAILED,

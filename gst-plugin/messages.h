@@ -13,6 +13,8 @@ void gst_tree_keccak_register_tags (void);
 /* The fields of the message about a segment or its rewrite. */
 GstStructure *gst_tree_keccak_describe_segment (const char *name, const TkEvent *event);
 
+/* As an element message. Takes @fields. */
+void gst_tree_keccak_post_fields (GstElement *element, GstStructure *fields);
 void gst_tree_keccak_post_event (GstElement *element, const TkEvent *event);
 
 /* For an error that keeps @element from starting. */

@@ -1,7 +1,5 @@
 #include "progress.h"
 
-#include "messages.h"
-
 enum {
   PROP_TOP = GST_TREE_KECCAK_FIRST_PROGRESS_PROPERTY,
   PROP_RECEIPT,
@@ -15,36 +13,12 @@ gst_tree_keccak_progress_clear (GstTreeKeccakProgress *progress)
   *progress = (GstTreeKeccakProgress){ 0 };
 }
 
-static void
-set_backend (GstTreeKeccakProgress *progress, const TkBackend *backend)
+void
+gst_tree_keccak_progress_set_backend (GstTreeKeccakProgress *progress, const TkBackend *backend)
 {
   g_free (progress->hardware);
   progress->backend = backend->klass->name;
   progress->hardware = g_strdup (backend->description);
-}
-
-TkRecorder *
-gst_tree_keccak_open_recorder (GstElement *element, const GstTreeKeccakSettings *settings,
-    TkSet *set, TkListener listener, GstTreeKeccakProgress *progress)
-{
-  g_autoptr (GError) error = NULL;
-  TkRecorder *recorder = NULL;
-  TkRecorderOptions options;
-
-  if (gst_tree_keccak_settings_to_options (settings, set, &options, &error)) {
-    options.listener = listener;
-    recorder = tk_recorder_new (&options, &error);
-  }
-  if (!recorder) {
-    gst_tree_keccak_post_start_error (element, error);
-    return NULL;
-  }
-
-  GST_OBJECT_LOCK (element);
-  set_backend (progress, tk_recorder_backend (recorder));
-  GST_OBJECT_UNLOCK (element);
-  gst_tree_keccak_post_backend (element, tk_recorder_backend (recorder));
-  return recorder;
 }
 
 void
@@ -61,7 +35,7 @@ gst_tree_keccak_progress_take (GstTreeKeccakProgress *progress, const TkEvent *e
   } else if (event->type == TK_EVENT_SEAL) {
     progress->top = tk_digest_hex (&event->seal->top);
   } else if (event->type == TK_EVENT_FAILOVER) {
-    set_backend (progress, event->backend);
+    gst_tree_keccak_progress_set_backend (progress, event->backend);
   }
 }
 

@@ -1,5 +1,4 @@
-/* The start of an element's recording, and the read-only properties that say how far it has come.
- */
+/* The read-only properties that say how far an element's recording has come. */
 #pragma once
 
 #include "settings.h"
@@ -15,16 +14,13 @@ typedef struct {
   TkHex receipt;
 } GstTreeKeccakProgress;
 
-/* Posts what there is to say of it, and returns NULL after an error. @set may be NULL. */
-TkRecorder *gst_tree_keccak_open_recorder (GstElement *element,
-    const GstTreeKeccakSettings *settings, TkSet *set, TkListener listener,
-    GstTreeKeccakProgress *progress);
-
 void gst_tree_keccak_progress_install (GObjectClass *klass);
 
 /* Returns FALSE for any other property. Statistics are added to those that @value holds. */
 gboolean gst_tree_keccak_progress_get (
     const GstTreeKeccakProgress *progress, guint id, GValue *value);
 
+void gst_tree_keccak_progress_set_backend (
+    GstTreeKeccakProgress *progress, const TkBackend *backend);
 void gst_tree_keccak_progress_take (GstTreeKeccakProgress *progress, const TkEvent *event);
 void gst_tree_keccak_progress_clear (GstTreeKeccakProgress *progress);

@@ -87,8 +87,7 @@ gst_tree_keccak_settings_install (GObjectClass *klass, GstTreeKeccakPurpose purp
         "device", "Device", "The GPU, as \"treekeccak info\" counts them", 0, G_MAXINT, 0, FLAGS),
     [PROP_DEVICE_MEMORY] = g_param_spec_uint64 ("device-memory", "Device memory",
         "The most GPU memory to use for a track, in bytes; it is taken in slots of 33 MiB as they "
-        "are needed, "
-        "and one slot is always taken",
+        "are needed, and one slot is always taken",
         1, G_MAXUINT64, TK_DEFAULT_DEVICE_MEMORY, FLAGS),
     [PROP_THREADS] = g_param_spec_uint ("threads", "Threads",
         "The most CPU threads to hash or copy with (0 = one for each core)", 0, TK_MAX_THREADS, 0,

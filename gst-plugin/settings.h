@@ -18,8 +18,9 @@ typedef enum {
   GST_TREE_KECCAK_FOR_WRITING,
 } GstTreeKeccakPurpose;
 
-/* The properties of progress.h, and an element's own, start here. */
+/* The properties of progress.h and verify-settings.h, and an element's own, start here. */
 #define GST_TREE_KECCAK_FIRST_PROGRESS_PROPERTY 50
+#define GST_TREE_KECCAK_FIRST_VERIFY_PROPERTY 75
 #define GST_TREE_KECCAK_FIRST_OWN_PROPERTY 100
 
 #define GST_TREE_KECCAK_SETTING \

@@ -169,8 +169,7 @@ audit_candidate (TkAudit *audit, const TkCandidate *candidate, const char *folde
     show_trouble (folder,
         g_error_new (TK_ERROR, TK_ERROR_READ,
             "\"%s\" is a part of the set %s, which has no usable manifest (*" TK_SET_SUFFIX
-            ") in \"%s\", "
-            "so missing parts would go unnoticed",
+            ") in \"%s\", so missing parts would go unnoticed",
             candidate->path, set, folder),
         audit);
 }
@@ -238,7 +237,7 @@ measure_recording (const char *path)
   g_autofree char *file =
       g_str_has_suffix (path, TK_MANIFEST_SUFFIX) ? tk_file_of_manifest (path) : g_strdup (path);
 
-  return tk_measure_work ((char *[]){ file, NULL });
+  return tk_size_of_files ((char *[]){ file, NULL });
 }
 
 static guint64

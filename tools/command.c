@@ -1,12 +1,11 @@
 #include "command.h"
 
+#include "escape.h"
 #include "hash/workers.h"
 #include "memory-limit.h"
 #include "terminal.h"
-#include "text.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
 static gboolean is_quiet;
 
@@ -20,7 +19,7 @@ static void
 say (const char *hint, const char *format, va_list arguments)
 {
   g_autofree char *message = g_strdup_vprintf (format, arguments);
-  g_autofree char *safe = tk_text_escape (message);
+  g_autofree char *safe = tk_escape (message);
 
   tk_terminal_begin_lines ();
   (void) fflush (stdout);
@@ -143,18 +142,4 @@ tk_command_parse (const TkCommand *command, char **argv, const GOptionEntry *ent
     return NULL;
   }
   return rest ? g_steal_pointer (&rest) : g_new0 (char *, 1);
-}
-
-guint64
-tk_measure_work (char *const *paths)
-{
-  guint64 work = 1;
-
-  for (; *paths; paths++) {
-    struct stat status;
-
-    if (stat (*paths, &status) == 0 && S_ISREG (status.st_mode))
-      work += (guint64) status.st_size;
-  }
-  return work;
 }

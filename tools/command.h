@@ -37,6 +37,3 @@ gboolean tk_command_is_quiet (void);
 /* Both write one line to stderr, safe for a terminal, and return TK_EXIT_TROUBLE. */
 int tk_complain (const char *format, ...) G_GNUC_PRINTF (1, 2);
 int tk_complain_of_usage (const TkCommand *command, const char *format, ...) G_GNUC_PRINTF (2, 3);
-
-/* The size of all of @paths that are files, for TkBackendOptions. Never 0. */
-guint64 tk_measure_work (char *const *paths);

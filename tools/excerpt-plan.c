@@ -38,12 +38,10 @@ find_obstacle (const TkInput *input, const TkExcerpt *excerpt, guint64 start)
     return NULL;
   if (is_mp4 && !has_at (input, start + 4, "moof"))
     return "This MP4 is not fragmented: its one index points into the whole file, so no piece of "
-           "it plays. "
-           "Record with matroskamux, mpegtsmux or mp4mux fragment-duration=1000";
+           "it plays. Record with matroskamux, mpegtsmux or mp4mux fragment-duration=1000";
   if (!is_mp4 && !has_at (input, 0, "\x1a\x45\xdf\xa3"))
     return "Only TS, Matroska and fragmented MP4 are known to play without the bytes in between, "
-           "and "
-           "an excerpt cannot be remuxed, since that would change the bytes that are proved";
+           "and an excerpt cannot be remuxed, since that would change the bytes that are proved";
   return excerpt->header == 0 && start > 0 ? "The container's header shares a segment with other "
                                              "picture or sound, as it does with segment-duration=0"
                                            : NULL;
@@ -67,8 +65,7 @@ choose_segments (const GArray *list, TkPeriod period, gboolean is_stream, TkExce
   }
   if (header == list->len)
     return "Its manifest gives no times. That is so for one made by seal, and for an MP4 with "
-           "faststart, "
-           "whose one index points into the whole file";
+           "faststart, whose one index points into the whole file";
   if (first == list->len)
     return "No segment lies in that time";
 

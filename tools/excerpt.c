@@ -1,5 +1,6 @@
 #include "check-options.h"
 #include "draft.h"
+#include "escape.h"
 #include "excerpt-plan.h"
 #include "lines.h"
 #include "manifest/ledger.h"
@@ -92,9 +93,8 @@ accepts (TkReport *report, const char *path, GError **error)
 static void
 print_result (const Order *order, const TkReport *report)
 {
-  g_autofree char *name = tk_text_escape (order->target),
-                  *span = tk_word_excerpt (report->manifest);
-  g_autofree char *quoted = tk_text_quote (order->target);
+  g_autofree char *name = tk_escape (order->target), *span = tk_word_excerpt (report->manifest);
+  g_autofree char *quoted = tk_escape_for_shell (order->target);
 
   printf ("%s: EXCERPT  %s, in %s\n", name, span, tk_text_amount (report->file_size, "byte").text);
   printf ("  %-12s %s" TK_MANIFEST_SUFFIX ", which must go with it\n", "proof", name);

@@ -1,6 +1,7 @@
 #include "facts.h"
 
 #include "text.h"
+#include "wording-spans.h"
 #include "wording.h"
 
 #include <inttypes.h>

@@ -6,12 +6,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static int
-compare_paths (gconstpointer a, gconstpointer b)
-{
-  return strcmp (*(char *const *) a, *(char *const *) b);
-}
-
 /* A link to a folder counts as a file, since links may go round in a circle. */
 static void
 find_files (const char *folder, GPtrArray *files, TkTroubleFunction trouble, gpointer data)
@@ -47,7 +41,7 @@ tk_folder_list (const char *folder, TkTroubleFunction trouble, gpointer data)
   GPtrArray *files = g_ptr_array_new_with_free_func (g_free);
 
   find_files (folder, files, trouble, data);
-  g_ptr_array_sort (files, compare_paths);
+  g_ptr_array_sort (files, tk_paths_compare);
   return files;
 }
 
@@ -83,6 +77,20 @@ tk_folder_list_flat (const char *prefix)
 
   for (const char *name; entries && (name = g_dir_read_name (entries));)
     g_ptr_array_add (files, g_strconcat (prefix, name, NULL));
-  g_ptr_array_sort (files, compare_paths);
+  g_ptr_array_sort (files, tk_paths_compare);
   return files;
+}
+
+guint64
+tk_size_of_files (char *const *paths)
+{
+  guint64 work = 1;
+
+  for (; *paths; paths++) {
+    struct stat status;
+
+    if (stat (*paths, &status) == 0 && S_ISREG (status.st_mode))
+      work += (guint64) status.st_size;
+  }
+  return work;
 }

@@ -1,4 +1,4 @@
-/* The files below a folder, for verify. */
+/* Files as the command finds them: below a folder, and by their size. */
 #pragma once
 
 #include <glib.h>
@@ -16,3 +16,6 @@ gboolean tk_folder_list_has (const GPtrArray *files, const char *path);
 
 /* What is in one folder, in order, each behind @prefix: the folder and a slash, or nothing. */
 GPtrArray *tk_folder_list_flat (const char *prefix);
+
+/* The size of all of @paths that are files, for TkBackendOptions. Never 0. */
+guint64 tk_size_of_files (char *const *paths);

@@ -1,5 +1,6 @@
 #include "command.h"
 #include "hash/workers.h"
+#include "json-lines.h"
 #include "kernels/kernel.h"
 #include "text.h"
 
@@ -28,12 +29,12 @@ print_json (const TkKernel *chosen, char *const *devices, const GError *no_gpu)
   for (const TkKernel *const *kernel = tk_kernel_list (); *kernel; kernel++)
     json_array_append_new (kernel_list, json_string ((*kernel)->name));
   for (int i = 0; devices && devices[i]; i++)
-    json_array_append_new (device_list, tk_text_json (devices[i]));
+    json_array_append_new (device_list, tk_json_text (devices[i]));
 
-  tk_text_print_json (json_pack ("{ss s[ss*] s{ss so si} so so}", "version", TK_VERSION, "backends",
+  tk_json_print_line (json_pack ("{ss s[ss*] s{ss so si} so so}", "version", TK_VERSION, "backends",
       "cpu", devices ? "cuda" : NULL, "cpu", "kernel", chosen->name, "kernels", kernel_list,
       "threads", (int) tk_workers_cores (), "devices", device_list, "cuda_error",
-      tk_text_json (no_gpu ? no_gpu->message : NULL)));
+      tk_json_text (no_gpu ? no_gpu->message : NULL)));
 }
 
 static int

@@ -1,6 +1,6 @@
 #include "command.h"
+#include "escape.h"
 #include "evidence/key-file.h"
-#include "text.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -20,8 +20,7 @@ make_pair (const char *name, const char *algorithm, const char *passphrase_file)
   if (!key)
     return tk_complain ("%s", error->message);
 
-  g_autofree char *private_name = tk_text_escape (private_path),
-                  *public_name = tk_text_escape (public_path);
+  g_autofree char *private_name = tk_escape (private_path), *public_name = tk_escape (public_path);
   printf ("private key  %s (%s), for the recorder alone\n"
           "public key   %s, for verify --trust\n"
           "fingerprint  %s\n",

@@ -68,6 +68,8 @@ dispatch (char **argv)
 {
   if (!argv[0])
     return tk_complain_of_usage (NULL, "A command is needed");
+  if (g_str_equal (argv[0], "help") && argv[1] && !g_str_equal (argv[1], "--help"))
+    return dispatch ((char *[]){ argv[1], "--help", NULL });
 
   for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
     if (g_str_equal (argv[0], commands[i]->name))

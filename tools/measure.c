@@ -1,6 +1,6 @@
 #include "measure.h"
 
-#include "text.h"
+#include "json-lines.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,9 +21,9 @@ tk_measure_print (const TkMeasurement *measurement, double *figures, guint runs,
 
   const double median = (figures[(runs - 1) / 2] + figures[runs / 2]) / 2;
   if (json)
-    tk_text_print_json (json_pack ("{ss ss ss sf sf sf si so}", "id", measurement->id, "work",
+    tk_json_print_line (json_pack ("{ss ss ss sf sf sf si so}", "id", measurement->id, "work",
         measurement->work, "unit", measurement->unit, "median", median, "least", figures[0], "most",
-        figures[runs - 1], "runs", (int) runs, "hardware", tk_text_json (measurement->hardware)));
+        figures[runs - 1], "runs", (int) runs, "hardware", tk_json_text (measurement->hardware)));
   else
     printf ("%8.2f %-5s (%.2f to %.2f)\t%s%s%s\n", median, measurement->unit, figures[0],
         figures[runs - 1], measurement->work, measurement->hardware ? "; " : "",

@@ -15,6 +15,7 @@ command = executable(
   'check-options.c',
   'command.c',
   'demuxing.c',
+  'escape.c',
   'excerpt.c',
   'excerpt-plan.c',
   'facts.c',
@@ -26,6 +27,7 @@ command = executable(
   'info.c',
   'inspect.c',
   'interrupt.c',
+  'json-lines.c',
   'keygen.c',
   'main.c',
   'measure.c',
@@ -42,6 +44,7 @@ command = executable(
   'verify.c',
   'wording.c',
   'wording-frames.c',
+  'wording-spans.c',
   style,
   c_args: [
     '-DTK_HAS_FFMPEG=@0@'.format(has_ffmpeg.to_int()),
@@ -55,11 +58,11 @@ executable(
   'element-bench',
   'bench/element.c',
   'bench/stream.c',
+  'json-lines.c',
   'measure.c',
-  'text.c',
   dependencies: [core_dep, gst_deps],
 )
-executable('filter-bench', 'bench/filter.c', 'measure.c', 'text.c', dependencies: [core_dep, gst_deps])
+executable('filter-bench', 'bench/filter.c', 'json-lines.c', 'measure.c', dependencies: [core_dep, gst_deps])
 if host_machine.cpu_family() == 'x86_64'
   shared_module('hide-avx512', 'bench/hide-avx512.c', name_prefix: '')
 endif

@@ -1,7 +1,7 @@
 #include "print-report.h"
 
 #include "facts.h"
-#include "text.h"
+#include "json-lines.h"
 
 #include <stdio.h>
 
@@ -76,7 +76,7 @@ print_spans (const char *key, const GArray *spans)
   printf (",\"%s\":[", key);
   for (guint i = 0; i < spans->len; i++) {
     printf (i > 0 ? ",{" : "{");
-    tk_text_print_members (pack_span (&g_array_index (spans, TkSpan, i)));
+    tk_json_print_members (pack_span (&g_array_index (spans, TkSpan, i)));
     putchar ('}');
   }
   putchar (']');
@@ -106,10 +106,10 @@ pack_parts (const GArray *parts)
     /* clang-format off */
     json_array_append_new (list, json_pack ("{so so ss ss? so so}",
         "part", pack_number (part->index, TRUE),
-        "path", tk_text_json (part->path),
+        "path", tk_json_text (part->path),
         "state", states[part->state],
         "verdict", part->state == TK_PART_ROTATED ? NULL : tk_verdict_name (part->verdict),
-        "found", tk_text_json (part->found),
+        "found", tk_json_text (part->found),
         "holds", pack_number (part->holds, part->holds != TK_NO_PART)));
     /* clang-format on */
   }
@@ -122,14 +122,14 @@ pack_array (const GPtrArray *texts)
   json_t *list = json_array ();
 
   for (guint i = 0; texts && i < texts->len; i++)
-    json_array_append_new (list, tk_text_json (texts->pdata[i]));
+    json_array_append_new (list, tk_json_text (texts->pdata[i]));
   return list;
 }
 
 static void
 add_sentence (G_GNUC_UNUSED const char *label, const char *sentence, gpointer list)
 {
-  json_array_append_new (list, tk_text_json (sentence));
+  json_array_append_new (list, tk_json_text (sentence));
 }
 
 static void
@@ -140,18 +140,18 @@ add_attestations (json_t *object, const TkManifest *manifest)
   for (guint i = 0; i < manifest->signers->len; i++) {
     const TkSigner *signer = manifest->signers->pdata[i];
 
-    json_array_append_new (signers, tk_text_json (signer->key));
+    json_array_append_new (signers, tk_json_text (signer->key));
     if (signer->name)
       json_array_append_new (trusted,
-          json_pack ("{ss so ss}", "key", signer->key, "name", tk_text_json (signer->name),
+          json_pack ("{ss so ss}", "key", signer->key, "name", tk_json_text (signer->name),
               "fingerprint", signer->fingerprint.text));
   }
   for (guint i = 0; i < manifest->stamps->len; i++) {
     const TkStamp *stamp = manifest->stamps->pdata[i];
 
     json_array_append_new (stamps,
-        json_pack ("{ss so so}", "time", stamp->time, "authority", tk_text_json (stamp->authority),
-            "doubt", tk_text_json (stamp->doubt)));
+        json_pack ("{ss so so}", "time", stamp->time, "authority", tk_json_text (stamp->authority),
+            "doubt", tk_json_text (stamp->doubt)));
   }
   json_object_set_new (object, "signers", signers);
   json_object_set_new (object, "trusted", trusted);
@@ -173,7 +173,7 @@ pack_excerpt (const TkManifest *manifest)
 static json_t *
 pack_verdict (const TkReport *report, TkVerdict verdict)
 {
-  return tk_text_json (tk_report_can_say (report, verdict) ? tk_verdict_name (verdict) : NULL);
+  return tk_json_text (tk_report_can_say (report, verdict) ? tk_verdict_name (verdict) : NULL);
 }
 
 static void
@@ -184,18 +184,18 @@ add_manifest (json_t *object, const TkManifest *manifest)
   const gboolean sealed = known && manifest->sealed;
   const char *ending = manifest->seal.stopped ? "stopped" : "eos";
 
-  json_object_set_new (object, "recording", tk_text_json (manifest->recording));
-  json_object_set_new (object, "created", tk_text_json (manifest->created));
+  json_object_set_new (object, "recording", tk_json_text (manifest->recording));
+  json_object_set_new (object, "created", tk_json_text (manifest->created));
   json_object_set_new (
-      object, "tree", tk_text_json (manifest->shape_guessed ? NULL : manifest->shape.name));
+      object, "tree", tk_json_text (manifest->shape_guessed ? NULL : manifest->shape.name));
   json_object_set_new (object, "covers",
-      tk_text_json (manifest->recording ? tk_covers_name (manifest->covers) : NULL));
-  json_object_set_new (object, "set", tk_text_json (in_set ? manifest->membership.set : NULL));
+      tk_json_text (manifest->recording ? tk_covers_name (manifest->covers) : NULL));
+  json_object_set_new (object, "set", tk_json_text (in_set ? manifest->membership.set : NULL));
   json_object_set_new (object, "part", pack_number (manifest->membership.index, in_set));
   json_object_set_new (object, "top", pack_digest (&manifest->seal.top, sealed));
   json_object_set_new (
       object, "receipt", pack_digest (&manifest->receipt, known && manifest->has_receipt));
-  json_object_set_new (object, "ending", tk_text_json (sealed ? ending : NULL));
+  json_object_set_new (object, "ending", tk_json_text (sealed ? ending : NULL));
   json_object_set_new (object, "segments", pack_number (manifest->segments->len, TRUE));
   json_object_set_new (object, "excerpt", pack_excerpt (manifest));
   add_attestations (object, manifest);
@@ -219,12 +219,12 @@ tk_report_print_json (const TkReport *report)
   const gboolean has_part = report->partial && report->checked->len > 0;
   json_t *object = json_object ();
 
-  json_object_set_new (object, "path", tk_text_json (report->path));
-  json_object_set_new (object, "manifest", tk_text_json (report->manifest_path));
+  json_object_set_new (object, "path", tk_json_text (report->path));
+  json_object_set_new (object, "manifest", tk_json_text (report->manifest_path));
   json_object_set_new (object, "verdict", pack_verdict (report, report->verdict));
   json_object_set_new (object, "content", pack_verdict (report, report->content));
   json_object_set_new (
-      object, "error", tk_text_json (report->error ? report->error->message : NULL));
+      object, "error", tk_json_text (report->error ? report->error->message : NULL));
   add_manifest (object, report->manifest ? report->manifest : blank);
   json_object_set_new (object, "size", pack_number (report->file_size, report->has_file));
   json_object_set_new (object, "intact_segments", pack_number (report->intact_segments, TRUE));
@@ -235,15 +235,15 @@ tk_report_print_json (const TkReport *report)
                             (json_int_t) report->clip.end)
                       : json_null ());
   json_object_set_new (object, "parts", pack_parts (report->parts));
-  json_object_set_new (object, "vouched", tk_text_json (vouched[report->vouched[TK_BY_HASH]]));
-  json_object_set_new (object, "signed", tk_text_json (vouched[report->vouched[TK_BY_KEY]]));
-  json_object_set_new (object, "stamped", tk_text_json (vouched[report->vouched[TK_BY_TIME]]));
+  json_object_set_new (object, "vouched", tk_json_text (vouched[report->vouched[TK_BY_HASH]]));
+  json_object_set_new (object, "signed", tk_json_text (vouched[report->vouched[TK_BY_KEY]]));
+  json_object_set_new (object, "stamped", tk_json_text (vouched[report->vouched[TK_BY_TIME]]));
   if (report->manifest)
     tk_facts_tell (report, TK_TOPIC_LEFT_OPEN, add_sentence, left_open);
   json_object_set_new (object, "left_open", left_open);
 
   putchar ('{');
-  tk_text_print_members (object);
+  tk_json_print_members (object);
   print_spans ("damaged", report->damaged);
   print_spans ("not_covered", report->not_covered);
   print_spans ("not_vouched", report->not_vouched);

@@ -1,9 +1,9 @@
 #include "print-report.h"
 
 #include "command.h"
+#include "escape.h"
 #include "facts.h"
 #include "terminal.h"
-#include "text.h"
 #include "wording.h"
 
 #include <stdio.h>
@@ -14,8 +14,8 @@ print_headline (const TkReport *report)
   g_autofree char *verdict = g_ascii_strup (
       tk_report_can_say (report, report->verdict) ? tk_verdict_name (report->verdict) : "", -1);
   g_autofree char *summary = tk_word_summary (report);
-  g_autofree char *safe_path = tk_text_escape (report->path);
-  g_autofree char *safe_summary = tk_text_escape (summary);
+  g_autofree char *safe_path = tk_escape (report->path);
+  g_autofree char *safe_summary = tk_escape (summary);
   g_autofree char *painted = tk_terminal_paint (verdict,
       report->verdict == TK_VERDICT_INTACT         ? TK_COLOR_GREEN
           : report->verdict == TK_VERDICT_MODIFIED ? TK_COLOR_RED
@@ -27,7 +27,7 @@ print_headline (const TkReport *report)
 static void
 print_fact (const char *label, const char *sentence, G_GNUC_UNUSED gpointer unused)
 {
-  g_autofree char *safe = tk_text_escape (sentence);
+  g_autofree char *safe = tk_escape (sentence);
 
   printf ("  %-12s %s\n", label, safe);
 }

@@ -1,6 +1,8 @@
 #include "command.h"
 #include "demuxing.h"
+#include "escape.h"
 #include "evidence/key-file.h"
+#include "folder.h"
 #include "manifest/names.h"
 #include "progress.h"
 #include "record/sealer.h"
@@ -13,7 +15,7 @@ static gboolean
 seal_one (TkSealRequest request, const char *path, TkBackend *backend)
 {
   g_autofree char *manifest = tk_manifest_of_file (path);
-  g_autofree char *name = tk_text_escape (path);
+  g_autofree char *name = tk_escape (path);
   g_autoptr (GError) error = NULL;
   TkDigest receipt;
   TkSeal seal;
@@ -81,7 +83,7 @@ run_seal (const TkCommand *command, char **argv)
           request.segment_size > TK_MAX_SEGMENT_SIZE))
     return tk_complain_of_usage (command, "--segment-size goes from 1 to 1G, and not \"%s\"", size);
 
-  options.work = tk_measure_work (paths);
+  options.work = tk_size_of_files (paths);
   g_autoptr (TkKey) key = key_path ? tk_key_load (key_path, passphrase_file, &error) : NULL;
   g_autoptr (TkBackend) backend =
       error || frames ? NULL : tk_backend_new (&shape, &options, &error);
@@ -95,7 +97,7 @@ run_seal (const TkCommand *command, char **argv)
     .backend = options,
     .segment_duration = TK_DEFAULT_SEGMENT_DURATION };
 
-  G_GNUC_UNUSED g_autoptr (TkProgress) progress = tk_progress_start (tk_measure_work, paths);
+  G_GNUC_UNUSED g_autoptr (TkProgress) progress = tk_progress_start (tk_size_of_files, paths);
 
   request.key = key;
   request.manifest = manifest;

@@ -1,10 +1,10 @@
 #include "authority.h"
 #include "command.h"
 #include "draft.h"
+#include "escape.h"
 #include "input.h"
 #include "manifest/ledger.h"
 #include "manifest/names.h"
-#include "text.h"
 #include "verify/checker.h"
 
 #include <stdio.h>
@@ -110,7 +110,7 @@ append_stamp (const Order *order, const char *path, GError **error)
       stamp->authority ? ", by " : " (not checked; --ca does that)",
       stamp->authority ? stamp->authority : "",
       manifest->sealed ? "" : "; the recording has no seal");
-  g_autofree char *safe = tk_text_escape (line);
+  g_autofree char *safe = tk_escape (line);
   puts (safe);
   return TRUE;
 }

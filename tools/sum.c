@@ -1,5 +1,7 @@
 #include "command.h"
+#include "escape.h"
 #include "file-hasher.h"
+#include "folder.h"
 #include "progress.h"
 #include "sum-list.h"
 #include "terminal.h"
@@ -20,7 +22,7 @@ static void
 print_line (const char *before, const char *path, const char *after, gboolean for_people)
 {
   g_autofree char *line = tk_sum_list_line (before, path, after);
-  g_autofree char *safe = for_people ? tk_text_escape (line) : NULL;
+  g_autofree char *safe = for_people ? tk_escape (line) : NULL;
 
   tk_terminal_begin_lines ();
   puts (safe ? safe : line);
@@ -64,7 +66,7 @@ hash_files (char *const *paths, const TkShape *shape, TkBackendOptions options, 
 {
   g_autoptr (GError) error = NULL;
 
-  options.work = tk_measure_work (paths);
+  options.work = tk_size_of_files (paths);
   g_autoptr (TkBackend) backend = tk_backend_new (shape, &options, &error);
   if (!backend) {
     tk_complain ("%s", error->message);
@@ -75,7 +77,7 @@ hash_files (char *const *paths, const TkShape *shape, TkBackendOptions options, 
   const gboolean is_typed =
       g_strv_contains ((const char *const *) paths, "-") && isatty (STDIN_FILENO);
   G_GNUC_UNUSED g_autoptr (TkProgress) progress =
-      is_typed ? NULL : tk_progress_start (tk_measure_work, paths);
+      is_typed ? NULL : tk_progress_start (tk_size_of_files, paths);
   TkFileHasher *hasher = tk_file_hasher_new (backend, tally->list ? print_check : print_sum, tally);
   for (; *paths; paths++)
     tk_file_hasher_add (hasher, *paths);

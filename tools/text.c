@@ -2,10 +2,8 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 
-#define JSON_STYLE (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION (6))
+#include <string.h>
 
 TkWords
 tk_text_count (guint64 count)
@@ -78,82 +76,4 @@ tk_text_parse_size (const char *text, guint64 *size)
   if (!g_ascii_isdigit (*text) || (*unit && (!prefix || (unit[1] && strcmp (unit + 1, "iB") != 0))))
     return FALSE;
   return g_uint64_checked_mul (size, number, prefix ? 1024ULL << 10 * (prefix - prefixes) : 1);
-}
-
-static gboolean
-is_harmless (gunichar character)
-{
-  switch (g_unichar_type (character)) {
-    case G_UNICODE_CONTROL:
-    case G_UNICODE_LINE_SEPARATOR:
-    case G_UNICODE_PARAGRAPH_SEPARATOR:
-      return FALSE;
-    case G_UNICODE_FORMAT:
-      /* Several scripts need the two joiners. The others hide text or turn it round. */
-      return character == 0x200C || character == 0x200D;
-    default:
-      return TRUE;
-  }
-}
-
-char *
-tk_text_escape (const char *text)
-{
-  GString *safe = g_string_new (NULL);
-
-  while (*text) {
-    const gunichar character = g_utf8_get_char_validated (text, -1);
-    const gboolean valid = g_unichar_validate (character);
-    const char *next = valid ? g_utf8_next_char (text) : text + 1;
-
-    if (valid && is_harmless (character))
-      g_string_append_len (safe, text, next - text);
-    else if (character == '\n')
-      g_string_append (safe, "\\n");
-    else if (valid && character >= 0x80)
-      g_string_append_printf (safe, "\\u%04x", character);
-    else
-      g_string_append_printf (safe, "\\x%02x", (guchar) *text);
-    text = next;
-  }
-  return g_string_free (safe, FALSE);
-}
-
-char *
-tk_text_quote (const char *text)
-{
-  g_autofree char *visible = tk_text_escape (text);
-
-  if (g_regex_match_simple ("\\A[A-Za-z0-9_./:=,+-]+\\z", text, G_REGEX_RAW, 0))
-    return g_strdup (text);
-  if (g_str_equal (visible, text))
-    return g_shell_quote (text);
-
-  GString *word = g_string_new ("$'");
-  for (const char *at = text; *at; at++)
-    g_string_append_printf (word, g_ascii_isalnum (*at) ? "%c" : "\\x%02x", (guchar) *at);
-  return g_string_free (g_string_append_c (word, '\''), FALSE);
-}
-
-json_t *
-tk_text_json (const char *text)
-{
-  g_autofree char *valid = text ? g_utf8_make_valid (text, -1) : NULL;
-
-  return valid ? json_string (valid) : json_null ();
-}
-
-void
-tk_text_print_json (json_t *value)
-{
-  json_dumpf (value, stdout, JSON_STYLE);
-  putchar ('\n');
-  json_decref (value);
-}
-
-void
-tk_text_print_members (json_t *object)
-{
-  json_dumpf (object, stdout, JSON_STYLE | JSON_EMBED);
-  json_decref (object);
 }

@@ -2,11 +2,11 @@
 #include "check-options.h"
 #include "demuxing.h"
 #include "draft.h"
+#include "escape.h"
 #include "html/page.h"
 #include "html/thumbnail.h"
 #include "print-report.h"
 #include "progress.h"
-#include "text.h"
 
 typedef struct {
   gboolean json;
@@ -44,7 +44,7 @@ repeat_command (char **argv)
   GString *line = g_string_new ("treekeccak");
 
   for (gboolean takes_options = TRUE; *argv; argv++) {
-    g_autofree char *word = tk_text_quote (*argv);
+    g_autofree char *word = tk_escape_for_shell (*argv);
 
     takes_options = takes_options && !g_str_equal (*argv, "--");
     if (takes_options && g_str_equal (*argv, "--html") && argv[1])

@@ -1,6 +1,7 @@
 #include "evidence/trust.h"
 
 #include "evidence/crypto.h"
+#include "input.h"
 
 #include <string.h>
 
@@ -56,12 +57,6 @@ take_block (const char *label, const guint8 *der, long size, gpointer data)
   }
 }
 
-static int
-compare_paths (gconstpointer a, gconstpointer b)
-{
-  return strcmp (*(char *const *) a, *(char *const *) b);
-}
-
 /* Other files may lie among the keys, but one that cannot be read might be a key. */
 static gboolean
 read_folder (Reading *reading, const char *folder, GError **error)
@@ -73,7 +68,7 @@ read_folder (Reading *reading, const char *folder, GError **error)
     return FALSE;
   for (const char *name; (name = g_dir_read_name (entries));)
     g_ptr_array_add (paths, g_build_filename (folder, name, NULL));
-  g_ptr_array_sort (paths, compare_paths);
+  g_ptr_array_sort (paths, tk_paths_compare);
 
   for (guint i = 0; i < paths->len; i++) {
     reading->path = paths->pdata[i];

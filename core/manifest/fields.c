@@ -82,8 +82,9 @@ tk_fields_date (TkFields *fields, const char *name)
   return text;
 }
 
-TkPeriod
-tk_fields_period (TkFields *fields)
+/* Both ends may be absent. */
+static TkPeriod
+read_period (TkFields *fields)
 {
   TkPeriod period = TK_NO_PERIOD;
 
@@ -128,7 +129,7 @@ tk_fields_segment (TkFields *fields, gboolean of_frames)
   segment.lost = of_frames && json_is_null (json_object_get (fields->object, "digest"));
   if (!segment.lost)
     segment.digest = tk_fields_digest (fields, "digest");
-  segment.time = tk_fields_period (fields);
+  segment.time = read_period (fields);
   segment.entry = json_is_true (json_object_get (fields->object, "entry"));
   if (segment.size < 1 || segment.size > TK_MAX_SEGMENT_SIZE)
     tk_fields_reject (fields, "size");

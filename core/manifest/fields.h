@@ -23,9 +23,6 @@ TkDigest tk_fields_digest (TkFields *fields, const char *name);
 const char *tk_fields_uuid (TkFields *fields, const char *name);
 const char *tk_fields_date (TkFields *fields, const char *name);
 
-/* "start_us" and "end_us", which may both be absent. */
-TkPeriod tk_fields_period (TkFields *fields);
-
 /* It is only a hint, so a bad one is none. */
 guint64 tk_fields_anchor (const TkFields *fields);
 

@@ -1,7 +1,7 @@
 #include "cli.h"
+#include "escape.h"
 #include "host.h"
 #include "lee.h"
-#include "text.h"
 
 #include <stdio.h>
 
@@ -30,7 +30,7 @@ hash_batch (
     ok = tk_lee_start (files[i].lee, error);
 
   for (guint i = 0; i < count; i++) {
-    g_autofree char *name = tk_text_escape (paths[i]);
+    g_autofree char *name = tk_escape (paths[i]);
     TkDigest digest;
 
     if ((ok = ok && tk_lee_finish (files[i].lee, &digest, error)))

@@ -1,6 +1,6 @@
 #include "cli.h"
 #include "envelope.h"
-#include "text.h"
+#include "escape.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -29,7 +29,7 @@ run (const TkPapersCommand *command, char **argv)
   if (command->run (command, argv, &error) && fflush (stdout) == 0 && !ferror (stdout))
     return 0;
 
-  g_autofree char *reason = tk_text_escape (error ? error->message : "Cannot write the results");
+  g_autofree char *reason = tk_escape (error ? error->message : "Cannot write the results");
   (void) fprintf (stderr, "treekeccak-papers: %s\n", reason);
   return error && error->domain == TK_ENVELOPE_FORGED ? 1 : 2;
 }

@@ -44,7 +44,7 @@ papers = executable(
   'main.c',
   'sevestre-commands.c',
   'sevestre-experiments.c',
-  files('../../tools/measure.c', '../../tools/text.c'),
+  files('../../tools/escape.c', '../../tools/json-lines.c', '../../tools/measure.c', '../../tools/text.c'),
   include_directories: '../../tools',
   dependencies: papers_dep,
 )

@@ -2,6 +2,7 @@
 #include "digest.h"
 #include "draft.h"
 #include "envelope.h"
+#include "escape.h"
 #include "hash/workers.h"
 #include "host.h"
 #include "text.h"
@@ -108,7 +109,7 @@ run_tree800 (const TkPapersCommand *command, char **argv, GError **error)
     return FALSE;
 
   for (char **path = run.paths; *path; path++) {
-    g_autofree char *name = tk_text_escape (*path);
+    g_autofree char *name = tk_escape (*path);
     guint32 digest[TK_SEVESTRE_RATE];
 
     if (!read_file (&run, *path, error))

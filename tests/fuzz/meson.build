@@ -5,7 +5,7 @@ fuzz_targets = {
   'container': [files('../../gst-plugin/container.c'), gst_deps],
   'manifest': [[], []],
   'sum-list': [files('../../tools/sum-list.c'), []],
-  'text': [files('../../tools/text.c'), []],
+  'text': [files('../../tools/escape.c', '../../tools/json-lines.c', '../../tools/text.c'), []],
 }
 
 foreach name, needs : fuzz_targets

@@ -1,7 +1,9 @@
 /* What people type: times, sizes, tree names and hashes. And what is printed of any text. */
 #include "text.h"
 #include "digest.h"
+#include "escape.h"
 #include "hash/shape.h"
+#include "json-lines.h"
 #include "target.h"
 
 #include <string.h>
@@ -76,8 +78,8 @@ check_hash (const char *text)
 static void
 check_printing (const char *text)
 {
-  g_autofree char *safe = tk_text_escape (text);
-  g_autoptr (json_t) string = tk_text_json (text);
+  g_autofree char *safe = tk_escape (text);
+  g_autoptr (json_t) string = tk_json_text (text);
 
   g_assert_true (g_utf8_validate (safe, -1, NULL));
   for (const char *at = safe; *at; at = g_utf8_next_char (at))

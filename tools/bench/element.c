@@ -3,6 +3,7 @@
  *
  *   element-bench cpu|cuda [RUNS]
  */
+#include "manifest/records.h"
 #include "measure.h"
 #include "stream.h"
 
@@ -107,12 +108,6 @@ run_camera (gpointer data)
   return NULL;
 }
 
-static int
-compare_times (const void *a, const void *b)
-{
-  return (*(const gint64 *) a > *(const gint64 *) b) - (*(const gint64 *) a < *(const gint64 *) b);
-}
-
 /* In milliseconds, from the time in @since of each segment's last frame to its message. */
 static double
 percentile_99 (const Stream *stream, const gint64 *since)
@@ -122,7 +117,7 @@ percentile_99 (const Stream *stream, const gint64 *since)
 
   for (guint i = 0; i < count; i++)
     delays[i] -= since[(i + 1) * frames_each - 1];
-  qsort (delays, count, sizeof *delays, compare_times);
+  qsort (delays, count, sizeof *delays, tk_times_compare);
 
   const guint rank = (count * 99 + 99) / 100;
   return (double) delays[rank - 1] / 1e3;

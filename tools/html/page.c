@@ -2,6 +2,7 @@
 
 #include "facts.h"
 #include "markup.h"
+#include "text.h"
 #include "thumbnail.h"
 #include "timeline.h"
 #include "wording.h"
@@ -229,8 +230,7 @@ tk_page_finish (const TkPage *page, TkVerdict verdict, const char *command)
   g_string_append (html, page->sections->str);
   tk_markup_append (html,
       "<section><h2>Repeating this check</h2><p>This page is not signed, and proves nothing by "
-      "itself. "
-      "Anyone who has the files can get the verdict again:</p><pre>",
+      "itself. Anyone who has the files can get the verdict again:</p><pre>",
       command, "</pre></section>\n</body></html>\n");
   return html;
 }

@@ -1,7 +1,8 @@
 #include "timeline.h"
 
 #include "markup.h"
-#include "wording.h"
+#include "text.h"
+#include "wording-spans.h"
 
 #include <inttypes.h>
 
