@@ -9,6 +9,7 @@ import random
 import shutil
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,14 @@ def assert_clean(status, stderr):
     assert status >= 0, f"killed by signal {-status}: {stderr}"
     for report in (*SANITIZER_REPORTS, "-CRITICAL **"):
         assert report not in stderr, stderr
+
+
+def wait_until(condition, process=None, explain=str):
+    """Fails with the text of explain() if `process` ends first, or time runs out."""
+    deadline = time.monotonic() + TIMEOUT
+    while not condition():
+        assert (not process or process.poll() is None) and time.monotonic() < deadline, explain()
+        time.sleep(0.02)
 
 
 def treekeccak(*arguments, **options):

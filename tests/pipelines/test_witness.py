@@ -5,7 +5,6 @@ import os
 import signal
 import sqlite3
 import subprocess
-import time
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -22,6 +21,7 @@ from support import (
     read_manifest,
     run,
     treekeccak,
+    wait_until,
 )
 
 WITNESS = ["/usr/bin/python3", TESTS.parent / "samples" / "witness.py"]
@@ -64,12 +64,10 @@ def stored(kind):
 @contextlib.contextmanager
 def recording(pipeline, kind, count):
     """The witness's process, once it has stored `count` receipts of that kind."""
-    argv, deadline = [*WITNESS, "record", DATABASE, *pipeline.split()], time.monotonic() + TIMEOUT
+    argv = [*WITNESS, "record", DATABASE, *pipeline.split()]
     with subprocess.Popen(argv, env=os.environ | gstreamer_env()) as process:
         try:
-            while len(stored(kind)) < count:
-                assert process.poll() is None and time.monotonic() < deadline
-                time.sleep(0.02)
+            wait_until(lambda: len(stored(kind)) >= count, process)
             yield process
         finally:
             process.kill()

@@ -7,11 +7,10 @@ import os
 import re
 import subprocess
 import tempfile
-import time
 from dataclasses import dataclass
 
 import pytest
-from support import REQUIRE_GPU, TIMEOUT, assert_clean, gstreamer_env, need_program, run
+from support import REQUIRE_GPU, TIMEOUT, assert_clean, gstreamer_env, need_program, run, wait_until
 
 SECOND = 1_000_000_000
 SECONDS = 7
@@ -135,10 +134,7 @@ class Running:
         self.process.stdin.flush()
 
     def wait_until(self, condition):
-        deadline = time.monotonic() + TIMEOUT
-        while not condition():
-            assert self.process.poll() is None and time.monotonic() < deadline, self.output
-            time.sleep(0.02)
+        wait_until(condition, self.process, lambda: self.output)
 
     def wait_for_segments(self, count):
         self.wait_until(lambda: len(messages(self.output, "segment")) >= count)
