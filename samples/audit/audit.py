@@ -44,6 +44,7 @@ def parse_arguments() -> argparse.Namespace:
     where("--scheduler", metavar="ADDRESS", help="use this cluster")
     where("--workers", metavar="N", type=positive, help="start a local one; 2 unless given")
     add("--pending", metavar="N", type=positive, default=256, help="the most tasks at a time")
+    add("--timeout", metavar="SECONDS", type=positive, help="kill a check that takes longer")
     add("--command", metavar="PATH", default="treekeccak", help="the command on the workers")
     add("--trust", metavar="PATH", action="append", default=[], help="as for verify")
     add("--ca", metavar="FILE", action="append", default=[], help="as for verify")
@@ -51,6 +52,8 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if not arguments.tree or os.path.isdir(arguments.summary):
         parser.error("TREE must name a folder, and SUMMARY a file")
+    if len(arguments.ca) > 1:
+        parser.error("--ca takes one file, which may hold many certificates")
     return arguments
 
 
@@ -64,7 +67,7 @@ def make_checker(arguments: argparse.Namespace) -> tuple[Checker, str]:
             os.stat(path)  # changes to keys that only the workers see would go unnoticed
             argv += [option, path]
             inputs += [path, *sorted(walk(path, lambda _: None))]
-    checker = Checker(argv, os.path.realpath(arguments.tree), arguments.tree)
+    checker = Checker(argv, os.path.realpath(arguments.tree), arguments.tree, arguments.timeout)
     return checker, fingerprint(checker, inputs)
 
 

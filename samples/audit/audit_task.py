@@ -9,8 +9,9 @@ import os
 import re
 import subprocess
 import tempfile
+import threading
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from distributed import get_worker
@@ -60,11 +61,26 @@ def link(files: list[str], mirror: str) -> None:
             os.symlink(path, mirror + path)
 
 
+def run(argv: list[str], timeout: float | None) -> subprocess.CompletedProcess[bytes]:
+    """subprocess.run() waits for what it has killed, which a stuck read can keep alive for ever."""
+    pipe = subprocess.PIPE
+    process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe)
+    try:
+        stdout, stderr = process.communicate(timeout=timeout)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        threading.Thread(target=process.communicate, daemon=True).start()
+        raise TimeoutError(f"Not checked: {argv[0]} was killed after {timeout} s") from None
+    return subprocess.CompletedProcess(argv, process.returncode, stdout, stderr)
+
+
 @dataclass(frozen=True)
 class Checker:
     argv: list[str]  # all but the path
     root: str  # the tree's real path
     tree: str  # its name in reports
+    # Left out of the fingerprint, so that an audit which resumes with more time keeps its results.
+    timeout: int | None = field(repr=False)
 
     def name(self, path: str) -> str:
         if path == self.root:
@@ -80,9 +96,7 @@ class Checker:
         with tempfile.TemporaryDirectory(dir=get_worker().local_directory) as mirror:
             link(files, mirror)
             view = mirror + self.root
-            done = subprocess.run(
-                [*self.argv, view], stdin=subprocess.DEVNULL, capture_output=True, check=False
-            )
+            done = run([*self.argv, view], self.timeout)
 
         try:
             reports = [self.rename(json.loads(line), view) for line in done.stdout.splitlines()]

@@ -4,20 +4,22 @@ import contextlib
 import fcntl
 import json
 import os
+import runpy
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 import support
+from authority import Authority
 from reference.frames import FramesBuilder
 from reference.sets import SetBuilder
 from reference.tree import Tree
 from support import (
     AS_USER,
     COMMAND,
+    SEGMENT_SIZE,
     TESTS,
     TIMEOUT,
     flip,
@@ -26,7 +28,9 @@ from support import (
     run,
     save,
     sealed,
+    treekeccak,
     unsealed,
+    wait_until,
 )
 
 if support.REQUIRE_GPU:
@@ -38,6 +42,7 @@ import psutil
 SAMPLE = TESTS.parent / "samples" / "audit" / "audit.py"
 SUMMARY, JOURNAL = Path("summary"), Path("summary.journal")
 WAIT = "test -p gate && : >reached && cat gate"
+HANG = f"exec sleep {2 * TIMEOUT}"
 
 
 @pytest.fixture(scope="module")
@@ -181,6 +186,32 @@ def test_findings_are_those_of_verify(cluster):
     assert sorted(Path(tree).rglob("*")) == before
 
 
+def test_ca_and_excerpt_are_those_of_verify(cluster, tmp_path_factory):
+    authority, clip = Authority(tmp_path_factory.mktemp("authority")), sealed()
+    shutil.copy(authority.ca, "root.pem")
+    recordings(["unstamped"])
+    treekeccak("stamp", "--request", "query", save(clip, "tree/clip.mkv"))
+    Path("reply").write_bytes(authority.answer(Path("query").read_bytes()))
+    treekeccak("stamp", "--reply", "reply", "tree/clip.mkv")
+    clip.add_text(Path("tree/clip.mkv.tkm").read_text().splitlines()[-1])
+    clip.add({"type": "excerpt", "critical": True, "header": 0, "first": 0, "last": 1})
+    clip.content = clip.content[: 2 * SEGMENT_SIZE]
+    save(clip, "tree/clip.mkv")
+    assert verdicts(verify()[1]) == [("clip", "incomplete"), ("unstamped", "intact")]
+
+    options = ["--ca", "root.pem", "--excerpt"]
+    status, reports = audit(*cluster, *options)
+    assert verdicts(reports) == [("clip", "intact"), ("unstamped", "modified")]
+    assert_same((status, reports), verify(*options))
+
+
+@pytest.mark.parametrize("options", ["--timeout 0", "--ca a.pem --ca b.pem"])
+def test_bad_options_are_refused_before_any_work(options):
+    done = run(argv(*options.split()))
+    assert (done.returncode, os.listdir()) == (2, [])
+    assert options.split()[0] in done.stderr.splitlines()[-1]
+
+
 def test_unreadable_folder(cluster):
     recordings(["a", "locked/b"])
     Path("tree/locked").chmod(0)
@@ -209,6 +240,26 @@ def test_command_that_breaks_off(cluster):
     status, reports = audit(*cluster, command=command)
     assert status == 2
     assert verdicts(reports) == [*((name, "unreadable") for name in "abcd"), ("e", "intact")]
+
+
+def test_command_that_hangs_is_killed_and_its_verdict_dropped(cluster):
+    recordings("a")
+    command = wrapper(a=f"echo $$ >pid; '{COMMAND}' \"$@\"; {HANG}")
+    status, reports = audit(*cluster, "--timeout", "1", command=command)
+    assert (status, verdicts(reports), take_calls()) == (2, [("a", "unreadable")], "a")
+    assert reports[0]["error"] == f"Not checked: {command} was killed after 1 s"
+    wait_until(lambda: not psutil.pid_exists(int(Path("pid").read_text())))
+
+
+def test_command_that_outlives_its_kill_is_not_waited_for(monkeypatch):
+    """As one does that is stuck in the kernel."""
+    stuck = []
+    monkeypatch.setattr(subprocess.Popen, "kill", lambda process: stuck.append(process))
+    with pytest.raises(TimeoutError):
+        runpy.run_path(str(SAMPLE.with_name("audit_task.py")))["run"](["sh", "-c", HANG], 0.01)
+    (process,) = stuck
+    assert process.poll() is None
+    process.terminate()
 
 
 def test_missing_command(cluster):
@@ -259,13 +310,6 @@ def started(*options, **names):
         driver.wait()
 
 
-def wait_until(condition, driver):
-    deadline = time.monotonic() + TIMEOUT
-    while not condition():
-        assert driver.poll() is None and time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def interrupt(*options, command):
     """Kills an audit while it waits for z.mkv, and returns what it checked."""
     os.mkfifo("gate")
@@ -297,13 +341,23 @@ def test_resuming(cluster):
     assert take_calls() == "bdfgzzz"
 
 
+def test_resuming_checks_again_only_what_ran_out_of_time(cluster):
+    recordings("abcz")
+    command = wrapper(b=f"mkdir hung && {HANG}", z=WAIT)
+    assert interrupt(*cluster, "--timeout", "2", command=command) == "abcz"
+    assert JOURNAL.read_text().count("Not checked") == 1
+
+    assert_same(audit(*cluster, "--timeout", TIMEOUT, command=command), verify())
+    assert take_calls() == "bz"
+
+
 def test_resuming_with_other_trust(cluster):
     Path("keys").mkdir()
     for name in ("old", "new"):
-        support.treekeccak("keygen", name)
+        treekeccak("keygen", name)
     shutil.copy("old.pub", "keys/clinic.pub")
     recordings("az")
-    support.treekeccak("seal", "--force", "--key", "old.pem", "tree/a.mkv", "tree/z.mkv")
+    treekeccak("seal", "--force", "--key", "old.pem", "tree/a.mkv", "tree/z.mkv")
     trust, command = ["--trust", "keys"], wrapper(z=WAIT)
     assert interrupt(*cluster, command=command) == "az"
     assert interrupt(*cluster, *trust, command=command) == "az"
