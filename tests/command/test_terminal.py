@@ -11,10 +11,12 @@ import time
 from pathlib import Path
 
 import pytest
-from support import COMMAND, TIMEOUT, flip, save, sealed, treekeccak, verify
+from launching import launch
+from support import COMMAND, TIMEOUT, flip, need_demuxer, save, sealed, treekeccak, verify
 
 ERASE = "\r\033[K"
 STATUS = r"(\d+)%  [\d.]+ of 68.72 GB  [1-9]\d* MB/s  \d+:\d\d:\d\d left"
+HUGE = 1 << 36
 SLOWLY = ["--backend", "cpu", "--threads", "1"]
 
 
@@ -31,9 +33,11 @@ class Terminal:
 
     def read(self, until=None):
         """Up to a pattern, or to the end."""
+        deadline = time.monotonic() + TIMEOUT
         with contextlib.suppress(OSError):
             while not (until and re.search(until, self.text)):
-                assert select.select([self.screen], [], [], TIMEOUT)[0], self.text
+                left = deadline - time.monotonic()
+                assert left > 0 and select.select([self.screen], [], [], left)[0], self.text
                 self.text += os.read(self.screen, 4096).decode()
         assert not until or re.search(until, self.text), self.text
         return self.text
@@ -52,7 +56,7 @@ def on_terminal(*arguments, env=None, **streams):
 
 def huge(name="huge"):
     with Path(name).open("wb") as file:
-        file.truncate(1 << 36)
+        file.truncate(HUGE)
     return name
 
 
@@ -82,6 +86,21 @@ def test_progress_of_a_folder_counts_its_recordings():
     with on_terminal("verify", *SLOWLY, "archive") as terminal:
         text = terminal.read(until=f"(?s){STATUS}.*INTACT")
     assert not re.search(r"\d left(?!\r\033\[K|$)", text)
+
+
+def test_progress_of_the_frames_in_a_container():
+    """FFmpeg reads on through the zeros after the last frame, in search of another."""
+    need_demuxer()
+    launch(
+        "videotestsrc num-buffers=5 ! jpegenc ! treekeccak manifest=huge.frames.tkm ! "
+        "matroskamux streamable=true ! filesink location=huge.mkv"
+    )
+    report = verify("huge.mkv")
+    assert (report["verdict"], report["covers"]) == ("intact", "frames")
+    os.truncate("huge.mkv", HUGE)
+
+    with on_terminal("verify", *SLOWLY, "huge.mkv") as terminal:
+        terminal.read(until=STATUS)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from support import need_program, run, verify
 
 MANIFEST = "consult.frames.tkm"
 MS = 1000
+PIXEL_CROP = {"bottom": "54aa", "top": "54bb", "left": "54cc", "right": "54dd"}
 X264 = "x264enc speed-preset=superfast threads=1 key-int-max=60 option-string=scenecut=0"
 
 
@@ -118,9 +119,11 @@ class Media:
     def keep(self, wanted):
         return Media(self.streams, list(filter(wanted, self.packets)))
 
-    def _entry(self, number, stream):
+    def _entry(self, number, stream, crop):
         if stream["codec_name"] == "h264":
-            size = _element("e0", _element("b0", stream["width"]), _element("ba", stream["height"]))
+            edges = (_element(PIXEL_CROP[edge], pixels) for edge, pixels in crop.items())
+            sides = _element("b0", stream["width"]) + _element("ba", stream["height"])
+            size = _element("e0", sides, *edges)
             kind = _element("83", 1) + _element("86", b"V_MPEG4/ISO/AVC") + size
         else:
             rate = _element("b5", struct.pack(">d", 48000)) + _element("9f", stream["channels"])
@@ -128,9 +131,11 @@ class Media:
         private = _element("63a2", _undump(stream["extradata"]))
         return _element("ae", _element("d7", number), _element("73c5", number), kind, private)
 
-    def write(self, path="edited.mkv"):
-        """With a cluster for each packet, so that any order and any times will do."""
-        tracks = (self._entry(n + 1, stream) for n, stream in enumerate(self.streams))
+    def write(self, path="edited.mkv", **crop):
+        """With a cluster for each packet, so that any order and any times will do.
+
+        The keywords are edges of the picture, and the pixels that the container crops there."""
+        tracks = (self._entry(n + 1, stream, crop) for n, stream in enumerate(self.streams))
         clusters = (
             _element(
                 "1f43b675",

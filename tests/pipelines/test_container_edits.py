@@ -1,14 +1,15 @@
 """`verify` on containers whose frames have been tampered with."""
 
+import json
 import random
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from consults import MANIFEST, MS, Media, check, ffmpeg, places
+from consults import MANIFEST, MS, PIXEL_CROP, Media, check, ffmpeg, places
 from reference.containers import holds_recording
 from reference.tree import DEFAULT_TREE
-from support import read_manifest, run, treekeccak
+from support import BUILD, need_demuxer, read_manifest, run, treekeccak
 
 PICTURE, SOUND = 0, 1
 COPY = "-map 0 -c copy -strict -2"
@@ -187,6 +188,33 @@ def test_edit_list_that(consult, field, value, damage):
         lists[number] = rest[:at] + value.to_bytes(4) + rest[at + 4 :]
     path.write_bytes(b"elst".join([head, *lists]))
     assert damage in places(check(path, "modified", "--excerpt")["damaged"])
+
+
+@pytest.fixture
+def sees_crops():
+    """What counts is the library that the build used, which may not be the ffmpeg on the path."""
+    need_demuxer()
+    dependencies = json.loads((BUILD / "meson-info" / "intro-dependencies.json").read_text())
+    (version,) = (each["version"] for each in dependencies if each["name"] == "libavcodec")
+    if tuple(map(int, version.split("."))) < (61, 19, 100):
+        pytest.skip("FFmpeg tells of a container's crop only from 7.1 on")
+
+
+@pytest.mark.parametrize("edge", PIXEL_CROP)
+def test_crop_that_is_added_to_the_container(sees_crops, consult, edge):
+    check(consult.write(**{edge: 0}), "intact")
+    cropped = consult.write(**{edge: 40})
+    for path in (cropped, ffmpeg(f"-i {cropped} {COPY} cropped.mp4")):
+        assert places(check(path, "modified")["damaged"]) == [("turned", PICTURE, 0, 60)]
+
+
+def test_crop_that_was_sealed_must_stay(sees_crops, consult):
+    crop = {"top": 2, "bottom": 4, "left": 6, "right": 8}
+    treekeccak("seal", "--frames", "--force", consult.write(**crop), "--manifest", MANIFEST)
+    assert "crop 2 4 6 8" in [line.get("orientation") for line in read_manifest(MANIFEST)]
+    check(consult.write(**crop), "intact")
+    check(consult.write(**crop | {"right": 80}), "modified")
+    check(consult.write(), "incomplete")
 
 
 def test_words_and_page(consult):
