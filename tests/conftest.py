@@ -14,7 +14,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support", "launching", "feeding", "consults", "recording")
+pytest.register_assert_rewrite(
+    "authority", "consults", "feeding", "launching", "recording", "support"
+)
 
 import support  # noqa: E402 (its asserts are only rewritten after the line above)
 

@@ -76,11 +76,7 @@ SETUPS = {
 
 
 def gst(tool, *arguments, env=None):
-    done = run([f"gst-{tool}-1.0", *arguments], env=gstreamer_env() | (env or {}))
-    for element in os.environ.get("TREEKECCAK_MAY_LACK", "").split():
-        if f'no element "{element}"' in done.stderr:
-            pytest.skip(f"this GStreamer lacks {element}")
-    return done
+    return run([f"gst-{tool}-1.0", *arguments], env=gstreamer_env() | (env or {}))
 
 
 @functools.cache
@@ -88,16 +84,16 @@ def has_element(name):
     return gst("inspect", "--exists", name).returncode == 0
 
 
-def skip_if_gpu_host_lacks_elements(pipeline):
-    """A GPU host has only the packed plugins. Anywhere else a missing one is a failure."""
-    if REQUIRE_GPU:
-        for name in re.findall(r"(?<!\S)(?:\w+(?:enc|mux)|avenc_\w+)(?!\S)", pipeline):
-            if not has_element(name):
-                pytest.skip(f"this host lacks {name}")
+def may_be_missing(word):
+    """A GPU host has only the packed plugins. The lack of any other element is a failure."""
+    is_named = word in os.environ.get("TREEKECCAK_MAY_LACK", "").split()
+    return is_named or (REQUIRE_GPU and re.fullmatch(r"\w+(enc|mux)|avenc_\w+", word))
 
 
 def try_launch(pipeline, *flags, env=None):
-    skip_if_gpu_host_lacks_elements(pipeline)
+    for name in filter(may_be_missing, pipeline.split()):
+        if not has_element(name):
+            pytest.skip(f"this GStreamer lacks {name}")
     return gst("launch", *flags, *pipeline.split(), env=env)
 
 
@@ -106,6 +102,13 @@ def launch(pipeline, *flags, env=None):
     done = try_launch(pipeline, *flags, env=env)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def error_of(pipeline, env=None):
+    """Runs a pipeline that must fail, and returns its error without the detail for debugging."""
+    done = try_launch(pipeline, env=env)
+    assert done.returncode != 0, done.stdout
+    return done.stderr.partition("Additional debug info")[0]
 
 
 def beside_filesink(sink, location):

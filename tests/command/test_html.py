@@ -156,18 +156,8 @@ def test_set_and_a_recording_that_cannot_be_checked():
 
 
 def test_thumbnails_are_opt_in():
-    source = [
-        "-f",
-        "lavfi",
-        "-i",
-        "testsrc=duration=2:size=320x240",
-        "-g",
-        "5",
-        "-f",
-        "mpegts",
-        "clip",
-    ]
-    assert run(["ffmpeg", "-v", "error", *source]).returncode == 0
+    source = "-f lavfi -i testsrc=duration=2:size=320x240 -g 5 -f mpegts clip"
+    assert run(["ffmpeg", "-v", "error", *source.split()]).returncode == 0
     content, builder = Path("clip").read_bytes(), Builder()
     builder.segment(content, start_us=5_000_000, end_us=7_000_000)
     path = save(builder)

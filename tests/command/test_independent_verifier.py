@@ -14,13 +14,13 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from launching import launch
 from reference.manifest import Builder, receipt_of
 from support import (
     EXIT_STATUS,
     TESTS,
     VECTORS,
     flip,
-    gstreamer_env,
     manifest_of,
     pattern,
     read_manifest,
@@ -98,12 +98,11 @@ def test_manifest_vectors_with_a_copy_in_an_isolated_python(name):
 @pytest.mark.parametrize("muxer", ["matroskamux", "mp4mux"])
 def test_a_real_recording_whole_cut_back_and_damaged(muxer):
     path = Path("consult")
-    pipeline = (
+    launch(
         "videotestsrc num-buffers=90 ! video/x-raw,format=I420,width=160,height=120 ! "
         f"x264enc speed-preset=ultrafast key-int-max=15 ! h264parse ! {muxer} ! "
         f"treekeccaksink location={path} backend=cpu segment-duration=500000000"
     )
-    assert run(["gst-launch-1.0", *pipeline.split()], env=gstreamer_env()).returncode == 0
     lines = read_manifest(manifest_of(path))
     assert "rewrite" in {line["type"] for line in lines}
     for kept in (None, lines[-1]["top"], lines[-1]["receipt"].upper()):

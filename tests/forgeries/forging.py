@@ -3,17 +3,11 @@
 import json
 from dataclasses import dataclass
 
+from launching import launch
 from reference import verifier
 from reference.manifest import ABSENT, SIGNATURE_PREFIX, Builder, receipt_of
 from reference.signatures import Signer
-from support import (
-    gstreamer_env,
-    manifest_of,
-    noise,
-    run,
-    treekeccak,
-    trusting,
-)
+from support import manifest_of, noise, treekeccak, trusting
 
 OK, BAD, OPEN = "intact", "modified", "incomplete"
 IDENTITIES = ["3f0c1a52-7c1e-4b0a-9d55-2a6f8e41c7d9", "00000000-1111-4222-8333-444444444444"]
@@ -25,11 +19,6 @@ VIDEO = (
 
 def sign(builder, signer, /, **fields):
     return builder.add(signer.sign(SIGNATURE_PREFIX + bytes.fromhex(builder.receipt)), **fields)
-
-
-def launch(pipeline):
-    done = run(["gst-launch-1.0", *pipeline.split()], env=gstreamer_env())
-    assert done.returncode == 0, done.stderr
 
 
 def resume(builder, lines):
@@ -134,9 +123,9 @@ def roll_back(genuine, builder):
     return builder
 
 
-def patch(builder, index=2, **fields):
+def patch(builder, index=2):
     offset = sum(size for size, _ in builder.segments[:index])
-    builder.rewrite(index, {offset + 20: b"forged"}, **fields)
+    builder.rewrite(index, {offset + 20: b"forged"})
     return builder
 
 

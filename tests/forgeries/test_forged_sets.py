@@ -14,24 +14,17 @@ from forging import (
     OPEN,
     VIDEO,
     find,
-    launch,
     rechain,
     resume,
     seal,
     sign,
     without_signatures,
 )
+from launching import launch
 from reference.manifest import receipt_of
 from reference.sets import SetBuilder
 from reference.signatures import Signer
-from support import (
-    EXIT_STATUS,
-    manifest_of,
-    noise,
-    save,
-    treekeccak,
-    trusting,
-)
+from support import EXIT_STATUS, manifest_of, noise, save, treekeccak, trusting
 
 SET_MANIFEST = Path("c0.mkv.tks")
 

@@ -12,6 +12,7 @@ from reference.containers import Frame
 from support import need_program, run, verify
 
 MANIFEST = "consult.frames.tkm"
+COPY = "-map 0 -c copy -strict -2"
 MS = 1000
 PIXEL_CROP = {"bottom": "54aa", "top": "54bb", "left": "54cc", "right": "54dd"}
 X264 = "x264enc speed-preset=superfast threads=1 key-int-max=60 option-string=scenecut=0"

@@ -9,6 +9,7 @@ from support import judge, manifest_of, noise, read_manifest
 
 FRAME_RATE = 25
 FRAME_US = 1_000_000 // FRAME_RATE
+CUDA_MEMORY = "video/x-raw(memory:CUDAMemory)"
 SEGMENT_FIELDS = ("index", "track", "format", "offset", "size", "frames", "digest")
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from consults import COPY, ffmpeg
 from feeding import assert_records, sink, top
 from launching import SECOND, launch
 from reference.coded import (
@@ -17,7 +18,7 @@ from reference.coded import (
     opus_units,
     vp9_units,
 )
-from support import manifest_of, read_manifest, run, treekeccak, verify
+from support import manifest_of, read_manifest, treekeccak, verify
 
 VIDEO = (
     "videotestsrc pattern=ball num-buffers=30 ! "
@@ -102,13 +103,6 @@ def from_packets(packets, caps):
     return f"multifilesrc location=packet-%03d caps={caps}"
 
 
-def ffmpeg_copy(source, target, *options):
-    done = run(
-        ["ffmpeg", "-v", "error", "-i", source, "-c", "copy", "-strict", "-2", *options, target]
-    )
-    assert done.returncode == 0, done.stderr
-
-
 @pytest.mark.parametrize("name", CODECS)
 def test_is_the_form_of_the_model_and_survives_remuxing(name):
     codec = CODECS[name]
@@ -121,7 +115,7 @@ def test_is_the_form_of_the_model_and_survives_remuxing(name):
     assert_records("clip", by_format(unit for packet in read_packets() for unit in split(packet)))
 
     for container in codec.containers.split():
-        ffmpeg_copy("first.mkv", f"copy.{container}")
+        ffmpeg(f"-i first.mkv {COPY} copy.{container}")
         demuxer = f"filesrc location=copy.{container} ! {DEMUXERS[container]}"
         launch(f"{demuxer} ! {codec.parser} ! {sink(container, UNCUT)}")
         assert top(container) == top("clip"), container
@@ -157,7 +151,7 @@ def test_cuts_fall_at_keyframes_however_h264_is_packed(packing, backend):
 
 def test_cropping_through_the_sps_changes_the_top():
     launch(f"{CODECS['h264'].encoder} ! h264parse ! matroskamux ! filesink location=whole.mkv")
-    ffmpeg_copy("whole.mkv", "half.mkv", "-bsf:v", "h264_metadata=crop_right=32")
+    ffmpeg(f"-i whole.mkv {COPY} -bsf:v h264_metadata=crop_right=32 half.mkv")
     for name in ("whole", "half"):
         launch(f"filesrc location={name}.mkv ! matroskademux ! {sink(name, UNCUT)}")
     assert top("half") != top("whole")

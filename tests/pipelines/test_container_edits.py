@@ -6,13 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from consults import MANIFEST, MS, PIXEL_CROP, Media, check, ffmpeg, places
+from consults import COPY, MANIFEST, MS, PIXEL_CROP, Media, check, ffmpeg, places
 from reference.containers import holds_recording
 from reference.tree import DEFAULT_TREE
 from support import BUILD, need_demuxer, read_manifest, run, treekeccak
 
 PICTURE, SOUND = 0, 1
-COPY = "-map 0 -c copy -strict -2"
 
 
 def changed(media, stream, number):

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from consults import (
     CAMERA,
+    COPY,
     MANIFEST,
     MICROPHONE,
     X264,
@@ -22,7 +23,6 @@ from consults import (
 from support import COMMAND, flip, read_manifest, run, snapshot, treekeccak, verify
 
 AAC = f"{sound()} ! audioconvert ! avenc_aac ! aacparse"
-COPY = "-map 0 -c copy -strict -2"
 
 
 def recorded_top():

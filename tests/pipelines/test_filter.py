@@ -1,11 +1,12 @@
 """The treekeccak filter in pipelines."""
 
 import json
+import signal
 from pathlib import Path
 
 import pytest
 from consults import CAMERA, MANIFEST, MICROPHONE, X264, check, picture, record, sound
-from feeding import assert_lists, pcm_feed, sink, top, video_feed
+from feeding import CUDA_MEMORY, assert_lists, pcm_feed, sink, top, video_feed
 from launching import SETUPS, launch, messages, running, tags, try_launch
 from reference.frames import FramesBuilder, Video
 from support import judge, need_program, read_manifest, require_gpu, run
@@ -38,10 +39,10 @@ def test_coded_tracks_have_one_top_on_each_back_end(backend):
 def test_frames_in_cuda_memory_stay_there(backend):
     require_gpu()
     feed = video_feed(Video("NV12", 640, 360))
-    memory = "video/x-raw(memory:CUDAMemory)"
     launch(
-        f"{feed.source} ! cudaupload ! {memory} ! treekeccak manifest=clip.tkm backend={backend} ! "
-        f"{memory} ! cudadownload ! video/x-raw ! {sink('after', 'backend=cpu')}"
+        f"{feed.source} ! cudaupload ! {CUDA_MEMORY} ! "
+        f"treekeccak manifest=clip.tkm backend={backend} ! "
+        f"{CUDA_MEMORY} ! cudadownload ! video/x-raw ! {sink('after', 'backend=cpu')}"
     )
     assert_lists("clip", feed.cut(5), on_device=backend == "cuda")
     assert top("after") == top("clip")
@@ -105,7 +106,7 @@ def test_records_are_the_manifest_in_datagrams(key):
 
 
 def test_stop_without_eos_is_not_tampering():
-    live = (f"{track}".replace("src ", "src is-live=true ") for track in (picture(), sound()))
+    live = (track.replace("src ", "src is-live=true ") for track in (picture(), sound()))
     encoders = (f"{X264} tune=zerolatency", "opusenc")
     branches = " ".join(
         f"{source} ! {encoder} ! t.sink_{n} t.src_{n} ! queue ! mux."
@@ -116,7 +117,7 @@ def test_stop_without_eos_is_not_tampering():
         f"matroskamux name=mux ! filesink location=consult.mkv {branches}"
     ) as launched:
         launched.wait_for_segments(6)
-        launched.process.send_signal(2)
+        launched.process.send_signal(signal.SIGINT)
         launched.finish()
     assert check("consult.mkv", "incomplete")["ending"] == "stopped"
 

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import pytest
+from consults import ffmpeg
 from feeding import (
+    CUDA_MEMORY,
     FRAME_RATE,
     FRAME_US,
     Feed,
@@ -16,7 +18,7 @@ from feeding import (
     top,
     video_feed,
 )
-from launching import SECOND, launch, messages, tags, try_launch
+from launching import SECOND, error_of, launch, messages, tags, try_launch
 from reference.coded import canonical
 from reference.frames import LAYOUTS, FramesBuilder, Video
 from reference.keccak import shake256
@@ -24,11 +26,9 @@ from reference.tree import Tree
 from support import (
     judge,
     manifest_of,
-    need_program,
     noise,
     read_manifest,
     require_gpu,
-    run,
     save,
     sealed,
     snapshot,
@@ -36,7 +36,6 @@ from support import (
 )
 
 SMALL = Video("NV12", 33, 17)
-CUDA_MEMORY = "video/x-raw(memory:CUDAMemory)"
 FFMPEG_LAYOUTS = {
     "I420": "yuv420p",
     "YUV9": "yuv410p",
@@ -52,15 +51,8 @@ FFMPEG_LAYOUTS = {
 PCM_SAMPLE_SIZES = {"U8": 1, "S16LE": 2, "S16BE": 2, "S24LE": 3, "S32LE": 4, "F32LE": 4, "F64LE": 8}
 
 
-def ffmpeg(*arguments):
-    need_program("ffmpeg")
-    done = run(["ffmpeg", "-v", "error", *arguments])
-    assert done.returncode == 0, done.stderr
-
-
-def ffmpeg_pattern(size, pixel_format, *output):
-    source = ["-f", "lavfi", "-i", f"testsrc=size={size}", "-frames:v", "5"]
-    ffmpeg(*source, "-pix_fmt", pixel_format, *output)
+def ffmpeg_pattern(size, pixel_format, output):
+    ffmpeg(f"-f lavfi -i testsrc=size={size} -frames:v 5 -pix_fmt {pixel_format} {output}")
 
 
 def h264(count, gop, size="width=160,height=120"):
@@ -110,14 +102,14 @@ def test_another_tree(backend):
 
 @pytest.mark.parametrize("layout", ["NV12_64Z32", "RGB8P", "UYVP", "NV12_10LE32", "IYU1"])
 def test_layout_without_a_canonical_form_is_named(layout):
-    done = try_launch(f"videotestsrc num-buffers=1 ! video/x-raw,format={layout} ! {sink('clip')}")
-    assert done.returncode != 0
-    assert layout in done.stderr.partition("Additional debug info")[0]
+    assert layout in error_of(
+        f"videotestsrc num-buffers=1 ! video/x-raw,format={layout} ! {sink('clip')}"
+    )
 
 
 @pytest.mark.parametrize("layout", FFMPEG_LAYOUTS)
 def test_stream_is_what_ffmpeg_writes(layout):
-    ffmpeg_pattern("35x19", FFMPEG_LAYOUTS[layout], "-f", "rawvideo", "clip")
+    ffmpeg_pattern("35x19", FFMPEG_LAYOUTS[layout], "-f rawvideo clip")
     feed = video_feed(Video(layout, 35, 19), padding=0, content=Path("clip").read_bytes())
     assert len(feed.frames) == 5
     launch(f"{feed.source} ! {sink('clip')}")
@@ -134,8 +126,8 @@ def test_stream_is_what_ffmpeg_writes(layout):
     ],
 )
 def test_decoded_frames_verify_against_those_of_ffmpeg(encoder, decoder, size, pixel_format):
-    ffmpeg_pattern(size, pixel_format, "-c:v", encoder, "coded.mkv")
-    ffmpeg("-i", "coded.mkv", "-f", "rawvideo", "clip")
+    ffmpeg_pattern(size, pixel_format, f"-c:v {encoder} coded.mkv")
+    ffmpeg("-i coded.mkv -f rawvideo clip")
     launch(f"filesrc location=coded.mkv ! matroskademux ! {decoder} ! {sink('clip')}")
     judge(Path("clip"), "intact")
     lossy = verify("coded.mkv", "--manifest", manifest_of("clip"))
@@ -214,9 +206,7 @@ def test_signed(key):
 def test_frames_with_a_location_is_an_error_that_leaves_files_alone():
     path, source = save(sealed()), video_feed(SMALL).source
     before = snapshot()
-    done = try_launch(f"{source} ! treekeccaksink covers=frames location={path}")
-    assert done.returncode != 0
-    assert "location" in done.stderr.partition("Additional debug info")[0]
+    assert "location" in error_of(f"{source} ! treekeccaksink covers=frames location={path}")
     assert snapshot() == before
 
 

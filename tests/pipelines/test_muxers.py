@@ -10,9 +10,9 @@ from launching import (
     SETUPS,
     beside_filesink,
     decoded_frames,
+    error_of,
     launch,
     messages,
-    try_launch,
 )
 from support import judge, read_manifest, snapshot
 
@@ -69,9 +69,7 @@ def test_without_location_a_cluster_may_span_many_segments():
 
 def test_rewrite_that_cannot_be_followed_asks_for_location():
     sink = f"treekeccaksink manifest={MANIFEST}"
-    done = try_launch(SETUPS[NEEDS_LOCATION].pipeline(beside_filesink(sink, FILE)))
-    assert done.returncode != 0
-    assert "location" in done.stderr.partition("Additional debug info")[0]
+    assert "location" in error_of(SETUPS[NEEDS_LOCATION].pipeline(beside_filesink(sink, FILE)))
     assert read_manifest(MANIFEST, "seal") == []
 
 

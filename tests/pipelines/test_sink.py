@@ -4,7 +4,17 @@ import re
 from pathlib import Path
 
 import pytest
-from launching import CLOCK_TIME_NONE, SECOND, SETUPS, gst, launch, messages, tags, try_launch
+from launching import (
+    CLOCK_TIME_NONE,
+    SECOND,
+    SETUPS,
+    error_of,
+    gst,
+    launch,
+    messages,
+    tags,
+    try_launch,
+)
 from reference.tree import Tree
 from support import (
     ILLEGAL_TREES,
@@ -143,9 +153,7 @@ def test_bad_input_names_its_cause_and_leaves_files_alone(properties, cause):
         properties += f" location={FILE}"
     pipeline = from_file(b"data", properties)
     before = snapshot()
-    done = try_launch(pipeline, env=NO_GPU)
-    assert done.returncode != 0
-    assert cause in done.stderr.partition("Additional debug info")[0]
+    assert cause in error_of(pipeline, env=NO_GPU)
     assert snapshot() == before
 
 
