@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 from reference import verifier
 from reference.manifest import Builder
+from reference.sets import SET, SetBuilder
 
 TESTS = Path(__file__).resolve().parent
 VECTORS = TESTS / "vectors"
@@ -116,6 +117,33 @@ def gstreamer_env():
     return {"LD_PRELOAD": preload, "ASAN_OPTIONS": "detect_leaks=0"} if preload else {}
 
 
+def preloading(library):
+    """The environment that loads it, after the sanitizer's runtime if there is one."""
+    return {"LD_PRELOAD": f"{os.environ.get('TREEKECCAK_PRELOAD', '')} {library}".strip()}
+
+
+def command_on_path():
+    return {"PATH": f"{COMMAND.parent}:{os.environ['PATH']}"}
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def verify_many(*arguments):
+    """The JSON reports of one call, having checked that the exit status goes with the worst."""
+    done = treekeccak("verify", "--json", *arguments)
+    reports = json_lines(done.stdout)
+    assert reports, done
+    worst = min((report["verdict"] for report in reports), key=verifier.WORST_FIRST.index)
+    assert done.returncode == EXIT_STATUS[worst], done
+    return reports
+
+
+def verdicts_by_path(*arguments):
+    return {report["path"]: report["verdict"] for report in verify_many(*arguments)}
+
+
 def verify(*arguments, **options):
     """The JSON report on one recording, having checked that the exit status goes with it."""
     done = treekeccak("verify", "--json", *arguments, **options)
@@ -212,6 +240,21 @@ def save(builder, name="consult.mkv"):
     path.write_bytes(builder.content)
     manifest_of(path).write_bytes(builder.text.encode())
     return path
+
+
+def save_set(path, names, identity=SET):
+    """Writes a sealed set's manifest, and beside it parts of one segment. Returns its builder."""
+    path, builder = Path(path), SetBuilder(identity)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for index, name in enumerate(names):
+        part = builder.open(index, name)
+        part.segment(noise(500, f"{identity} {index}"))
+        part.seal()
+        builder.close(index, part)
+        save(part, path.parent / name)
+    builder.seal()
+    path.write_text(builder.text)
+    return builder
 
 
 def span(kind, first, last=None):

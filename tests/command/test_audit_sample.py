@@ -14,7 +14,6 @@ import pytest
 import support
 from authority import Authority
 from reference.frames import FramesBuilder
-from reference.sets import SetBuilder
 from reference.tree import Tree
 from support import (
     AS_USER,
@@ -23,10 +22,12 @@ from support import (
     TESTS,
     TIMEOUT,
     flip,
+    json_lines,
     manifest_of,
     noise,
     run,
     save,
+    save_set,
     sealed,
     treekeccak,
     unsealed,
@@ -69,19 +70,15 @@ def argv(*options, tree="tree", command=COMMAND):
     return [SAMPLE, "--command", command, *options, "--", tree, SUMMARY]
 
 
-def parse(text):
-    return [json.loads(line) for line in text.split("\n")[:-1]]
-
-
 def audit(*options, prefix=(), **names):
     done = run([*prefix, *argv(*options, **names)])
     assert SUMMARY.exists() and not JOURNAL.exists(), done
-    return done.returncode, parse(SUMMARY.read_text())
+    return done.returncode, json_lines(SUMMARY.read_text())
 
 
 def verify(*options, tree="tree", prefix=()):
     done = run([*prefix, COMMAND, "verify", "--json", *options, "--", tree])
-    return done.returncode, parse(done.stdout)
+    return done.returncode, json_lines(done.stdout)
 
 
 def assert_same(ours, theirs):
@@ -120,16 +117,7 @@ def take_calls():
 
 
 def make_set(folder, number, names=("c0.mp4", "c1.mp4", "c2.mp4")):
-    builder = SetBuilder(f"{number:08}-1111-4222-8333-444444444444")
-    folder.mkdir(parents=True, exist_ok=True)
-    for index, name in enumerate(names):
-        part = builder.open(index, name)
-        part.segment(noise(500, f"{number} {index}"))
-        part.seal()
-        builder.close(index, part)
-        save(part, folder / name)
-    builder.seal()
-    (folder / f"{number}.tks").write_text(builder.text)
+    save_set(folder / f"{number}.tks", names, f"{number:08}-1111-4222-8333-444444444444")
     return folder
 
 
@@ -291,7 +279,7 @@ def test_task_that_kills_every_worker_on_a_private_cluster(monkeypatch):
         assert driver.wait(TIMEOUT) == 2
     assert set(sockets) == {"127.0.0.1"}
     expected = [("a", "unreadable"), ("b", "intact"), ("c", "intact")]
-    assert verdicts(parse(SUMMARY.read_text())) == expected
+    assert verdicts(json_lines(SUMMARY.read_text())) == expected
 
 
 def listening(process):

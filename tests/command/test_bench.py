@@ -3,13 +3,13 @@
 import json
 import sys
 
-from support import BUILD, TESTS, info, run, treekeccak
+from support import BUILD, TESTS, info, json_lines, run, treekeccak
 
 
 def test_bench_stands_each_back_end_beside_a_peer(backend):
     done = treekeccak("bench", "--json", "--size=32M", "--runs=1", "--backend", backend)
     assert done.returncode == 0, done.stderr
-    figures = {each["id"]: each for each in map(json.loads, done.stdout.splitlines())}
+    figures = {each["id"]: each for each in json_lines(done.stdout)}
 
     kernels = {f"cpu-{kernel}" for kernel in info()["cpu"]["kernels"]}
     wanted = {"cpu": {"openssl-sha3-256", *kernels}, "cuda": {"cuda-link", "cuda-pinned"}}

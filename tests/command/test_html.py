@@ -2,21 +2,20 @@
 
 import html
 import json
-import os
 import re
 import shutil
 from pathlib import Path
 
 import pytest
 from reference.manifest import Builder
-from reference.sets import SetBuilder
 from support import (
-    COMMAND,
     EXIT_STATUS,
+    command_on_path,
     flip,
     noise,
     run,
     save,
+    save_set,
     sealed,
     snapshot,
     treekeccak,
@@ -129,22 +128,12 @@ def test_names_stay_text_and_the_command_repeats_the_check():
     assert page["headings"][0] == HOSTILE
     assert "</td><script>" in page["text"]
 
-    done = run(
-        ["bash", "-c", page["command"]], env={"PATH": f"{COMMAND.parent}:{os.environ['PATH']}"}
-    )
+    done = run(["bash", "-c", page["command"]], env=command_on_path())
     assert (done.returncode, done.stdout.count("INTACT")) == (0, 2)
 
 
 def test_set_and_a_recording_that_cannot_be_checked():
-    builder = SetBuilder()
-    for index in range(4):
-        part = builder.open(index, f"c{index}.mp4")
-        part.segment(noise(500, index))
-        part.seal()
-        builder.close(index, part)
-        save(part, f"visit/c{index}.mp4")
-    builder.seal()
-    Path("visit/c0.mp4.tks").write_text(builder.text)
+    save_set("visit/c0.mp4.tks", [f"c{index}.mp4" for index in range(4)])
     Path("visit/c3.mp4").unlink()
     flip(Path("visit/c1.mp4"), 0)
 

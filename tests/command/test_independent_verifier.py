@@ -28,8 +28,8 @@ from support import (
     save,
     sealed,
     tree_vectors,
-    treekeccak,
     unsealed,
+    verdicts_by_path,
     verify,
 )
 from test_resaved import SAVES
@@ -253,8 +253,7 @@ def test_random_edits_pass_only_where_the_command_passes_them():
         manifest_of(path).write_bytes(b"\n".join(lines))
         found[str(path)] = sample(path)[0]
 
-    reports = map(json.loads, treekeccak("verify", "--json", "edited").stdout.splitlines())
-    expected = {report["path"]: report["verdict"] for report in reports}
+    expected = verdicts_by_path("edited")
     assert set(expected.values()) >= {"intact", "modified", "incomplete"}
     passed = {path: found[path] for path in found if found[path] in ("intact", "incomplete")}
     assert len(passed) > 10

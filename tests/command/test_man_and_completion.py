@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import COMMAND, TESTS, TIMEOUT, run, treekeccak
+from support import COMMAND, TESTS, TIMEOUT, command_on_path, run, treekeccak
 
 DATA = TESTS.parent / "data"
 
@@ -67,7 +67,7 @@ def type_in(keys):
         'bind -x \'"\\C-t": printf "<<%s>>" "$READLINE_LINE"\'\n'
         "unset HISTFILE; PS1=ready:\n"
     )
-    env = {"PATH": f"{COMMAND.parent}:{os.environ['PATH']}", "TERM": "dumb", "INPUTRC": os.devnull}
+    env = command_on_path() | {"TERM": "dumb", "INPUTRC": os.devnull}
     terminal, line = pty.openpty()
 
     def read_until(pattern):

@@ -1,12 +1,22 @@
 """treekeccak-papers on files. tests/core/test-papers.c holds each of its kernels to the CPU."""
 
-import json
 import struct
 from pathlib import Path
 
 import pytest
 from reference.sevestre import envelope_of, keystream
-from support import BUILD, NO_GPU, flip, noise, pattern, require_gpu, run, snapshot, tree_vectors
+from support import (
+    BUILD,
+    NO_GPU,
+    flip,
+    json_lines,
+    noise,
+    pattern,
+    require_gpu,
+    run,
+    snapshot,
+    tree_vectors,
+)
 
 PAPERS = BUILD / "cuda" / "papers" / "treekeccak-papers"
 NONCE = bytes(range(32))
@@ -116,7 +126,7 @@ def test_bad_input_changes_nothing(line, reason):
 def test_experiments_run_on_cuda():
     require_gpu()
     done = papers("reproduce", "--size", "16M", "--runs", "1", "--json")
-    figures = {each["id"]: each["median"] for each in map(json.loads, done.stdout.splitlines())}
+    figures = {each["id"]: each["median"] for each in json_lines(done.stdout)}
     assert {"mode1/cpu", "mode2/streams", "keystream/streams"} <= figures.keys()
     assert "figure12/one/manager/h6/16777216/copied" in figures
     assert min(figures.values()) > 0

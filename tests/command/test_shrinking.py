@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from support import BUILD, noise, treekeccak
+from support import BUILD, noise, preloading, treekeccak
 
 SIZE = 8 << 20
 SHIM = BUILD / "tests" / "cut-on-read.so"
@@ -22,8 +22,7 @@ def test_is_an_error_that_says_so(call, size, left, backend):
     Path("list").write_text(treekeccak("sum", "clip").stdout)
     manifest = Path("clip.tkm").read_bytes()
 
-    preload = f"{os.environ.get('TREEKECCAK_PRELOAD', '')} {SHIM}"
-    env = {"LD_PRELOAD": preload.strip(), "CUT_PATH": "clip", "CUT_SIZE": str(left)}
+    env = preloading(SHIM) | {"CUT_PATH": "clip", "CUT_SIZE": str(left)}
     done = treekeccak(*call.split(), "--backend", backend, "--threads", "4", env=env)
     assert Path("clip").stat().st_size == left
     assert done.returncode == (1 if call == "sum -c list" else 2), done

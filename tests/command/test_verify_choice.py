@@ -10,6 +10,7 @@ from support import (
     AS_USER,
     COMMAND,
     flip,
+    json_lines,
     manifest_of,
     run,
     save,
@@ -32,7 +33,7 @@ def save_with_verdict(verdict, name):
 
 
 def verdicts(done):
-    return [(each["path"], each["verdict"]) for each in map(json.loads, done.stdout.splitlines())]
+    return [(each["path"], each["verdict"]) for each in json_lines(done.stdout)]
 
 
 def test_manifest_as_the_path():

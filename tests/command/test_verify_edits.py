@@ -8,8 +8,20 @@ from pathlib import Path
 import pytest
 from reference.frames import FramesBuilder
 from reference.manifest import ABSENT, Builder, receipt_of
-from reference.sets import SetBuilder
-from support import SEGMENT_SIZE, extend, flip, noise, save, treekeccak, verify
+from support import (
+    SEGMENT_SIZE,
+    extend,
+    flip,
+    noise,
+    save,
+    save_set,
+    sealed,
+    treekeccak,
+    unsealed,
+    verdicts_by_path,
+    verify,
+    verify_many,
+)
 
 SEGMENTS = 3
 HARMLESS = "line 2 end_us = 0"
@@ -18,16 +30,12 @@ BLANK_LINES = ["", "{}", "[]", "null", "0", '""', "\0" * 40]
 
 
 def plain():
-    builder = Builder()
-    extend(builder, SEGMENTS)
-    builder.seal()
-    return builder
+    return sealed(SEGMENTS)
 
 
 def rewritten():
     """The changed bytes lie in the patches, which a manifest that has lost its seal may excuse."""
-    builder = Builder()
-    extend(builder, SEGMENTS - 1)
+    builder = unsealed(SEGMENTS - 1)
     builder.rewrite(1, {SEGMENT_SIZE: b"patch"})
     extend(builder, 1)
     builder.rewrite(0, {0: b"first"})
@@ -37,8 +45,7 @@ def rewritten():
 
 
 def signed():
-    builder = Builder()
-    extend(builder, SEGMENTS)
+    builder = unsealed(SEGMENTS)
     builder.sign()
     builder.seal()
     builder.sign()
@@ -123,7 +130,7 @@ def test_never_intact(make, chain):
             Path(f"{path}.tkm").write_text(manifest)
             cases[str(path)] = (name, file)
 
-    reports = list(map(json.loads, treekeccak("verify", "--json", "cases").stdout.splitlines()))
+    reports = verify_many("cases")
     assert len(reports) == len(cases)
     passed = [cases[each["path"]] for each in reports if each["verdict"] == "intact"]
     assert [case for case in passed if case[1] != files[0]] == []
@@ -135,15 +142,7 @@ def test_never_intact(make, chain):
 
 @pytest.mark.parametrize("chain", ["broken", "rebuilt"])
 def test_set_is_never_intact(chain):
-    builder = SetBuilder()
-    for index in range(2):
-        part = builder.open(index, f"{index}.mp4")
-        part.segment(noise(100, index))
-        part.seal()
-        builder.close(index, part)
-        save(part, f"parts/{index}.mp4")
-    builder.seal()
-    Path("parts/0.mp4.tks").write_text(builder.text)
+    builder = save_set("parts/0.mp4.tks", ["0.mp4", "1.mp4"])
     assert treekeccak("verify", "parts").returncode == 0
     Path("parts/0.mp4.tks").unlink()
     flip(Path("parts/1.mp4"), 50)
@@ -155,6 +154,5 @@ def test_set_is_never_intact(chain):
         path.write_text("\n".join(rechained(lines, number) if chain == "rebuilt" else lines))
         cases[str(path)] = name
 
-    reports = map(json.loads, treekeccak("verify", "--json", *cases).stdout.splitlines())
-    verdicts = {each["path"]: each["verdict"] for each in reports}
+    verdicts = verdicts_by_path(*cases)
     assert [name for path, name in cases.items() if verdicts[path] == "intact"] == []

@@ -17,6 +17,7 @@ from support import (
     span,
     treekeccak,
     unsealed,
+    verdicts_by_path,
 )
 
 WRONG_HASH = "ab" * 32
@@ -184,8 +185,7 @@ def test_random_edits_get_the_verdict_of_the_model():
         path = save(builder, f"edited/{number:03}")
         manifest_of(path).write_bytes(text)
         expected[str(path)] = verifier.verify(builder.content, bytes(text)).verdict
-    lines = treekeccak("verify", "--json", "edited").stdout.splitlines()
-    assert {report["path"]: report["verdict"] for report in map(json.loads, lines)} == expected
+    assert verdicts_by_path("edited") == expected
 
 
 def test_signers_are_listed_once():

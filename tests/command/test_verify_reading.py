@@ -4,7 +4,17 @@ import codecs
 import json
 
 import pytest
-from support import byte_ranges, extend, judge, manifest_of, save, sealed, treekeccak, unsealed
+from support import (
+    byte_ranges,
+    extend,
+    judge,
+    manifest_of,
+    save,
+    sealed,
+    treekeccak,
+    unsealed,
+    verdicts_by_path,
+)
 
 TORN_LINES = {
     "half": '{"type":"segment","index":5,"offs',
@@ -90,8 +100,7 @@ def test_a_crash_at_any_byte_never_looks_like_tampering():
         path = save(builder, f"cut/{length}")
         manifest_of(path).write_text(text[:length])
         expected[str(path)] = "intact" if length >= len(text) - 1 else "incomplete"
-    lines = treekeccak("verify", "--json", "cut").stdout.splitlines()
-    assert {report["path"]: report["verdict"] for report in map(json.loads, lines)} == expected
+    assert verdicts_by_path("cut") == expected
 
 
 @pytest.mark.parametrize(("excess", "verdict"), [(0, "intact"), (1, "modified")])

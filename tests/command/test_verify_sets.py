@@ -7,7 +7,17 @@ from pathlib import Path
 import pytest
 from reference.manifest import ABSENT, Builder
 from reference.sets import SET, SetBuilder
-from support import EXIT_STATUS, flip, manifest_of, noise, save, sealed, treekeccak, verify
+from support import (
+    EXIT_STATUS,
+    flip,
+    json_lines,
+    manifest_of,
+    noise,
+    save,
+    sealed,
+    treekeccak,
+    verify,
+)
 
 FOLDER = Path("visit")
 OTHER_SET = "00000000-1111-4222-8333-444444444444"
@@ -47,7 +57,7 @@ def audit(verdict, *arguments, path=FOLDER):
     """All reports, having checked that the worst has `verdict`."""
     done = treekeccak("verify", "--json", path, *arguments)
     assert done.returncode == EXIT_STATUS[verdict], done
-    return [json.loads(line) for line in done.stdout.splitlines()]
+    return json_lines(done.stdout)
 
 
 def judge_set(verdict, *arguments, **options):

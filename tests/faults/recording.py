@@ -1,7 +1,6 @@
 """Records under the shim, and reads its journal."""
 
 import functools
-import json
 import os
 import subprocess
 import tempfile
@@ -10,20 +9,24 @@ from pathlib import Path
 
 import pytest
 from disk import Call, read_journal
-from launching import SECOND, SETUPS, launch
+from launching import SECOND, SETUPS, launch, messages
 from support import (
     BUILD,
     TIMEOUT,
     assert_clean,
     gstreamer_env,
     manifest_of,
-    treekeccak,
+    preloading,
+    verify_many,
 )
 
 SHIM = BUILD / "tests" / "fault-shim.so"
 FILE = Path("consult")
 PATHS = {"file": FILE, "manifest": manifest_of(FILE)}
 QUEUE = "queue max-size-time=0 max-size-buffers=0"
+
+# A sync of the folder, and the write of the header.
+CALLS_UP_TO_HEADER = 2
 
 
 @functools.cache
@@ -68,7 +71,7 @@ def record(muxer, properties="", **fault):
     journal.write_bytes(b"")
     settings = PATHS | {"folder": ".", "journal": journal} | fault
     env = gstreamer_env() | {f"SHIM_{name.upper()}": str(to) for name, to in settings.items()}
-    env["LD_PRELOAD"] = f"{env.get('LD_PRELOAD', '')} {SHIM}".strip()
+    env |= preloading(SHIM)
     done = subprocess.run(
         ["gst-launch-1.0", "-m", *pipeline.split()],
         capture_output=True,
@@ -94,10 +97,16 @@ def record_with_fault(muxer, after, first=0, **fault):
     pytest.fail(f"the fault never struck: {run.stderr}")
 
 
-def verify_all(paths):
-    done = treekeccak("verify", "--json", "--backend", "cpu", *paths)
-    reports = {each["path"]: each for each in map(json.loads, done.stdout.splitlines())}
-    return [reports[str(path)] for path in paths]
+def verify_all(paths, *options):
+    reports = verify_many("--backend", "cpu", *options, *paths)
+    assert [report["path"] for report in reports] == list(map(str, paths))
+    return reports
+
+
+def receipts_in(output):
+    """(kind, receipt) for each that the sink posted. That of the seal comes last."""
+    kinds = ("segment", "rewrite", "seal")
+    return [(kind, message["receipt"]) for kind in kinds for message in messages(output, kind)]
 
 
 def assert_covers(report, segments):

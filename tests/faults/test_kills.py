@@ -5,14 +5,18 @@ import re
 import signal
 
 import pytest
-from launching import messages
-from recording import FILE, PATHS, assert_covers, record, record_with_fault
+from recording import (
+    CALLS_UP_TO_HEADER,
+    FILE,
+    PATHS,
+    assert_covers,
+    receipts_in,
+    record,
+    record_with_fault,
+)
 from support import EXIT_STATUS, read_manifest, treekeccak, verify
 
 KILLS_FOR_EACH_MUXER = 50
-
-# A sync of the folder, and the write of the header.
-CALLS_UP_TO_HEADER = 2
 
 
 def assert_tells_the_time(segments, verdict):
@@ -35,11 +39,7 @@ def check_remains(run):
     assert_covers(report, segments)
     assert_tells_the_time(segments, verdict)
 
-    posted = [
-        (kind, message["receipt"])
-        for kind in ("segment", "rewrite", "seal")
-        for message in messages(run.stdout, kind)
-    ]
+    posted = receipts_in(run.stdout)
     for kind, receipt in posted:
         report = verify(FILE, "--expect", receipt)
         assert report["verdict"] == ("intact" if kind == "seal" else "incomplete"), report

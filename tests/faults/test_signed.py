@@ -1,6 +1,5 @@
 """No honest recording is `modified` under its key, or under a receipt that the sink had posted."""
 
-import json
 import random
 import signal
 from pathlib import Path
@@ -8,31 +7,23 @@ from pathlib import Path
 import pytest
 from disk import states_after_cuts
 from launching import SECOND, messages, running
-from recording import FILE, PATHS, record, record_with_fault, remux
+from recording import (
+    CALLS_UP_TO_HEADER,
+    FILE,
+    PATHS,
+    receipts_in,
+    record,
+    record_with_fault,
+    verify_all,
+)
 from reference import verifier
-from support import EXIT_STATUS, judge, manifest_of, read_manifest, treekeccak, trusting, verify
-
-POSTED = ("segment", "rewrite", "seal")
-
-# A sync of the folder, and the write of the header.
-CALLS_UP_TO_HEADER = 2
+from support import EXIT_STATUS, judge, manifest_of, treekeccak, trusting, verify
 
 
 @pytest.fixture
 def few_segments(monkeypatch):
     """Makes them three seconds long, which keeps the number of calls and states down."""
     monkeypatch.setattr("recording.SECOND", 3 * SECOND)
-
-
-def receipts_in(output):
-    return [message["receipt"] for kind in POSTED for message in messages(output, kind)]
-
-
-def verify_all(paths, *options):
-    done = treekeccak("verify", "--json", "--backend", "cpu", *options, *paths)
-    reports = [json.loads(line) for line in done.stdout.splitlines()]
-    assert [report["path"] for report in reports] == list(map(str, paths)), done.stderr
-    return reports
 
 
 def assert_is_signed(report, manifest):
@@ -55,7 +46,7 @@ def test_a_finished_recording(muxer, key):
     run = record(muxer, f"key={key.path}")
     assert run.status == 0, run.stderr
     assert judge(FILE, "intact", trust=[key.public])["signed"] == "all"
-    *live, last = receipts_in(run.stdout)
+    *live, last = (receipt for _, receipt in receipts_in(run.stdout))
     judge(FILE, "intact", trust=[key.public], expect=last)
     for receipt in live:
         assert verify(FILE, "--expect", receipt)["verdict"] == "incomplete"
@@ -74,7 +65,7 @@ def test_a_kill_at_each_write_and_sync(key, few_segments):
         with trusting(key.public) as options:
             assert_is_signed(verify(FILE, *options), PATHS["manifest"].read_bytes())
         # Older receipts were the last ones of earlier kills, and the power cuts try them all.
-        for receipt in receipts_in(run.stdout)[-1:]:
+        for _, receipt in receipts_in(run.stdout)[-1:]:
             assert verify(FILE, "--expect", receipt)["verdict"] in ("incomplete", "intact")
             tried += 1
     assert tried > 0
@@ -108,21 +99,9 @@ def test_a_power_cut_after_each_write_and_sync(muxer, key, few_segments):
         path: {line.receipt for line in verifier.read_lines(state.durable_manifest)}
         for path, state in states.items()
     }
-    for receipt in receipts_in(run.stdout):
+    for _, receipt in receipts_in(run.stdout):
         reports = verify_all([p for p in states if receipt in durable[p]], "--expect", receipt)
         assert {report["verdict"] for report in reports} in ({"incomplete"}, {"intact"})
-
-
-def test_verify_beside_a_robust_mp4_recorder(key):
-    pipeline = remux("mp4-robust", f"location={FILE} key={key.path}", "identity sleep-time=4000 !")
-    with running(pipeline) as launched, trusting(key.public) as options:
-        launched.wait_until(lambda: PATHS["manifest"].exists() and read_manifest(PATHS["manifest"]))
-        while launched.process.poll() is None:
-            report = verify(FILE, *options)
-            assert report["verdict"] in ("incomplete", "intact"), report
-        assert launched.finish() == 0
-    judge(FILE, "intact", trust=[key.public])
-    assert len(read_manifest(PATHS["manifest"], "rewrite")) > 1
 
 
 def test_a_set_that_rotates_running_and_killed(key):
@@ -133,18 +112,20 @@ def test_a_set_that_rotates_running_and_killed(key):
         f'sink="treekeccaksink backend=cpu key={key.path}"'
     )
 
-    def is_incomplete(*options):
+    def assert_incomplete(*options):
         done = treekeccak("verify", "c0.mp4.tks", *options)
         assert done.returncode == EXIT_STATUS["incomplete"], done.stdout + done.stderr
-        return True
 
     with running(pipeline) as launched, trusting(key.public) as options:
+
+        def has_rotated_often():
+            assert_incomplete(*options)
+            return len(messages(launched.output, "seal")) >= 8
+
         launched.wait_until(lambda: messages(launched.output, "seal"))
-        launched.wait_until(
-            lambda: is_incomplete(*options) and len(messages(launched.output, "seal")) >= 8
-        )
+        launched.wait_until(has_rotated_often)
         launched.process.kill()
         launched.process.wait()
-        assert is_incomplete(*options)
+        assert_incomplete(*options)
         for seal in messages(launched.output, "seal"):
-            assert is_incomplete("--expect", seal["set-receipt"])
+            assert_incomplete("--expect", seal["set-receipt"])

@@ -7,7 +7,7 @@ from launching import launch
 from reference import verifier
 from reference.manifest import ABSENT, SIGNATURE_PREFIX, Builder, receipt_of
 from reference.signatures import Signer
-from support import manifest_of, noise, treekeccak, trusting
+from support import manifest_of, noise, trusting, verify_many
 
 OK, BAD, OPEN = "intact", "modified", "incomplete"
 IDENTITIES = ["3f0c1a52-7c1e-4b0a-9d55-2a6f8e41c7d9", "00000000-1111-4222-8333-444444444444"]
@@ -151,8 +151,7 @@ def verdicts_on(paths, expect=None, trust=()):
     """For each path, the verdict of the command, from one call for all, and that of the model."""
     with trusting(*trust) as options:
         options += ["--expect", expect] if expect else []
-        reports = treekeccak("verify", "--json", *options, *paths).stdout.splitlines()
+        commands = [report["verdict"] for report in verify_many(*options, *paths)]
     files = [(path.read_bytes(), manifest_of(path).read_bytes()) for path in paths]
     models = [verifier.verify(*each, expect, trust).verdict for each in files]
-    commands = [json.loads(report)["verdict"] for report in reports]
     return dict(zip(paths, zip(commands, models, strict=True), strict=True))

@@ -24,7 +24,7 @@ from launching import launch
 from reference.manifest import receipt_of
 from reference.sets import SetBuilder
 from reference.signatures import Signer
-from support import EXIT_STATUS, manifest_of, noise, save, treekeccak, trusting
+from support import manifest_of, noise, save, trusting, verify_many
 
 SET_MANIFEST = Path("c0.mkv.tks")
 
@@ -175,7 +175,5 @@ def test_forged_set(forge, genuine_set):
     hashes = (receipt_of(genuine_seal), json.loads(genuine_seal)["top"])
     with trusting(genuine_set.owner.public) as key:
         for options in ([], key, *(["--expect", each] for each in hashes)):
-            done = treekeccak("verify", "--json", SET_MANIFEST, *options)
-            verdicts.append(json.loads(done.stdout.splitlines()[-1])["verdict"])
-            assert done.returncode == EXIT_STATUS[verdicts[-1]], done
+            verdicts.append(verify_many(SET_MANIFEST, *options)[-1]["verdict"])
     assert tuple(verdicts) == SET_FORGERIES[forge]

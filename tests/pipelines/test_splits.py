@@ -2,7 +2,6 @@
 others, whatever its sink."""
 
 import contextlib
-import json
 import os
 import re
 import signal
@@ -11,7 +10,16 @@ from pathlib import Path
 import pytest
 from launching import decoded_frames, launch, messages, running, try_launch
 from reference.sets import set_top_of
-from support import EXIT_STATUS, TESTS, gstreamer_env, judge, read_manifest, run, treekeccak
+from support import (
+    EXIT_STATUS,
+    TESTS,
+    gstreamer_env,
+    json_lines,
+    judge,
+    read_manifest,
+    run,
+    treekeccak,
+)
 
 GOP = 10
 SET_MANIFEST = Path("c0.mp4.tks")
@@ -46,7 +54,7 @@ def split(mode, options="", sink=(), location="c%d.mp4"):
 def set_report(verdict, *arguments):
     done = treekeccak("verify", "--json", ".", *arguments)
     assert done.returncode == EXIT_STATUS[verdict], done
-    (report,) = [r for r in map(json.loads, done.stdout.splitlines()) if r["covers"] == "set"]
+    (report,) = [r for r in json_lines(done.stdout) if r["covers"] == "set"]
     return report
 
 

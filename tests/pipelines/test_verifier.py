@@ -1,13 +1,22 @@
 """treekeccakverify in pipelines, and the samples that cover frames."""
 
-import os
 import re
 from pathlib import Path
 
 import pytest
 from consults import CAMERA, MANIFEST, X264, picture, record, sound
 from launching import launch, messages, running, try_launch
-from support import COMMAND, TESTS, flip, gstreamer_env, need_demuxer, run, save, sealed, treekeccak
+from support import (
+    TESTS,
+    command_on_path,
+    flip,
+    gstreamer_env,
+    need_demuxer,
+    run,
+    save,
+    sealed,
+    treekeccak,
+)
 
 PLAYER = (
     "filesrc location={path} ! matroskademux name=d "
@@ -209,8 +218,9 @@ def test_damaged_records_are_never_intact(consult):
 
 
 def sample(name, *arguments):
-    path = f"{COMMAND.parent}:{os.environ['PATH']}"
-    return run([TESTS.parent / "samples" / name, *arguments], env=gstreamer_env() | {"PATH": path})
+    return run(
+        [TESTS.parent / "samples" / name, *arguments], env=gstreamer_env() | command_on_path()
+    )
 
 
 @pytest.mark.parametrize(
