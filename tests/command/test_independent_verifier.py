@@ -15,7 +15,8 @@ from unittest import mock
 
 import pytest
 from launching import launch
-from reference.manifest import Builder, receipt_of
+from manifests import BAD_LINES, CHAIN_EDITS, SAVES, WRITERS, continued_after_its_seal, describe
+from reference.manifest import receipt_of
 from support import (
     EXIT_STATUS,
     TESTS,
@@ -32,8 +33,6 @@ from support import (
     verdicts_by_path,
     verify,
 )
-from test_resaved import SAVES
-from test_verify_manifest import BAD_LINES, CHAIN_EDITS, WRITERS, describe
 
 SAMPLE = TESTS.parent / "samples" / "verify.py"
 VERDICTS = {status: verdict for verdict, status in EXIT_STATUS.items()}
@@ -177,11 +176,7 @@ def test_line_that_breaks_the_rules(kind, fields):
 
 @pytest.mark.parametrize("kind", ["header", "segment", "rewrite", "seal"])
 def test_nothing_of_the_recording_follows_the_seal(kind):
-    builder = sealed()
-    content = builder.content
-    (WRITERS | {"header": Builder.header})[kind](builder)
-    builder.content = content
-    agree(save(builder), "modified")
+    agree(save(continued_after_its_seal(kind)), "modified")
 
 
 @pytest.mark.parametrize("edit", CHAIN_EDITS)

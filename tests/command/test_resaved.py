@@ -1,26 +1,13 @@
 """Lists and manifests that other tools have saved again."""
 
-import codecs
 import json
 from pathlib import Path
 
 import pytest
+from manifests import SAVES, compact
 from support import flip, judge, manifest_of, save, sealed, treekeccak, unsealed, verify
 
 NAMES = ["a", "visite é 🎥", "back\\slash"]
-SAVES = {
-    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
-    "blank-lines": lambda text: ("\r\n" + text.replace("\n", "\r\n \t\r\n\r\n")).encode(),
-    "bom": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
-    "utf-16-le": lambda text: codecs.BOM_UTF16_LE + text.replace("\n", "\r\n").encode("utf-16-le"),
-    "utf-16-be": lambda text: codecs.BOM_UTF16_BE + text.replace("\n", "\r\n").encode("utf-16-be"),
-    "utf-16-le-unmarked": lambda text: ("\r\n" + text).encode("utf-16-le"),
-    "utf-16-be-unmarked": lambda text: text.rstrip().encode("utf-16-be"),
-}
-
-
-def compact(value, **options):
-    return json.dumps(value, separators=(",", ":"), **options)
 
 
 REFORMATS = {

@@ -7,7 +7,19 @@ from pathlib import Path
 import pytest
 from reference.manifest import ABSENT, anchor_of, top_of
 from reference.tree import DEFAULT_TREE, Tree
-from support import VECTORS, flip, judge, noise, pattern, read_manifest, snapshot, treekeccak
+from support import (
+    VECTORS,
+    flip,
+    judge,
+    manifest_of,
+    noise,
+    pattern,
+    read_manifest,
+    save,
+    sealed,
+    snapshot,
+    treekeccak,
+)
 
 FILE, MANIFEST = Path("clip.mp4"), Path("clip.mp4.tkm")
 
@@ -137,3 +149,9 @@ def test_one_bad_file_does_not_stop_the_others():
     assert (done.returncode, sorted(snapshot())) == (2, ["a", "a.tkm", "b", "b.tkm"])
     assert "absent" in done.stderr
     judge(Path("b"), "intact")
+
+
+def test_seal_skips_manifests():
+    path = save(sealed())
+    assert treekeccak("seal", manifest_of(path)).returncode == 0
+    assert not manifest_of(manifest_of(path)).exists()

@@ -1,4 +1,4 @@
-"""What a person at a terminal gets, and a pipe does not: progress, colour, hints and Ctrl-C."""
+"""What a person at a terminal gets, and a pipe does not: progress, colour and Ctrl-C."""
 
 import contextlib
 import os
@@ -139,37 +139,3 @@ def test_colour(env, intact, modified):
     with on_terminal("verify", "good", "bad", env=env) as terminal:
         assert re.findall(r"(?:good|bad): (\S+)", terminal.read()) == [intact, modified]
     assert "\033" not in treekeccak("verify", "good", "bad", env={"TERM": "xterm"} | env).stdout
-
-
-def test_quiet_leaves_only_what_is_wrong():
-    Path("good").write_text("good")
-    Path("bad").write_text("bad")
-    Path("sums").write_text(treekeccak("sum", "--quiet", "good", "bad").stdout)
-    done = treekeccak("seal", "-q", "good", "bad")
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-    flip(Path("bad"), 1)
-
-    done = treekeccak("verify", "--quiet", "good", "bad")
-    assert (done.returncode, done.stdout) == (1, treekeccak("verify", "bad").stdout)
-    assert verify("good", "--quiet")["verdict"] == "intact"
-    done = treekeccak("sum", "--quiet", "--check", "sums")
-    assert (done.returncode, done.stdout) == (1, "bad: FAILED\n")
-
-
-@pytest.mark.parametrize(
-    ("typed", "meant"),
-    [
-        *((typed, "verify") for typed in ("verfiy", "verif", "Verify", "varifi", "--verify")),
-        ("sael", "seal"),
-        ("sums", "sum"),
-        ("exerpt", "excerpt"),
-        ("consult.mp4", "verify consult.mp4"),
-        *((typed, None) for typed in ("frobnicate", "ls", "", "s" * 100_000)),
-    ],
-    ids=lambda value: str(value)[:20],
-)
-def test_suggests_the_command_that_was_meant(typed, meant):
-    Path("consult.mp4").touch()
-    done = treekeccak(typed)
-    assert (done.returncode, done.stdout) == (2, "")
-    assert re.findall(r'Did you mean "(.*)"', done.stderr) == ([meant] if meant else [])

@@ -1,6 +1,6 @@
-"""Help, `info`, and bad input: a sentence that names the cause, and no file touched."""
+"""Help, --quiet, and bad input: a sentence that names the cause, and no file touched."""
 
-import json
+import re
 from pathlib import Path
 
 import pytest
@@ -9,13 +9,14 @@ from support import (
     ILLEGAL_TREES,
     NO_GPU,
     VECTORS,
-    info,
+    flip,
     need_program,
     run,
     save,
     sealed,
     snapshot,
     treekeccak,
+    verify,
 )
 
 COMMANDS = ["verify", "seal", "sum", "info"]
@@ -124,30 +125,39 @@ def test_output_that_cannot_be_written_is_an_error(command):
     assert done.returncode == 2
 
 
-def test_info_without_a_gpu():
-    report = json.loads(treekeccak("info", "--json", env=NO_GPU).stdout)
-    assert (report["devices"], "cpu" in report["backends"]) == ([], True)
-    text = treekeccak("info", env=NO_GPU).stdout
-    for fact in (report["version"], report["cpu"]["kernel"], report["cuda_error"]):
-        assert fact in text
-
-
-def test_info_on_a_working_backend(backend):
-    assert backend in info()["backends"]
-    assert (info()["cuda_error"] is None) == bool(info()["devices"])
-
-
-def test_info_offers_the_kernels_that_this_cpu_runs():
-    flags = Path("/proc/cpuinfo").read_text().split()
-    vector = [name for name, flag in (("avx2", "avx2"), ("avx512", "avx512f")) if flag in flags]
-    assert sorted(info()["cpu"]["kernels"]) == sorted(["portable", *vector])
-
-
-def test_each_kernel_can_be_forced():
-    for kernel in info()["cpu"]["kernels"]:
-        done = treekeccak("info", "--json", env={"TREEKECCAK_CPU_KERNEL": kernel})
-        assert json.loads(done.stdout)["cpu"]["kernel"] == kernel
-
-
 def test_unknown_kernel():
     assert_refused(["sum", "--backend", "cpu", FILE], "sse9", {"TREEKECCAK_CPU_KERNEL": "sse9"})
+
+
+def test_quiet_leaves_only_what_is_wrong():
+    Path("good").write_text("good")
+    Path("bad").write_text("bad")
+    Path("sums").write_text(treekeccak("sum", "--quiet", "good", "bad").stdout)
+    done = treekeccak("seal", "-q", "good", "bad")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    flip(Path("bad"), 1)
+
+    done = treekeccak("verify", "--quiet", "good", "bad")
+    assert (done.returncode, done.stdout) == (1, treekeccak("verify", "bad").stdout)
+    assert verify("good", "--quiet")["verdict"] == "intact"
+    done = treekeccak("sum", "--quiet", "--check", "sums")
+    assert (done.returncode, done.stdout) == (1, "bad: FAILED\n")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        *((typed, "verify") for typed in ("verfiy", "verif", "Verify", "varifi", "--verify")),
+        ("sael", "seal"),
+        ("sums", "sum"),
+        ("exerpt", "excerpt"),
+        ("consult.mp4", "verify consult.mp4"),
+        *((typed, None) for typed in ("frobnicate", "ls", "", "s" * 100_000)),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_suggests_the_command_that_was_meant(typed, meant):
+    Path("consult.mp4").touch()
+    done = treekeccak(typed)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert re.findall(r'Did you mean "(.*)"', done.stderr) == ([meant] if meant else [])

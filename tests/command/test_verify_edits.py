@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from manifests import compact
 from reference.frames import FramesBuilder
 from reference.manifest import ABSENT, Builder, receipt_of
 from support import (
@@ -79,10 +80,6 @@ def edits(lines):
                 kept = {k: v for k, v in (fields | {name: other}).items() if v is not ABSENT}
                 shown = "absent" if other is ABSENT else repr(other)
                 yield f"line {number} {name} = {shown}", number, compact(kept)
-
-
-def compact(fields):
-    return json.dumps(fields, separators=(",", ":"))
 
 
 def rechained(lines, edited):

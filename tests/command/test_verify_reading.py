@@ -14,6 +14,7 @@ from support import (
     treekeccak,
     unsealed,
     verdicts_by_path,
+    verify,
 )
 
 TORN_LINES = {
@@ -139,3 +140,10 @@ def test_manifest_cannot_forge_lines_of_the_report(where):
     done = treekeccak("verify", save(builder))
     assert "\x1b" not in done.stdout + done.stderr
     assert [line for line in done.stdout.splitlines()[1:] if not line.startswith(" ")] == []
+
+
+@pytest.mark.parametrize("field", ['"n":1e999', r'"n":"\ud800"', r'"\u0000":1', f'"n":{2**70}'])
+def test_json_that_the_parser_refuses_is_not_taken_for_torn(field):
+    builder = sealed()
+    builder.add_text('{"type":"x","critical":true,' + field + ',"prev":"PREV"}')
+    assert verify(save(builder))["verdict"] == "modified"

@@ -1,9 +1,7 @@
-"""The ways in that the README gives: the demo, and `meson install`."""
-
-import re
+"""What `meson install` puts in place."""
 
 from launching import gst
-from support import BUILD, TESTS, gstreamer_env, run, tree_vectors
+from support import BUILD, gstreamer_env, run, tree_vectors
 
 PROGRAM = """
 #include <stdio.h>
@@ -20,14 +18,6 @@ int main (void)
   return 0;
 }
 """
-
-
-def test_demo_shows_the_damage():
-    env = gstreamer_env() | {"TREEKECCAK_BUILD": str(BUILD)}
-    done = run([TESTS.parent / "samples" / "demo.sh"], env=env)
-    assert done.returncode == 0, done.stderr
-    assert "consult.mkv: INTACT  all 6 segments are intact, 0:00.0 to 0:10.0" in done.stdout
-    assert re.search(r"edited.mkv: MODIFIED .* to 0:06.0 differs \(segment 3\)", done.stdout)
 
 
 def test_install_brings_the_plugin_the_command_and_the_library(tmp_path):

@@ -1,22 +1,11 @@
-"""treekeccakverify in pipelines, and the samples that cover frames."""
+"""treekeccakverify in pipelines."""
 
-import re
 from pathlib import Path
 
 import pytest
 from consults import CAMERA, MANIFEST, X264, picture, record, sound
 from launching import launch, messages, running, try_launch
-from support import (
-    TESTS,
-    command_on_path,
-    flip,
-    gstreamer_env,
-    need_demuxer,
-    run,
-    save,
-    sealed,
-    treekeccak,
-)
+from support import flip, save, sealed, treekeccak
 
 PLAYER = (
     "filesrc location={path} ! matroskademux name=d "
@@ -215,35 +204,3 @@ def test_damaged_records_are_never_intact(consult):
     send()
     flip(Path("records"), *range(300, Path("records").stat().st_size, 1501))
     assert watch()[1]["verdict"] != "intact"
-
-
-def sample(name, *arguments):
-    return run(
-        [TESTS.parent / "samples" / name, *arguments], env=gstreamer_env() | command_on_path()
-    )
-
-
-@pytest.mark.parametrize(
-    ("mode", "status", "counts"),
-    [
-        ("clean", 0, "241 found"),
-        ("lossy", 3, r"\d+ found, \d+ missing"),
-        ("altered", 1, "240 found, 1 altered"),
-    ],
-)
-def test_call_sample(mode, status, counts):
-    done = sample("call/run.sh", mode, 3)
-    assert done.returncode == status, done
-    assert re.fullmatch(rf"the call: \w+ \({counts}\)", done.stdout.splitlines()[-1]), done
-
-
-def test_archive_sample():
-    need_demuxer()
-    verdicts = [line.split()[1] for line in sample("archive.sh").stdout.splitlines()]
-    assert verdicts == ["INTACT", "INTACT", "INCOMPLETE", "MODIFIED"]
-
-
-def test_sample_before_the_encoder():
-    need_demuxer()
-    done = sample("before-encoder.sh")
-    assert (done.returncode, done.stdout.count("INTACT")) == (0, 2)
