@@ -125,12 +125,18 @@ def test_server_that_fails(reply, words):
         assert_refused(words, "--authority", url, "--timeout", "1", save(sealed()))
 
 
-def test_no_server():
+@pytest.fixture
+def dead_address():
+    """A port that the test holds, and on which nothing listens."""
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{closed.getsockname()[1]}/"
-        assert_refused("connect", "--authority", url, "--timeout", "1", save(sealed()))
-    assert_refused("Cannot get a timestamp", "--authority", "ftp://127.0.0.1/", save(sealed()))
+        yield f"127.0.0.1:{closed.getsockname()[1]}"
+
+
+def test_no_server(dead_address):
+    path = save(sealed())
+    assert_refused("connect", "--authority", f"http://{dead_address}/", "--timeout", "1", path)
+    assert_refused("Cannot get a timestamp", "--authority", f"ftp://{dead_address}/", path)
 
 
 def test_authority_that_refuses(tmp_path_factory):
@@ -146,8 +152,9 @@ def test_reply_to_an_earlier_request(authority):
         assert_refused("another request", "--authority", url, path)
 
 
-def test_a_password_in_the_url_is_not_repeated():
-    done = treekeccak("stamp", "--authority", "http://user:hunter2@127.0.0.1:1/", save(sealed()))
+def test_a_password_in_the_url_is_not_repeated(dead_address):
+    url = f"http://user:hunter2@{dead_address}/"
+    done = treekeccak("stamp", "--authority", url, "--timeout", "1", save(sealed()))
     assert (done.returncode, "hunter2" in done.stderr) == (2, False)
 
 
@@ -187,9 +194,11 @@ def test_token_outlives_its_certificate(tmp_path_factory):
     time.sleep(max((end - datetime.now(UTC)).total_seconds() + 1.1, 0))
     stamp(late, brief)
 
-    was_in_time = datetime.fromisoformat(stamped["time"]) < end.replace(microsecond=0)
-    assert verify(early, "--ca", brief.ca)["verdict"] == ("intact" if was_in_time else "modified")
     assert "expired" in verify(late, "--ca", brief.ca)["timestamps"][0]["doubt"]
+    if datetime.fromisoformat(stamped["time"]) >= end.replace(microsecond=0):
+        assert verify(early, "--ca", brief.ca)["verdict"] == "modified"
+        pytest.skip("this host was too slow to get a token while the certificate lasted")
+    assert verify(early, "--ca", brief.ca)["verdict"] == "intact"
 
 
 def test_forged_tokens(authority):

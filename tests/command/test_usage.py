@@ -19,7 +19,7 @@ from support import (
     verify,
 )
 
-COMMANDS = ["verify", "seal", "sum", "info"]
+COMMANDS = ["verify", "seal", "inspect", "keygen", "stamp", "excerpt", "sum", "info", "bench"]
 FILE = "consult.mkv"
 
 
@@ -41,8 +41,7 @@ def test_help_has_examples(command):
 
 
 def test_help_lists_every_command():
-    words = treekeccak("--help").stdout.split()
-    assert [name for name in COMMANDS if name in words] == COMMANDS
+    assert re.findall(r"(?m)^  (\w+)  +[A-Z]", treekeccak("--help").stdout) == COMMANDS
 
 
 @pytest.mark.parametrize("arguments", [[], ["verify"], ["seal"]], ids=str)
@@ -59,15 +58,18 @@ def test_missing_arguments(arguments):
         *((f"{name} --frobnicate FILE", "--frobnicate") for name in COMMANDS),
         ("sum --backend quantum FILE", "quantum"),
         ("sum --threads many FILE", "many"),
-        ("sum --threads -1 FILE", "threads"),
+        ("sum --threads -1 FILE", "--threads"),
         ("verify --expect 1234 FILE", "--expect"),
         (f"verify --expect {'z' * 64} FILE", "--expect"),
-        *((f"verify --from {time} FILE", time) for time in ("soon", "-1", "1:2:3:4", "1:", "nan")),
+        *(
+            (f"verify --from {time} FILE", f'"{time}"')
+            for time in ("soon", "-1", "1:2:3:4", "1:", "nan")
+        ),
         ("verify --to 1:75 FILE", "1:75"),
         ("verify --from 4 --to 2 FILE", "--from"),
-        *((f"verify --segments {part} FILE", part) for part in ("x", "3-1", "1-2-3", "1.5")),
+        *((f"verify --segments {part} FILE", f'"{part}"') for part in ("x", "3-1", "1-2-3", "1.5")),
         *(
-            (f"seal --force --segment-size {size} FILE", size)
+            (f"seal --force --segment-size {size} FILE", f'"{size}"')
             for size in ("0", "-5", "2G", "1073741825", "5X", "18014398509481985K")
         ),
         ("seal --force --key absent.pem FILE", "absent.pem"),

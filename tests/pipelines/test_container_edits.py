@@ -9,7 +9,7 @@ import pytest
 from consults import COPY, MANIFEST, MS, PIXEL_CROP, Media, check, ffmpeg, places
 from reference.containers import holds_recording
 from reference.tree import DEFAULT_TREE
-from support import BUILD, need_demuxer, read_manifest, run, treekeccak
+from support import BUILD, need_demuxer, read_manifest, treekeccak
 
 PICTURE, SOUND = 0, 1
 
@@ -154,7 +154,8 @@ def test_sound_shifted_against_the_picture(consult, shift_ms):
 
 
 def streamhash(path):
-    return run(["ffmpeg", "-i", path, *COPY.split(), "-f", "streamhash", "-"]).stdout
+    """That of the picture."""
+    return Path(ffmpeg(f"-i {path} {COPY} -f streamhash hashes")).read_text().split()[0]
 
 
 @pytest.mark.parametrize(
@@ -170,7 +171,7 @@ def streamhash(path):
 def test_edits_that_streamhash_misses(consult, edit, damage):
     whole, edited = ffmpeg(f"-i consult.mkv {COPY} whole.mp4"), ffmpeg(f"{edit} edited.mp4")
     # x264enc repeats its parameter sets in the stream, where streamhash does see them.
-    assert "crop" in edit or streamhash(edited).split()[0] == streamhash(whole).split()[0]
+    assert "crop" in edit or streamhash(edited) == streamhash(whole)
     assert damage in places(check(edited, "modified")["damaged"])
 
 

@@ -98,12 +98,8 @@ def test_change_of_resolution(container):
     ],
 )
 def test_raw_frames_and_pcm_survive_ffv1(layout, stored, size):
-    planar = {"YUY2": "Y42B"}.get(layout, layout)
-    through = (
-        f"videoconvert dither=none chroma-mode=none ! video/x-raw,format={planar} ! avenc_ffv1"
-    )
-    if layout in ("NV12", "RGB"):
-        through = through.replace(layout, {"NV12": "I420", "RGB": "BGRx"}[layout])
+    taken = {"YUY2": "Y42B", "NV12": "I420", "RGB": "BGRx"}.get(layout, layout)
+    through = f"videoconvert dither=none chroma-mode=none ! video/x-raw,format={taken} ! avenc_ffv1"
     record(picture("smpte", 70, size, layout), sound(count=117), after={0: through})
     check("consult.mkv", "intact")
     check(ffmpeg(f"-i consult.mkv -c:v ffv1 -pix_fmt {stored} -c:a copy again.mkv"), "intact")

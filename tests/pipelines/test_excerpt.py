@@ -117,8 +117,9 @@ def test_forged_excerpt_line(change):
     record()
     excerpt()
     *lines, last = manifest_of(CLIP).read_text().splitlines()
-    manifest_of(CLIP).write_text("\n".join([*lines, json.dumps(json.loads(last) | change)]))
-    assert verify(CLIP, "--excerpt")["verdict"] == "modified"
+    for fields, verdict in (({}, "intact"), (change, "modified")):
+        manifest_of(CLIP).write_text("\n".join([*lines, json.dumps(json.loads(last) | fields)]))
+        assert verify(CLIP, "--excerpt")["verdict"] == verdict
 
     again = json.dumps(json.loads(last) | {"prev": receipt_of(last)})
     manifest_of(CLIP).write_text("\n".join([*lines, last, again]))

@@ -27,7 +27,9 @@ def test_call_sample(mode, status, counts):
 
 def test_archive_sample():
     need_demuxer()
-    verdicts = [line.split()[1] for line in sample("archive.sh").stdout.splitlines()]
+    done = sample("archive.sh")
+    assert done.returncode == 0, done.stderr
+    verdicts = [line.split()[1] for line in done.stdout.splitlines()]
     assert verdicts == ["INTACT", "INTACT", "INCOMPLETE", "MODIFIED"]
 
 

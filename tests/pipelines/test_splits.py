@@ -145,11 +145,12 @@ def test_endings(mode, ending):
 def test_verify_beside_a_recorder_that_rotates():
     with running(f"{video(150)} {split('reused', 'max-files=2')}") as launched:
         launched.wait_until(lambda: len(messages(launched.output, "seal")) >= 2)
+        statuses = set()
         while launched.process.poll() is None:
             done = treekeccak("verify", ".")
-            assert done.returncode in (EXIT_STATUS["incomplete"], EXIT_STATUS["intact"]), (
-                done.stdout
-            )
+            statuses.add(done.returncode)
+            assert statuses <= {EXIT_STATUS["incomplete"], EXIT_STATUS["intact"]}, done.stdout
+    assert EXIT_STATUS["incomplete"] in statuses, "no check came before the end"
     set_report("intact")
 
 
