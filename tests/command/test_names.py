@@ -10,17 +10,7 @@ from pathlib import Path
 
 import pytest
 from reference.tree import DEFAULT_TREE
-from support import (
-    COMMAND,
-    TIMEOUT,
-    flip,
-    manifest_of,
-    run,
-    save,
-    sealed,
-    treekeccak,
-    verify,
-)
+from support import COMMAND, TIMEOUT, flip, manifest_of, run, save, sealed, treekeccak, verify
 
 NAMES = {
     "spaces": " two  words ",

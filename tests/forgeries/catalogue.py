@@ -18,9 +18,7 @@ from forging import (
 )
 from reference.manifest import receipt_of
 from reference.signatures import SIGNERS, Signer
-from support import (
-    noise,
-)
+from support import noise
 
 FORGERIES = {}
 

@@ -8,11 +8,7 @@ from catalogue import (
 )
 from forging import BAD, OK, OPEN, rebuilt
 from reference.manifest import receipt_of
-from support import (
-    save,
-    trusting,
-    verify,
-)
+from support import save, trusting, verify
 
 
 def as_excerpt(builder, first=2, last=2):

@@ -17,12 +17,7 @@ from catalogue import (
 )
 from forging import BAD, OK, OPEN, seal, verdicts_on
 from reference.manifest import Builder, receipt_of
-from support import (
-    judge,
-    save,
-    trusting,
-    verify,
-)
+from support import judge, save, trusting, verify
 
 
 @pytest.fixture(scope="module")

@@ -17,9 +17,7 @@ from forging import (
     without_signatures,
 )
 from reference.manifest import receipt_of
-from support import (
-    save,
-)
+from support import save
 
 
 def mutate(genuine, rng):
