@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from manifests import describe
 from reference.manifest import ABSENT, Builder
 from reference.sets import SET, SetBuilder
 from support import (
@@ -332,7 +333,7 @@ def test_receipt_from_before_the_seal():
 @pytest.mark.parametrize(
     "fields",
     [{"parts": 4}, {"parts": ABSENT}, {"size": 1}, {"top": "0" * 64}],
-    ids=str,
+    ids=describe,
 )
 def test_seal_that_disagrees(fields):
     builder = make_set(seal=False)
