@@ -133,6 +133,18 @@ tk_output_has_content (const TkOutput *output)
 }
 
 gboolean
+tk_output_check_empty (const TkOutput *output, GError **error)
+{
+  if (!output || !tk_output_has_content (output))
+    return TRUE;
+
+  g_autofree char *name = g_filename_display_name (output->path);
+  g_set_error (error, TK_ERROR, TK_ERROR_WRITE,
+      "Cannot write to \"%s\": It exists, and \"overwrite\" is off", name);
+  return FALSE;
+}
+
+gboolean
 tk_sync_directory_of (const char *path, GError **error)
 {
   char real[PATH_MAX];

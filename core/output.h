@@ -20,6 +20,8 @@ TkOutput *tk_output_claim (const char *path, TkOutputFlags flags, GError **error
 gboolean tk_output_lock (TkOutput *output, GError **error);
 
 gboolean tk_output_has_content (const TkOutput *output);
+/* Fails where it has, for a recorder that may not replace anything. @output may be NULL. */
+gboolean tk_output_check_empty (const TkOutput *output, GError **error);
 
 /* Empties the file, and makes that and its directory entry durable. */
 gboolean tk_output_begin (TkOutput *output, GError **error);

@@ -218,12 +218,18 @@ gst_tree_keccak_start (GstTreeKeccakRelay *relay)
   gst_tree_keccak_settings_copy (&self->settings, &self->started_with);
   gst_tree_keccak_progress_clear (&self->progress);
   const gboolean comment = self->comment;
+  const gboolean signs_in_vain = self->settings.key && !self->settings.manifest && !self->records;
   GST_OBJECT_UNLOCK (self);
 
   self->recorder = gst_tree_keccak_open_recorder (GST_ELEMENT (self), &self->started_with, NULL,
       (TkListener){ take_recorder_event, self }, &self->progress);
   if (!self->recorder)
     return FALSE;
+  /* No error, since the pad may yet be asked for. */
+  if (signs_in_vain)
+    GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS,
+        ("There is a \"key\" but no \"manifest\" or records pad, so nothing signed is kept."),
+        (NULL));
   self->labels = gst_tree_keccak_labels_new (comment);
   self->finished = self->has_failed = FALSE;
   self->file = NULL;

@@ -67,6 +67,22 @@ warn_of_stale_manifest (GstTreeKeccakSink *self, const GstTreeKeccakSettings *se
         ("\"%s\" is an old manifest, which the new recording will not match.", usual), (NULL));
 }
 
+/* Slips that would show only when the recording is wanted. */
+static gboolean
+check_settings (GstTreeKeccakSink *self, const GstTreeKeccakSettings *settings)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (settings->key && !settings->location && !settings->manifest)
+    g_set_error (&error, TK_ERROR, TK_ERROR_INVALID,
+        "There is a \"key\" but no \"location\" or \"manifest\", so nothing signed would be kept");
+  else
+    gst_tree_keccak_split_check_names (GST_ELEMENT (self), settings->location, &error);
+  if (error)
+    gst_tree_keccak_post_start_error (GST_ELEMENT (self), error);
+  return !error;
+}
+
 static gboolean
 start_recording (GstTreeKeccakSink *self)
 {
@@ -76,6 +92,9 @@ start_recording (GstTreeKeccakSink *self)
   gst_tree_keccak_settings_copy (&self->settings, &settings);
   gst_tree_keccak_progress_clear (&self->progress);
   GST_OBJECT_UNLOCK (self);
+
+  if (!check_settings (self, &settings))
+    return FALSE;
 
   g_autoptr (TkSet) set = gst_tree_keccak_split_get_set (GST_ELEMENT (self), settings.location);
   TkRecorder *recorder = gst_tree_keccak_open_recorder (

@@ -120,6 +120,10 @@ take_summary (const TkWatchSummary *summary, gpointer data)
   post (self, gst_tree_keccak_describe_summary (summary, self->trust != NULL), summary->verdict,
       TRUE);
   raise_alarm (self, summary->verdict, "some of the sender's records did not come");
+  if (!summary->recording && self->has_frames && !self->has_warned)
+    GST_ELEMENT_WARNING (self, STREAM, FAILED,
+        ("No record came from the sender, so nothing was checked."),
+        ("Set \"manifest\", or link the records pad"));
 }
 
 /* Takes @error, which may be NULL. What cannot be checked must not pass for checked. */

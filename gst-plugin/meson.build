@@ -23,6 +23,7 @@ plugin = shared_library(
   'verdicts.c',
   'verify-settings.c',
   'video-layout.c',
+  c_args: '-DTK_PACKAGE_ORIGIN="@0@"'.format(get_option('package-origin')),
   dependencies: [core_dep, gst_deps, dependency('dl')],
   link_args: private_link_args,
   gnu_symbol_visibility: 'hidden',

@@ -28,4 +28,4 @@ plugin_init (GstPlugin *plugin)
 
 GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, treekeccak,
     "Tamper-evident recording with Keccak tree hashes", plugin_init, TK_VERSION, "MIT/X11",
-    "TreeKeccak", "Unknown package origin")
+    "TreeKeccak", TK_PACKAGE_ORIGIN)

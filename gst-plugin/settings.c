@@ -22,12 +22,13 @@ enum {
   PROP_KEY,
   PROP_PASSPHRASE_FILE,
   PROP_DURABLE,
+  PROP_OVERWRITE,
   PROP_COUNT,
 };
 
 static const GEnumValue covers_values[] = {
-  { GST_TREE_KECCAK_COVERS_AUTO, "Frames for audio or video caps without a location, else the file",
-      "auto" },
+  { GST_TREE_KECCAK_COVERS_AUTO,
+      "Frames for audio or video caps unless a file is written, else the file", "auto" },
   { GST_TREE_KECCAK_COVERS_FILE, "Every byte, as it ends up on disk", "file" },
   { GST_TREE_KECCAK_COVERS_FRAMES, "Pixels, samples or coded packets, with their format",
       "frames" },
@@ -110,6 +111,10 @@ gst_tree_keccak_settings_install (GObjectClass *klass, GstTreeKeccakPurpose purp
         "Sync the file and the manifest at each segment, so that a power cut cannot look like "
         "tampering",
         TRUE, FLAGS),
+    [PROP_OVERWRITE] = g_param_spec_boolean ("overwrite", "Overwrite",
+        "Replace an earlier recording and its manifest, as filesink would (false = fail, and leave "
+        "them)",
+        TRUE, FLAGS),
   };
 
   for (guint id = 1; id < PROP_COUNT; id++) {
@@ -173,6 +178,9 @@ gst_tree_keccak_settings_set (GstTreeKeccakSettings *settings, guint id, const G
       break;
     case PROP_DURABLE:
       settings->durable = g_value_get_boolean (value);
+      break;
+    case PROP_OVERWRITE:
+      settings->overwrite = g_value_get_boolean (value);
       break;
     default:
       g_warn_if_reached ();
@@ -241,6 +249,9 @@ gst_tree_keccak_settings_get (const GstTreeKeccakSettings *settings, guint id, G
     case PROP_DURABLE:
       g_value_set_boolean (value, settings->durable);
       break;
+    case PROP_OVERWRITE:
+      g_value_set_boolean (value, settings->overwrite);
+      break;
     default:
       g_warn_if_reached ();
   }
@@ -307,6 +318,7 @@ gst_tree_keccak_settings_to_options (
     .segment_duration = gst_tree_keccak_microseconds (settings->segment_duration),
     .segment_size = settings->segment_size,
     .durable = settings->durable,
+    .keeps_old = !settings->overwrite,
     .set = set,
   };
   return TRUE;

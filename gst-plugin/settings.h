@@ -38,6 +38,7 @@ typedef struct {
   guint64 segment_duration;
   guint64 segment_size;
   gboolean durable;
+  gboolean overwrite;
 } GstTreeKeccakSettings;
 
 /* They are construct properties, so an element's settings start at their defaults. */

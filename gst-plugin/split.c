@@ -67,6 +67,26 @@ gst_tree_keccak_split_get_set (GstElement *sink, const char *location)
   return tk_set_ref (set);
 }
 
+gboolean
+gst_tree_keccak_split_check_names (GstElement *sink, const char *location, GError **error)
+{
+  g_autoptr (GstElement) splitter = location ? find_splitter (sink) : NULL;
+  g_autofree char *pattern = NULL;
+  guint64 max_time = 0, max_size = 0;
+  guint max_files = 0;
+
+  if (splitter)
+    g_object_get (splitter, "location", &pattern, "max-size-time", &max_time, "max-size-bytes",
+        &max_size, "max-files", &max_files, NULL);
+  if (!pattern || !g_str_equal (pattern, location) || max_files == 1 ||
+      (max_time == 0 && max_size == 0))
+    return TRUE;
+  g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+      "Each part would replace the one before; give splitmuxsink a location with a number in it, "
+      "such as part%%03d.mkv");
+  return FALSE;
+}
+
 /* Every file ends in an EOS, and the one at the input comes up to a file too early, since a queue
  * behind each input holds a group of pictures back. But only the real one comes out of that queue.
  * Were it built otherwise, the set would still be sealed when the pipeline stops. */

@@ -30,6 +30,8 @@ SANITIZER_REPORTS = ("ERROR: AddressSanitizer", "ERROR: LeakSanitizer", "runtime
 # Before a command, so that it cannot read every folder although the tests run as root.
 AS_USER = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
 
+APPLE_DOUBLE = bytes.fromhex("00051607 00020000") + bytes(18)
+
 SEGMENT_SIZE = 1000
 SEGMENT_US = 2_000_000
 

@@ -45,18 +45,25 @@ audit_copies (const TkAudit *audit, const char *manifest, const GPtrArray *files
 
 /* A manifest that is named for frames goes with the media of its name among @files, if any. */
 static void
-audit_manifest (const TkAudit *audit, const char *manifest, const GPtrArray *files)
+audit_manifest (TkAudit *audit, const char *manifest, const GPtrArray *files)
 {
   g_autofree char *path = tk_file_of_manifest (manifest);
-  const gboolean has_copies = files && g_str_has_suffix (manifest, TK_FRAMES_SUFFIX) &&
-      audit_copies (audit, manifest, files);
+  const gboolean is_of_frames = g_str_has_suffix (manifest, TK_FRAMES_SUFFIX);
+  const gboolean has_copies = is_of_frames && audit_copies (audit, manifest, files);
 
-  if (!has_copies || g_file_test (path, G_FILE_TEST_EXISTS))
+  if (!is_of_frames || g_file_test (path, G_FILE_TEST_EXISTS))
     audit_pair (audit, path, manifest);
+  else if (!has_copies)
+    show_trouble (path,
+        g_error_new (TK_ERROR, TK_ERROR_READ,
+            "No audio or video of its name lies beside \"%s\"; name the file, and give this with "
+            "--manifest",
+            manifest),
+        audit);
 }
 
 static void
-audit_lone_manifest (const TkAudit *audit, const char *manifest)
+audit_lone_manifest (TkAudit *audit, const char *manifest)
 {
   const char *slash = strrchr (manifest, '/');
   g_autofree char *prefix = g_strndup (manifest, slash ? (gsize) (slash - manifest) + 1 : 0);
@@ -66,25 +73,28 @@ audit_lone_manifest (const TkAudit *audit, const char *manifest)
   audit_manifest (audit, manifest, files);
 }
 
-/* Its own manifest, or else the one for its frames if that is there. */
-static char *
-find_manifest (const char *path)
+/* One receipt cannot be that of two manifests, so a file that is named alone gets one check. */
+static void
+audit_lone_file (const TkAudit *audit, const char *path)
 {
-  g_autofree char *own = tk_manifest_of_file (path);
+  g_autofree char *manifest = tk_find_manifest (path);
   g_autofree char *of_frames = tk_frames_manifest_of_file (path);
-  const gboolean goes_by_frames = !g_file_test (own, G_FILE_TEST_EXISTS) &&
-      tk_is_named_like_media (path) && g_file_test (of_frames, G_FILE_TEST_EXISTS);
+  g_autoptr (TkReport) report = tk_checker_check (audit->checker, path, manifest);
 
-  return goes_by_frames ? g_steal_pointer (&of_frames) : g_steal_pointer (&own);
+  if (report->manifest && !g_str_equal (manifest, of_frames) && tk_is_named_like_media (path) &&
+      g_file_test (of_frames, G_FILE_TEST_EXISTS))
+    tk_remarks_add (&report->manifest->notes,
+        "%s lies beside it too, and was not used; --manifest chooses that", of_frames);
+  audit->show (report, audit->data);
+  if (g_file_test (path, G_FILE_TEST_EXISTS) && !g_file_test (manifest, G_FILE_TEST_EXISTS))
+    tk_complain ("A manifest in another place or under another name is given with --manifest");
 }
 
-/* Times and segments are counted anew in each part, so a partial check knows no sets. */
+/* Segments are counted anew in each part, so a check of some of them knows no sets. */
 static gboolean
 checks_sets (const TkAudit *audit)
 {
-  const TkCheckOptions *options = tk_checker_options (audit->checker);
-
-  return !options->period && !options->indices;
+  return !tk_checker_options (audit->checker)->indices;
 }
 
 /* Returns the set's identity, if it has one. */
@@ -104,7 +114,7 @@ audit_lone_set (TkAudit *audit, const char *path)
   if (!checks_sets (audit)) {
     show_trouble (path,
         g_error_new (TK_ERROR, TK_ERROR_INVALID,
-            "A set is checked whole; give --from, --to or --segments one of its files"),
+            "A set has no segments of its own; give --segments one of its files"),
         audit);
     return;
   }
@@ -179,9 +189,9 @@ audit_candidate (TkAudit *audit, const TkCandidate *candidate, const char *folde
 static gboolean
 audit_bare_file (const TkAudit *audit, const char *path, const GPtrArray *files)
 {
-  g_autofree char *manifest = find_manifest (path);
+  g_autofree char *manifest = tk_find_manifest (path);
 
-  if (g_str_has_suffix (path, TK_SET_SUFFIX) || tk_folder_list_has (files, manifest))
+  if (tk_folder_list_has (files, manifest))
     return FALSE;
   if (!tk_is_named_like_media (path)) {
     tk_complain ("\"%s\" has no manifest, and was not checked", path);
@@ -205,6 +215,9 @@ audit_folder (TkAudit *audit, const char *folder)
 
       audit_candidate (audit, tk_candidates_at (candidates, path), folder, files, seen);
       found++;
+    } else if (g_str_has_suffix (files->pdata[i], TK_SET_SUFFIX)) {
+      if (!checks_sets (audit))
+        audit_lone_set (audit, files->pdata[i]);
     } else {
       found += audit_bare_file (audit, files->pdata[i], files);
     }
@@ -217,7 +230,6 @@ audit_folder (TkAudit *audit, const char *folder)
 void
 tk_audit_path (TkAudit *audit, const char *path, const char *manifest)
 {
-  g_autofree char *usual = find_manifest (path);
 
   if (manifest)
     audit_pair (audit, path, manifest);
@@ -228,7 +240,7 @@ tk_audit_path (TkAudit *audit, const char *path, const char *manifest)
   else if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX))
     audit_lone_manifest (audit, path);
   else
-    audit_pair (audit, path, usual);
+    audit_lone_file (audit, path);
 }
 
 static guint64
@@ -247,7 +259,7 @@ measure_folder (const char *folder)
   guint64 size = 0;
 
   for (guint i = 0; i < files->len; i++) {
-    g_autofree char *manifest = find_manifest (files->pdata[i]);
+    g_autofree char *manifest = tk_find_manifest (files->pdata[i]);
 
     if (tk_folder_list_has (files, manifest))
       size += measure_recording (files->pdata[i]);

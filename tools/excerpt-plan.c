@@ -1,6 +1,8 @@
 #include "excerpt-plan.h"
 
+#include "record/cuts.h"
 #include "text.h"
+#include "verify/report.h"
 
 #include <string.h>
 
@@ -9,6 +11,9 @@
 /* How much an excerpt may take in unasked, to start at a keyframe. Encoders default to 250 frames.
  */
 #define MAX_LEAD (10 * G_TIME_SPAN_SECOND)
+
+/* The last packet of sound in a segment may reach this far into the time of the next. */
+#define MAX_OVERHANG (100 * G_TIME_SPAN_MILLISECOND)
 
 static gboolean
 has_at (const TkInput *input, guint64 offset, const char *bytes)
@@ -47,6 +52,19 @@ find_obstacle (const TkInput *input, const TkExcerpt *excerpt, guint64 start)
                                            : NULL;
 }
 
+/* A span that is given by the cuts must not bring in seconds more for the sake of a packet. */
+static void
+drop_overhangs (const TkSegment *segments, TkPeriod period, guint *first, guint *last)
+{
+  if (*first < *last && segments[*first].time.end - period.start <= MAX_OVERHANG &&
+      tk_period_overlaps (
+          segments[*first + 1].time, (TkPeriod){ period.start, period.start + TK_TIME_SLACK }))
+    ++*first;
+  if (*first < *last && period.end - segments[*last].time.start <= MAX_OVERHANG &&
+      segments[*last - 1].time.end >= period.end - TK_TIME_SLACK)
+    --*last;
+}
+
 static const char *
 choose_segments (const GArray *list, TkPeriod period, gboolean is_stream, TkExcerpt *excerpt)
 {
@@ -69,6 +87,7 @@ choose_segments (const GArray *list, TkPeriod period, gboolean is_stream, TkExce
   if (first == list->len)
     return "No segment lies in that time";
 
+  drop_overhangs (segments, period, &first, &last);
   /* TS without any is sound alone, which starts anywhere. */
   while ((has_entries || !is_stream) && first > header && !segments[first].entry)
     first--;
@@ -90,7 +109,17 @@ tk_excerpt_plan (const TkManifest *manifest, const TkInput *input, TkPeriod peri
 {
   if (manifest->covers != TK_COVERS_FILE || manifest->is_excerpt)
     return refuse (error, input,
-        manifest->is_excerpt ? "It is an excerpt itself" : "Its manifest does not cover a file");
+        manifest->is_excerpt ? "It is an excerpt itself"
+                             : "Its manifest covers frames, so cut it at a keyframe with \"ffmpeg "
+                               "-c copy\", and check that with \"verify --excerpt\"");
+
+  const TkPeriod whole = tk_span_of_segments (manifest, 0, manifest->segments->len).time;
+  if (whole.start != TK_NO_TIME && !tk_period_overlaps (whole, period)) {
+    g_autofree char *advice =
+        g_strdup_printf ("No segment lies in that time; it runs from %s to %s",
+            tk_text_time (whole.start).text, tk_text_time (whole.end).text);
+    return refuse (error, input, advice);
+  }
 
   const char *obstacle = choose_segments (manifest->segments, period, is_ts (input), excerpt);
   if (obstacle)

@@ -175,6 +175,13 @@ name_excerpt (const char *path)
   return g_strdup_printf ("%.*s-excerpt%s", (int) (suffix - path), path, suffix);
 }
 
+static gboolean
+has_other_container (const char *target, const char *path)
+{
+  return tk_is_named_like_media (target) && tk_is_named_like_media (path) &&
+      g_ascii_strcasecmp (strrchr (target, '.'), strrchr (path, '.')) != 0;
+}
+
 static int
 run_excerpt (const TkCommand *command, char **argv)
 {
@@ -199,10 +206,18 @@ run_excerpt (const TkCommand *command, char **argv)
   if (g_strv_length (paths) != 1 || (!from && !to))
     return tk_complain_of_usage (command, "One recording is needed, and --from or --to");
 
+  if (tk_is_named_like_manifest (paths[0]))
+    return tk_complain_of_usage (
+        command, "\"%s\" is a manifest; name the recording, or one part of a set", paths[0]);
+  if (target && has_other_container (target, paths[0]))
+    return tk_complain_of_usage (command,
+        "An excerpt keeps the container of its recording, so \"%s\" needs the suffix of \"%s\"",
+        target, paths[0]);
+
   g_autoptr (TkChecker) checker = tk_checker_new (&options);
 
   order.path = paths[0];
-  order.manifest = manifest = manifest ? manifest : tk_manifest_of_file (paths[0]);
+  order.manifest = manifest = manifest ? manifest : tk_find_manifest (paths[0]);
   order.target = target = target ? target : name_excerpt (paths[0]);
   order.checker = checker;
 

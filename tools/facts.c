@@ -1,5 +1,6 @@
 #include "facts.h"
 
+#include "manifest/names.h"
 #include "text.h"
 #include "wording-spans.h"
 #include "wording.h"
@@ -94,9 +95,14 @@ tell_identity (const Teller *teller)
   const TkVouched by_hash = teller->report->vouched[TK_BY_HASH];
   const gboolean is_vouched = vouches_for_lines (teller->report, TK_BY_HASH) ||
       vouches_for_lines (teller->report, TK_BY_KEY);
+  g_autofree char *usual = tk_manifest_of_file (teller->report->path);
 
+  if (!teller->report->inspected && !manifest->parts &&
+      !g_str_equal (usual, teller->report->manifest_path))
+    say (teller, "against", "%s", teller->report->manifest_path);
   if (manifest->recording)
-    say (teller, "recording", "%.64s, created %.64s%s", manifest->recording, manifest->created,
+    say (teller, "recording", "%.64s, %s %.64s%s", manifest->recording,
+        manifest->sealed_later ? "sealed later, at" : "created", manifest->created,
         is_vouched ? "" : " (not vouched for)");
   if (*manifest->membership.set)
     say (teller, "part", "%" PRIu64 " of the set %s", manifest->membership.index,
@@ -111,7 +117,8 @@ tell_identity (const Teller *teller)
     say (teller, "receipt", "%s%s", tk_digest_hex (&manifest->receipt).text,
         manifest->reach[TK_BY_HASH].is_latest ? " (as expected)" : "");
   if (manifest->sealed && manifest->seal.stopped)
-    say (teller, "ending", "the recorder was stopped in order, before the end of its stream");
+    say (teller, "ending", "the recorder was stopped in order, before the end of its stream%s",
+        manifest->covers == TK_COVERS_FRAMES ? "" : "; a plain MP4 does not play then");
 }
 
 static char *
@@ -229,6 +236,18 @@ tell_proved (const Teller *teller)
   }
 }
 
+static const char *
+word_unchecked (const TkReport *report)
+{
+  if (report->is_container)
+    return "the rest of the file, which was not judged";
+  if (tk_report_is_of_set (report))
+    return "the rest of its files and their headers, which were not read";
+  return report->checked->len > 0 && g_array_index (report->checked, TkSpan, 0).first_segment > 0
+      ? "the rest of the file, which was not read; without its header none of it may play"
+      : "the rest of the file, which was not read";
+}
+
 static void
 tell_left_open (const Teller *teller)
 {
@@ -239,9 +258,11 @@ tell_left_open (const Teller *teller)
 
   if (!proves_anything (report))
     return;
+  if (manifest->sealed_later)
+    say (teller, "left open",
+        "what befell the file before it was sealed, which was after its recording");
   if (report->partial)
-    say (teller, "left open", "the rest of the file, which was not %s",
-        report->is_container ? "judged" : "read");
+    say (teller, "left open", "%s", word_unchecked (report));
   if (manifest->is_excerpt || report->is_clip)
     say (teller, "left open", "the rest of the recording, which this %s does not hold",
         report->is_clip ? "clip" : "excerpt");

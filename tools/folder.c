@@ -6,6 +6,20 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* macOS keeps the attributes of NAME in ._NAME on disks that are not its own. */
+static gboolean
+is_apple_double (const char *name, const char *path)
+{
+  g_autoptr (TkInput) input = g_str_has_prefix (name, "._") ? tk_input_open (path, NULL) : NULL;
+  guint8 magic[4];
+
+  if (!input)
+    return FALSE;
+  const TkSource source = tk_input_source (input, 0, sizeof magic);
+  return tk_source_read (&source, 0, sizeof magic, magic) == 0 &&
+      memcmp (magic, "\x00\x05\x16\x07", sizeof magic) == 0;
+}
+
 /* A link to a folder counts as a file, since links may go round in a circle. */
 static void
 find_files (const char *folder, GPtrArray *files, TkTroubleFunction trouble, gpointer data)
@@ -29,7 +43,7 @@ find_files (const char *folder, GPtrArray *files, TkTroubleFunction trouble, gpo
       }
     } else if (S_ISDIR (status.st_mode)) {
       find_files (path, files, trouble, data);
-    } else {
+    } else if (!is_apple_double (name, path)) {
       g_ptr_array_add (files, g_steal_pointer (&path));
     }
   }

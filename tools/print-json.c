@@ -108,7 +108,7 @@ pack_parts (const GArray *parts)
         "part", pack_number (part->index, TRUE),
         "path", tk_json_text (part->path),
         "state", states[part->state],
-        "verdict", part->state == TK_PART_ROTATED ? NULL : tk_verdict_name (part->verdict),
+        "verdict", tk_part_is_passed_over (part) ? NULL : tk_verdict_name (part->verdict),
         "found", tk_json_text (part->found),
         "holds", pack_number (part->holds, part->holds != TK_NO_PART)));
     /* clang-format on */
@@ -186,6 +186,7 @@ add_manifest (json_t *object, const TkManifest *manifest)
 
   json_object_set_new (object, "recording", tk_json_text (manifest->recording));
   json_object_set_new (object, "created", tk_json_text (manifest->created));
+  json_object_set_new (object, "sealed_later", json_boolean (manifest->sealed_later));
   json_object_set_new (
       object, "tree", tk_json_text (manifest->shape_guessed ? NULL : manifest->shape.name));
   json_object_set_new (object, "covers",
@@ -235,7 +236,7 @@ tk_report_print_json (const TkReport *report)
                             (json_int_t) report->clip.end)
                       : json_null ());
   json_object_set_new (object, "parts", pack_parts (report->parts));
-  json_object_set_new (object, "vouched", tk_json_text (vouched[report->vouched[TK_BY_HASH]]));
+  json_object_set_new (object, "expected", tk_json_text (vouched[report->vouched[TK_BY_HASH]]));
   json_object_set_new (object, "signed", tk_json_text (vouched[report->vouched[TK_BY_KEY]]));
   json_object_set_new (object, "stamped", tk_json_text (vouched[report->vouched[TK_BY_TIME]]));
   if (report->manifest)

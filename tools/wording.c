@@ -81,8 +81,8 @@ tk_word_excerpt (const TkManifest *manifest)
     g_string_append_printf (
         text, ", after the first %s,", tk_text_amount (manifest->excerpt.header, "segment").text);
   if (whole.time.end != TK_NO_TIME)
-    g_string_append_printf (
-        text, " of a recording that ends at %s", tk_text_time (whole.time.end).text);
+    g_string_append_printf (text, " of a recording that %s %s",
+        manifest->sealed ? "ends at" : "is listed up to", tk_text_time (whole.time.end).text);
   return g_string_free (text, FALSE);
 }
 
@@ -195,19 +195,26 @@ static void
 append_set (GString *text, const TkReport *report)
 {
   const TkPartFinding *first_bad = NULL;
-  guint intact = 0, rotated = 0, bad = 0;
+  guint intact = 0, rotated = 0, unread = 0, bad = 0;
 
   for (guint i = 0; i < report->parts->len; i++) {
     const TkPartFinding *part = &g_array_index (report->parts, TkPartFinding, i);
 
     if (part->state == TK_PART_ROTATED)
       rotated++;
+    else if (tk_part_is_passed_over (part))
+      unread++;
     else if (part->verdict == TK_VERDICT_INTACT)
       intact++;
     else if (++bad && !first_bad && part->verdict == report->verdict)
       first_bad = part;
   }
 
+  if (report->checked->len > 0) {
+    g_string_append (text, "checked only ");
+    tk_word_append_time (text, g_array_index (report->checked, TkSpan, 0).time);
+    g_string_append (text, ": ");
+  }
   if (report->verdict == TK_VERDICT_INCOMPLETE)
     append_lack_of_seal (text, report);
   if (first_bad) {
@@ -224,6 +231,9 @@ append_set (GString *text, const TkReport *report)
   }
 
   append_count (text, intact, intact + bad, intact == 0 ? "listed part" : "part");
+  if (unread > 0)
+    g_string_append_printf (text, " there, beside %s that %s not read",
+        tk_text_amount (unread, "part").text, unread == 1 ? "was" : "were");
   if (rotated > 0)
     g_string_append_printf (
         text, ", after %s that the recorder rotated out", tk_text_amount (rotated, "part").text);

@@ -143,28 +143,29 @@ make_uuid (GError **error)
 }
 
 gboolean
-tk_ledger_add_header (TkLedger *ledger, const TkShape *shape, TkCovers covers,
-    const TkMembership *part, GError **error)
+tk_ledger_add_header (TkLedger *ledger, const TkHeader *header, GError **error)
 {
+  const TkMembership *part = header->part;
   g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
   g_autofree char *created = g_date_time_format (now, "%Y-%m-%dT%H:%M:%SZ");
 
-  if (covers == TK_COVERS_FRAMES)
+  if (header->covers == TK_COVERS_FRAMES)
     ledger->tracks = tk_tracks_new ();
-  if (covers == TK_COVERS_SET)
+  if (header->covers == TK_COVERS_SET)
     ledger->parts = tk_parts_new ();
-  ledger->shape = *shape;
+  ledger->shape = *header->shape;
   ledger->recording = make_uuid (error);
 
   /* clang-format off */
-  return ledger->recording && add_line (ledger, json_pack ("{ss ss si ss ss ss ss ss* so*}",
+  return ledger->recording && add_line (ledger, json_pack ("{ss ss si ss ss ss ss so* ss* so*}",
       "type", "header",
       "format", TK_FORMAT_NAME,
       "version", TK_FORMAT_VERSION,
-      "tree", shape->name,
-      "covers", tk_covers_name (covers),
+      "tree", header->shape->name,
+      "covers", tk_covers_name (header->covers),
       "recording", ledger->recording,
       "created", created,
+      "sealed_later", header->sealed_later ? json_true () : NULL,
       "set", part ? part->set : NULL,
       "part", part ? json_integer ((json_int_t) part->index) : NULL), error);
   /* clang-format on */

@@ -13,9 +13,14 @@ typedef struct _TkLedger TkLedger;
 TkLedger *tk_ledger_new (TkOutput *output, const TkKey *key);
 void tk_ledger_free (TkLedger *ledger);
 
-/* @part may be NULL. */
-gboolean tk_ledger_add_header (TkLedger *ledger, const TkShape *shape, TkCovers covers,
-    const TkMembership *part, GError **error);
+typedef struct {
+  const TkShape *shape;
+  TkCovers covers;
+  const TkMembership *part; /* or NULL */
+  gboolean sealed_later;    /* the file was there before its manifest */
+} TkHeader;
+
+gboolean tk_ledger_add_header (TkLedger *ledger, const TkHeader *header, GError **error);
 
 /* The UUID in the header. */
 const char *tk_ledger_recording (const TkLedger *ledger);

@@ -25,6 +25,7 @@ typedef struct {
   gboolean shape_guessed; /* the header has been lost or damaged */
   char *recording;
   char *created;
+  gboolean sealed_later;
   TkMembership membership;
   TkParts *parts; /* of a set, which has no segments; else NULL */
 

@@ -44,3 +44,14 @@ tk_is_named_like_media (const char *path)
       "mp[234g]|mpeg|mts|mxf|nut|og[agv]|opus|ts|wav|webm|wmv|y4m|yuv)\\z",
       path, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
+
+char *
+tk_find_manifest (const char *path)
+{
+  g_autofree char *own = tk_manifest_of_file (path);
+  g_autofree char *of_frames = tk_frames_manifest_of_file (path);
+  const gboolean goes_by_frames = !g_file_test (own, G_FILE_TEST_EXISTS) &&
+      tk_is_named_like_media (path) && g_file_test (of_frames, G_FILE_TEST_EXISTS);
+
+  return goes_by_frames ? g_steal_pointer (&of_frames) : g_steal_pointer (&own);
+}

@@ -15,6 +15,8 @@ char *tk_file_of_manifest (const char *path);
  * for consult.mp4 and for consult.mkv. */
 char *tk_frames_manifest_of_file (const char *path);
 
+/* A file's own manifest, or else the one for its frames if that is there. */
+char *tk_find_manifest (const char *path);
 /* Like that of a recording or that of a set. */
 gboolean tk_is_named_like_manifest (const char *path);
 

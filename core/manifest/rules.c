@@ -90,6 +90,7 @@ take_header (TkRules *rules, TkFields *fields)
 
   take_tree (rules, fields);
   manifest->membership = tk_membership_from_header (fields->object);
+  manifest->sealed_later = json_is_true (json_object_get (fields->object, "sealed_later"));
   manifest->recording = g_strdup (tk_fields_uuid (fields, "recording"));
   manifest->created = g_strdup (tk_fields_date (fields, "created"));
   tk_rules_well_typed (rules, fields);

@@ -1,6 +1,8 @@
 #include "record/recorder.h"
 
 #include "evidence/key-file.h"
+#include "manifest/membership.h"
+#include "manifest/names.h"
 #include "manifest/tracks.h"
 #include "record/framer.h"
 #include "record/segmenter.h"
@@ -44,6 +46,23 @@ claim (TkOutput **output, const char *path, const char *other, const TkRecorderO
   return !path || (*output = tk_output_claim (path, flags, error)) != NULL;
 }
 
+/* "manifest=consult.mkv" is an easy slip, and must not cost a recording. */
+static gboolean
+may_hold_manifest (const TkOutput *output, GError **error)
+{
+  const char *path = tk_output_path (output);
+  TkMembership unused;
+
+  if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX) || !tk_output_has_content (output) ||
+      tk_membership_peek (path, &unused))
+    return TRUE;
+
+  g_autofree char *name = g_filename_display_name (path);
+  g_set_error (error, TK_ERROR, TK_ERROR_WRITE,
+      "Cannot write the manifest to \"%s\": It exists, and is not a manifest", name);
+  return FALSE;
+}
+
 static gboolean
 open_parts (TkWriterParts *parts, const TkRecorderOptions *options, GError **error)
 {
@@ -52,13 +71,19 @@ open_parts (TkWriterParts *parts, const TkRecorderOptions *options, GError **err
 
   parts->failover = tk_failover_new (options, error);
   if (!parts->failover ||
-      !claim (&parts->manifest, options->manifest, options->location, options, 0, error))
+      !claim (&parts->manifest, options->manifest, options->location, options, 0, error) ||
+      (parts->manifest && !may_hold_manifest (parts->manifest, error)))
     return FALSE;
 
   /* An empty file beside an old manifest would look like tampering. */
   const gboolean has_old_manifest = parts->manifest && tk_output_has_content (parts->manifest);
-  return claim (&parts->file, options->location, options->manifest, options,
-      has_old_manifest ? TK_OUTPUT_CREATE_LATE : 0, error);
+  if (!claim (&parts->file, options->location, options->manifest, options,
+          has_old_manifest ? TK_OUTPUT_CREATE_LATE : 0, error))
+    return FALSE;
+  /* A part's files are looked at once they are locked. */
+  return !options->keeps_old || options->set ||
+      (tk_output_check_empty (parts->file, error) &&
+          tk_output_check_empty (parts->manifest, error));
 }
 
 TkRecorder *
@@ -68,6 +93,8 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
   TkWriterParts *parts = &recorder->parts;
 
   parts->listener = options->listener;
+  parts->keeps_old = options->keeps_old;
+  parts->sealed_later = options->sealed_later;
   if (!open_parts (parts, options, error))
     return NULL;
 

@@ -28,6 +28,8 @@ typedef struct {
   gint64 segment_duration; /* in microseconds; 0 cuts by size alone */
   guint64 segment_size;
   gboolean durable;
+  gboolean keeps_old; /* a file or a manifest that has content is an error, and is not replaced */
+  gboolean sealed_later; /* the stream comes from a file that exists */
 
   TkSet *set; /* that the file is a part of, or NULL */
   TkListener listener;

@@ -69,7 +69,8 @@ cover_file (const TkSealRequest *request, TkBackend *backend, const TkInput *inp
   g_autoptr (TkLedger) ledger = tk_ledger_new (draft, request->key);
 
   *seal = (TkSeal){ .stopped = FALSE };
-  if (!tk_ledger_add_header (ledger, &backend->shape, TK_COVERS_FILE, NULL, error) ||
+  if (!tk_ledger_add_header (
+          ledger, &(TkHeader){ &backend->shape, TK_COVERS_FILE, .sealed_later = TRUE }, error) ||
       !list_segments (ledger, backend, input, request->segment_size, error) ||
       !tk_ledger_add_seal (ledger, seal, error))
     return FALSE;
@@ -84,6 +85,7 @@ cover_frames (const TkSealRequest *request, const TkInput *input, TkOutput *draf
   TkRecorderOptions options = *request->frames;
 
   options.draft = draft;
+  options.sealed_later = TRUE;
   options.segment_size = request->segment_size;
   return tk_seal_frames (input, request->demux, &options, seal, receipt, error);
 }

@@ -13,6 +13,7 @@ struct _TkSet {
   TkShape shape;
   TkKey *key;
   gboolean durable;
+  gboolean keeps_old;
 
   /* From the first part on. */
   char *path;
@@ -86,6 +87,7 @@ tk_set_join (TkSet *set, const TkRecorderOptions *options, const TkShape *shape,
       return FALSE;
     set->shape = *shape;
     set->durable = options->durable;
+    set->keeps_old = options->keeps_old;
   }
   *part = set->joined++;
   set->at_work++;
@@ -116,8 +118,9 @@ begin (TkSet *set, const char *first_location)
   set->folder = g_strndup (absolute, (gsize) (strrchr (absolute, '/') + 1 - absolute));
   set->manifest = tk_output_claim (set->path, set->durable ? TK_OUTPUT_DURABLE : 0, &set->failure);
   set->ledger = tk_ledger_new (set->manifest, set->key);
-  if (set->manifest && tk_output_begin (set->manifest, &set->failure))
-    tk_ledger_add_header (set->ledger, &set->shape, TK_COVERS_SET, NULL, &set->failure);
+  if (set->manifest && (!set->keeps_old || tk_output_check_empty (set->manifest, &set->failure)) &&
+      tk_output_begin (set->manifest, &set->failure))
+    tk_ledger_add_header (set->ledger, &(TkHeader){ &set->shape, TK_COVERS_SET }, &set->failure);
 }
 
 gboolean

@@ -51,21 +51,30 @@ sync_file (const TkWriter *writer, GError **error)
   return !writer->parts->file || tk_output_sync (writer->parts->file, error);
 }
 
+static gboolean
+claim_late (const TkWriterParts *parts, GError **error)
+{
+  return (!parts->set ||
+             (tk_output_lock (parts->manifest, error) && tk_output_lock (parts->file, error))) &&
+      (!parts->keeps_old ||
+          (tk_output_check_empty (parts->file, error) &&
+              tk_output_check_empty (parts->manifest, error)));
+}
+
 /* An old manifest goes first, so that it is never seen beside a file that it does not describe.
  * An old file goes last, so that it survives a manifest that cannot be written. */
 static gboolean
 begin (TkWriter *writer, TkCovers covers, GError **error)
 {
   const TkWriterParts *parts = writer->parts;
-  const TkShape *shape = &tk_failover_backend (parts->failover)->shape;
   TkMembership part = { .index = parts->part };
+  const TkHeader header = { &tk_failover_backend (parts->failover)->shape, covers,
+    parts->set ? &part : NULL, parts->sealed_later };
 
-  writer->file_works =
-      (!parts->set ||
-          (tk_output_lock (parts->manifest, error) && tk_output_lock (parts->file, error) &&
-              tk_set_open_part (parts->set, &part, tk_output_path (parts->file), error))) &&
+  writer->file_works = claim_late (parts, error) &&
+      (!parts->set || tk_set_open_part (parts->set, &part, tk_output_path (parts->file), error)) &&
       (!parts->manifest || tk_output_begin (parts->manifest, error)) &&
-      tk_ledger_add_header (writer->ledger, shape, covers, parts->set ? &part : NULL, error) &&
+      tk_ledger_add_header (writer->ledger, &header, error) &&
       (!parts->file || tk_output_begin (parts->file, error));
   if (writer->file_works)
     announce (writer, (TkEvent){ .type = TK_EVENT_HEADER });

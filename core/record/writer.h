@@ -14,6 +14,8 @@ typedef struct {
   TkKey *key;
   TkSet *set;
   guint64 part; /* of the set */
+  gboolean keeps_old;
+  gboolean sealed_later;
   TkListener listener;
 } TkWriterParts;
 

@@ -232,7 +232,7 @@ tk_checker_check_part (
   const TkCheckOptions usual = checker->options;
 
   checker->options = (TkCheckOptions){ usual.backend, { expected, usual.evidence.trust, NULL },
-    .demux = usual.demux };
+    .demux = usual.demux, .period = usual.period, .may_miss = TRUE };
   TkReport *report = tk_checker_check (checker, path, manifest_path);
   checker->options = usual;
   return report;

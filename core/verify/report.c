@@ -51,6 +51,12 @@ tk_report_is_of_set (const TkReport *report)
   return report->manifest && report->manifest->parts;
 }
 
+gboolean
+tk_part_is_passed_over (const TkPartFinding *part)
+{
+  return part->state == TK_PART_ROTATED || (part->is_outside && part->verdict == TK_VERDICT_INTACT);
+}
+
 const char *
 tk_verdict_name (TkVerdict verdict)
 {

@@ -89,8 +89,9 @@ typedef struct {
   TkPartState state;
   guint64 holds; /* the other part that is in its place */
   gboolean checked;
-  TkVerdict verdict; /* its own if it was checked; once the set is judged, with its state's */
-  TkVerdict content; /* its own without any evidence */
+  gboolean is_outside; /* the span that was asked for, so that only its manifest was read */
+  TkVerdict verdict;   /* its own if it was checked; once the set is judged, with its state's */
+  TkVerdict content;   /* its own without any evidence */
 } TkPartFinding;
 
 /* What a voucher speaks for. */
@@ -137,6 +138,8 @@ void tk_report_free (TkReport *report);
 
 gboolean tk_report_is_of_set (const TkReport *report);
 
+/* Nothing is wrong with it, and yet it has no verdict: it is gone, or was not read. */
+gboolean tk_part_is_passed_over (const TkPartFinding *part);
 gboolean tk_report_has_unvouched_rewrite (const TkReport *report);
 
 /* A manifest alone can show that a recording is bad, but never that it is good. */

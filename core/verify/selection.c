@@ -19,7 +19,7 @@ tk_select_segments (const TkCheckOptions *options, const TkManifest *manifest, G
 {
   const GArray *segments = manifest->segments;
   g_autofree guint8 *states = g_malloc0 (segments->len + 1);
-  gboolean any_time = FALSE;
+  TkPeriod time = TK_NO_PERIOD;
   guint first = segments->len, end = 0;
   guint64 listed = 0;
 
@@ -30,7 +30,7 @@ tk_select_segments (const TkCheckOptions *options, const TkManifest *manifest, G
       first = MIN (first, i);
       end = i + 1;
     }
-    any_time |= segment->time.start != TK_NO_TIME;
+    tk_period_include (&time, segment->time);
     listed = MAX (listed, segment->index + 1);
   }
 
@@ -46,12 +46,16 @@ tk_select_segments (const TkCheckOptions *options, const TkManifest *manifest, G
     g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
         "There is no segment %" PRIu64 "; the manifest lists %" PRIu64 ", counted from 0", highest,
         listed);
-  else if (options->period && !any_time)
+  else if (options->period && time.start == TK_NO_TIME && !(options->may_miss && !manifest->sealed))
     g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
         "The manifest gives no times, so a part of it can be chosen by segments only");
-  else if ((indices || options->period) && end == 0)
-    g_set_error (
-        error, TK_ERROR, TK_ERROR_INVALID, "No segment lies in the part that was asked for");
+  else if (options->period && end == 0 && !options->may_miss)
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "No segment lies in the span that was asked for; the manifest runs from %" PRId64
+        " to %" PRId64 " s",
+        time.start / G_USEC_PER_SEC, (time.end + G_USEC_PER_SEC - 1) / G_USEC_PER_SEC);
+  else if (indices && end == 0)
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "The manifest lists none of those segments");
   else
     return g_steal_pointer (&states);
   return NULL;

@@ -13,6 +13,7 @@ typedef struct {
   /* A partial check takes the segments that meet both of these. */
   const TkPeriod *period; /* those that overlap it; or NULL */
   const guint64 *indices; /* the first and the last, which may be TK_NO_SEGMENT; or NULL */
+  gboolean may_miss;      /* it is of one part of a set, and the period may lie in others */
 } TkCheckOptions;
 
 gboolean tk_check_options_want (const TkCheckOptions *options, const TkSegment *segment);

@@ -23,6 +23,7 @@ typedef struct {
 
   TkReportFunction show;
   gpointer data;
+  TkPeriod read;     /* of the parts, in a partial check */
   TkManifest *newer; /* the set's, once it has grown */
 } Inventory;
 
@@ -226,7 +227,11 @@ check_part (Inventory *inventory, TkPartFinding *finding)
     report->within_set = finding->checked = TRUE;
     finding->verdict = report->verdict;
     finding->content = report->content;
-    inventory->show (report, inventory->data);
+    finding->is_outside = report->partial && report->checked_segments == 0;
+    for (guint i = 0; i < report->checked->len; i++)
+      tk_period_include (&inventory->read, g_array_index (report->checked, TkSpan, i).time);
+    if (!tk_part_is_passed_over (finding))
+      inventory->show (report, inventory->data);
   }
 }
 
@@ -247,7 +252,8 @@ trace_file (const Inventory *inventory, TkPartFinding *finding, const GPtrArray 
 
     g_autoptr (TkReport) report =
         tk_checker_check_part (inventory->checker, place->path, manifest, NULL);
-    if (report->content == TK_VERDICT_INTACT) {
+    if (report->content == TK_VERDICT_INTACT &&
+        (!report->partial || report->checked_segments > 0)) {
       g_free (finding->found);
       finding->found = g_strdup (place->path);
       finding->state = TK_PART_MISPLACED;
@@ -330,6 +336,19 @@ take_inventory (Inventory *inventory, const TkCandidates *candidates)
   add_unlisted (inventory);
 }
 
+static void
+note_span (TkReport *report, TkPeriod read)
+{
+  const TkSpan span = { TK_SPAN_CHECKED, TK_NO_SEGMENT, TK_NO_SEGMENT, .time = read };
+
+  report->partial = TRUE;
+  if (read.start != TK_NO_TIME)
+    g_array_append_val (report->checked, span);
+  else
+    g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
+        "No part of \"%s\" that is there lies in the span that was asked for", report->path);
+}
+
 TkReport *
 tk_checker_check_set (TkChecker *checker, const char *path, const TkCandidates *candidates,
     TkReportFunction show, gpointer data)
@@ -347,10 +366,13 @@ tk_checker_check_set (TkChecker *checker, const char *path, const TkCandidates *
   g_autofree char *folder = g_path_get_dirname (path);
   g_autoptr (GHashTable) members = g_hash_table_new (tk_int64_hash, g_int64_equal);
   g_autoptr (GHashTable) places = g_hash_table_new_full (tk_str_hash, g_str_equal, g_free, NULL);
-  Inventory inventory = { checker, set, path, folder, report->parts, members, places, show, data };
+  Inventory inventory = { checker, set, path, folder, report->parts, members, places, show, data,
+    TK_NO_PERIOD };
 
   take_inventory (&inventory, candidates);
   tk_manifest_free (inventory.newer);
+  if (tk_checker_options (checker)->period)
+    note_span (report, inventory.read);
   tk_report_judge_set (report, TRUE, &tk_checker_options (checker)->evidence);
   return report;
 }

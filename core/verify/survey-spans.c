@@ -8,6 +8,7 @@ typedef struct {
   const TkCheckOptions *options;
   gboolean is_final;  /* the recorder saw the end of its stream */
   gboolean has_marks; /* that count: a top does not pin them */
+  gboolean has_clock; /* some frame was found, which ties the times of the container to ours */
   TkSpan checked;
 
   /* Of the track at hand. */
@@ -144,7 +145,7 @@ add_strays (Judge *judge, TkSpanKind kind, guint track, guint64 offset, const Tk
 
   if (frames->size == 0 || (judge->report->partial && kind != TK_SPAN_ADDED_TRACK))
     return;
-  if (span.time.start != TK_NO_TIME && judge->checked.time.start != TK_NO_TIME)
+  if (span.time.start != TK_NO_TIME && judge->has_clock)
     span.time = (TkPeriod){ MAX (span.time.start - judge->shift, 0),
       MAX (span.time.end - judge->shift, 0) };
   else
@@ -213,6 +214,7 @@ tk_report_add_survey (TkReport *report, const TkSurvey *survey, const TkCheckOpt
     .options = options,
     .is_final = manifest->sealed && !manifest->seal.stopped,
     .has_marks = !tk_manifest_has_top (manifest, options->evidence.expected),
+    .has_clock = tk_timing_is_known (survey),
     .checked = { TK_SPAN_CHECKED, TK_NO_SEGMENT, 0, .time = TK_NO_PERIOD },
   };
 

@@ -35,6 +35,15 @@ measure (const TkTrackFinding *finding)
   return track;
 }
 
+gboolean
+tk_timing_is_known (const TkSurvey *survey)
+{
+  for (guint i = 0; i < survey->tracks->len; i++)
+    if (measure (&g_array_index (survey->tracks, TkTrackFinding, i)).known)
+      return TRUE;
+  return FALSE;
+}
+
 static gint64
 expect (const Track *track, gint64 common)
 {

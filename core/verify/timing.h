@@ -7,6 +7,8 @@
  * Matroska by FFmpeg 5 adds as much again. */
 #define TK_TIME_TOLERANCE 30000
 
+/* Whether any frame was found with a time on both sides. Else the shifts mean nothing. */
+gboolean tk_timing_is_known (const TkSurvey *survey);
 /* A container may shift all tracks alike. Returns how much later than listed each should be. */
 gint64 *tk_timing_expect_shifts (const TkSurvey *survey);
 

@@ -6,17 +6,25 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any
 from urllib.parse import unquote
 
 MAX_LINE = 1 << 24
 
 
+def is_apple_double(path: str) -> bool:
+    """macOS keeps the attributes of NAME in ._NAME on disks that are not its own."""
+    if os.path.basename(path).startswith("._") and os.path.isfile(path):
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            return file.read(4) == b"\x00\x05\x16\x07"
+    return False
+
+
 def walk(root: str, trouble: Callable[[OSError], None]) -> Iterator[str]:
     """Like `verify`, it follows no links to folders."""
     for folder, _, names in os.walk(root, onerror=trouble):
-        yield from (os.path.join(folder, name) for name in names)
+        yield from filterfalse(is_apple_double, (os.path.join(folder, name) for name in names))
 
 
 def stem_of(path: str) -> str:

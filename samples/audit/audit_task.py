@@ -22,7 +22,7 @@ EXIT_STATUS = {"modified": 1, "unreadable": 2, "incomplete": 3, "intact": 0}  # 
 NO_MANIFEST = "There is no manifest in "
 NULL_KEYS = (
     "manifest recording created tree covers set part top receipt ending excerpt size checked clip "
-    "vouched signed stamped"
+    "expected signed stamped"
 )
 LIST_KEYS = (
     "signers trusted timestamps faults notes parts left_open damaged not_covered not_vouched gaps"
@@ -45,6 +45,7 @@ def unreadable(path: str, error: str) -> Report:
         "verdict": "unreadable",
         "content": "unreadable",
         "error": printable(error),
+        "sealed_later": False,
         "segments": 0,
         "intact_segments": 0,
         **dict.fromkeys(NULL_KEYS.split()),

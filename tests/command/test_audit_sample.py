@@ -16,6 +16,7 @@ from authority import Authority
 from reference.frames import FramesBuilder
 from reference.tree import Tree
 from support import (
+    APPLE_DOUBLE,
     AS_USER,
     COMMAND,
     SEGMENT_SIZE,
@@ -132,6 +133,7 @@ def make_single_files(tree):
     flip(save(sealed(), tree / "good.mp4"), 1500)
     save(unsealed(), tree / "crashed.mkv")
     save(sealed(), tree / "gone.mkv").unlink()
+    (tree / "._good.mkv.tkm").write_bytes(APPLE_DOUBLE)
     manifest_of(save(sealed(), tree / "lone.MP4")).unlink()
     manifest_of(save(sealed(), tree / "junk.mkv")).write_bytes(noise(300))
     (tree / "notes.txt").touch()

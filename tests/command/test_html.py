@@ -108,13 +108,18 @@ def test_signer_what_is_proved_and_the_command():
 
     page = render("intact", "--trust", "clinic.pub", "clip")
     for words in (
-        "exactly as it was recorded",
+        "as it was when it was sealed",
         "clinic.pub, the trusted key",
         "has signed the whole",
         "can sign another",
     ):
         assert words in page["text"]
+    assert "as it was recorded" not in page["text"]
     assert page["command"] == "treekeccak verify --trust clinic.pub clip"
+
+    builder = sealed()
+    page = render("intact", "--expect", builder.receipt, save(builder))
+    assert "exactly as it was recorded" in page["text"]
 
     chromium("--print-to-pdf=report.pdf", PAGE.resolve().as_uri())
     assert len(re.findall(rb"/Type /Page\b", Path("report.pdf").read_bytes())) == 1

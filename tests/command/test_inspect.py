@@ -37,7 +37,7 @@ def test_has_the_facts_of_verify_but_no_verdict(make, status):
 def test_bad_manifests():
     builder = sealed()
     path = save(builder)
-    assert inspect(0, path, "--expect", builder.top)["vouched"] == "content"
+    assert inspect(0, path, "--expect", builder.top)["expected"] == "content"
     assert inspect(1, path, "--expect", sealed(4).top)["verdict"] == "modified"
     manifest_of(path).write_text(builder.text.replace('"index":1', '"index":7'))
     assert inspect(1, path)["faults"]

@@ -102,8 +102,8 @@ def test_bad_value_is_quoted(call, value, shown, any_locale):
 def test_hash_as_it_is_pasted(form, any_locale):
     builder = sealed()
     path = save(builder)
-    assert verify(path, "--expect", form.format(builder.receipt.upper()))["vouched"] == "all"
-    assert verify(path, "--expect", form.format(builder.top))["vouched"] == "content"
+    assert verify(path, "--expect", form.format(builder.receipt.upper()))["expected"] == "all"
+    assert verify(path, "--expect", form.format(builder.top))["expected"] == "content"
     assert treekeccak("verify", path, "--expect", form.format(builder.top) + "0").returncode == 2
 
 

@@ -38,7 +38,7 @@ def sizes(lines):
 
 def test_pattern_gives_the_vector(backend):
     def less_chain(lines):
-        chain = ("prev", "receipt", "recording", "created", "anchor")
+        chain = ("prev", "receipt", "recording", "created", "anchor", "sealed_later")
         return [{name: line[name] for name in line if name not in chain} for line in lines]
 
     lines = seal(pattern(2_500_000), "--segment-size", 1_048_576, "--backend", backend)
@@ -155,3 +155,10 @@ def test_seal_skips_manifests():
     path = save(sealed())
     assert treekeccak("seal", manifest_of(path)).returncode == 0
     assert not manifest_of(manifest_of(path)).exists()
+
+
+def test_says_that_the_file_was_there_first():
+    assert seal(b"x")[0]["sealed_later"] is True
+    report = judge(FILE, "intact")
+    assert report["sealed_later"] and "before it was sealed" in report["left_open"][0]
+    assert ", sealed later, at 2" in treekeccak("verify", FILE).stdout

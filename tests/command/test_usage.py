@@ -40,6 +40,11 @@ def test_help_has_examples(command):
     assert " ".join(["treekeccak", *command]) in done.stdout.partition("Examples:")[2]
 
 
+def test_help_as_a_command():
+    assert treekeccak("help", "seal").stdout == treekeccak("seal", "--help").stdout
+    assert treekeccak("help", "help").stdout == treekeccak("--help").stdout
+
+
 def test_help_lists_every_command():
     assert re.findall(r"(?m)^  (\w+)  +[A-Z]", treekeccak("--help").stdout) == COMMANDS
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import (
+    APPLE_DOUBLE,
     AS_USER,
     COMMAND,
     flip,
@@ -17,6 +18,7 @@ from support import (
     snapshot,
     treekeccak,
     unsealed,
+    verdicts_by_path,
     verify,
 )
 
@@ -159,3 +161,19 @@ def test_deleting_a_manifest_fails_its_folder():
     done = treekeccak("verify", "--json", "archive")
     found = [verdict for _, verdict in verdicts(done)]
     assert (found, done.returncode) == (["intact", "unreadable"], 2)
+
+
+def test_the_attributes_of_macos_are_no_recordings():
+    save(sealed(), "disk/consult.mkv")
+    for name in ("._consult.mkv", "._consult.mkv.tkm"):
+        Path("disk", name).write_bytes(APPLE_DOUBLE)
+    assert verdicts_by_path("disk") == {"disk/consult.mkv": "intact"}
+    Path("disk/._consult.mkv").write_bytes(b"a recording after all")
+    assert verdicts_by_path("disk")["disk/._consult.mkv"] == "unreadable"
+
+
+def test_a_missing_manifest_brings_advice():
+    Path("renamed.mkv").write_bytes(b"x")
+    assert "--manifest" in treekeccak("verify", "renamed.mkv").stderr
+    save(sealed(), "consult.frames").unlink()
+    assert "No audio or video" in verify("consult.frames.tkm")["error"]

@@ -8,13 +8,13 @@ from support import extend, flip, judge, save, sealed, span, unsealed
 def test_receipt_of_the_seal_vouches_for_everything():
     builder = sealed()
     report = judge(save(builder), "intact", expect=builder.receipt)
-    assert (report["vouched"], report["not_vouched"], report["left_open"]) == ("all", [], [])
+    assert (report["expected"], report["not_vouched"], report["left_open"]) == ("all", [], [])
 
 
 def test_receipt_of_a_line_after_the_seal():
     builder = sealed()
     receipt = builder.sign()
-    assert judge(save(builder), "intact", expect=receipt)["vouched"] == "all"
+    assert judge(save(builder), "intact", expect=receipt)["expected"] == "all"
 
 
 def test_top_vouches_for_the_content_alone():
@@ -22,8 +22,8 @@ def test_top_vouches_for_the_content_alone():
     for offset in range(0, 5000, 1000):
         retimed.segment(original.content[offset : offset + 1000])
     retimed.seal()
-    assert judge(save(retimed), "intact", expect=original.top)["vouched"] == "content"
-    assert judge(save(retimed), "modified", expect=original.receipt)["vouched"] == "nothing"
+    assert judge(save(retimed), "intact", expect=original.top)["expected"] == "content"
+    assert judge(save(retimed), "modified", expect=original.receipt)["expected"] == "nothing"
 
 
 @pytest.mark.parametrize("kept", ["receipt", "top"])
@@ -33,14 +33,14 @@ def test_forged_file_with_a_fresh_manifest(kept):
     forged.seal()
     path = save(forged)
     judge(path, "intact")
-    assert judge(path, "modified", expect=getattr(sealed(), kept))["vouched"] == "nothing"
+    assert judge(path, "modified", expect=getattr(sealed(), kept))["expected"] == "nothing"
 
 
 @pytest.mark.parametrize("kept", ["receipt", "top"])
 def test_deliberate_cut(kept):
     path = save(unsealed(3))
     judge(path, "incomplete")
-    assert judge(path, "modified", expect=getattr(sealed(), kept))["vouched"] == "nothing"
+    assert judge(path, "modified", expect=getattr(sealed(), kept))["expected"] == "nothing"
 
 
 @pytest.mark.parametrize("kept", ["receipt", "top"])
@@ -53,13 +53,13 @@ def test_a_right_value_does_not_excuse_damage(kept):
 
 def test_top_needs_a_seal():
     builder = unsealed()
-    assert judge(save(builder), "modified", expect=builder.top)["vouched"] == "nothing"
+    assert judge(save(builder), "modified", expect=builder.top)["expected"] == "nothing"
 
 
 def test_top_copied_into_a_seal_that_it_does_not_fit():
     forged, top = unsealed(4), sealed().top
     forged.seal(top=top)
-    assert judge(save(forged), "modified", expect=top)["vouched"] == "nothing"
+    assert judge(save(forged), "modified", expect=top)["expected"] == "nothing"
 
 
 @pytest.mark.parametrize("count", [0, 2, 5])
@@ -67,7 +67,7 @@ def test_unvouched_seal_leaves_it_incomplete(count):
     builder = sealed()
     report = judge(save(builder), "incomplete", expect=receipt_of(builder.lines[count]))
     unvouched = [(each["first_segment"], each["last_segment"]) for each in report["not_vouched"]]
-    assert (report["vouched"], unvouched) == ("part", [(count, 4)] if count < 5 else [])
+    assert (report["expected"], unvouched) == ("part", [(count, 4)] if count < 5 else [])
 
 
 def test_damage_after_the_vouched_lines_still_counts():
@@ -83,7 +83,7 @@ def test_receipt_after_a_break_vouches_for_nothing(line, vouched):
     builder = sealed()
     builder.lines[2] = builder.lines[2].replace("4000000", "4000001")
     report = judge(save(builder), "modified", expect=receipt_of(builder.lines[line]))
-    assert report["vouched"] == vouched
+    assert report["expected"] == vouched
 
 
 def test_segment_rewritten_after_the_receipt_is_not_vouched_for():
@@ -93,7 +93,7 @@ def test_segment_rewritten_after_the_receipt_is_not_vouched_for():
     builder.seal()
     report = judge(save(builder), "incomplete", expect=witnessed)
     assert [each | {"kind": "any"} for each in report["not_vouched"]] == [span("any", 1)]
-    assert (report["damaged"], report["vouched"]) == ([], "part")
+    assert (report["damaged"], report["expected"]) == ([], "part")
 
 
 def test_segment_rewritten_before_the_receipt_is_vouched_for():
@@ -113,4 +113,4 @@ def test_rewrite_beyond_a_break_is_no_excuse():
 
 def test_a_hash_that_is_only_mentioned_vouches_for_nothing():
     builder = sealed()
-    assert judge(save(builder), "modified", expect=builder.segments[0][1])["vouched"] == "nothing"
+    assert judge(save(builder), "modified", expect=builder.segments[0][1])["expected"] == "nothing"

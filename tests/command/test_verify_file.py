@@ -41,7 +41,7 @@ def test_report_on_an_intact_recording(backend):
         "size": 5000,
         "intact_segments": 5,
         "checked": None,
-        "vouched": None,
+        "expected": None,
     }
     expected |= {
         name: [] for name in ("damaged", "not_covered", "not_vouched", "faults", "notes", "signers")

@@ -144,10 +144,10 @@ def test_expect():
     builder = clip()
     before_seal = builder.receipt
     path = save_sealed(builder)
-    assert judge(path, "intact", expect=builder.top)["vouched"] == "content"
-    assert judge(path, "intact", expect=builder.receipt)["vouched"] == "all"
-    assert judge(path, "incomplete", expect=before_seal)["vouched"] == "part"
-    assert judge(path, "modified", expect=clip(4).top)["vouched"] == "nothing"
+    assert judge(path, "intact", expect=builder.top)["expected"] == "content"
+    assert judge(path, "intact", expect=builder.receipt)["expected"] == "all"
+    assert judge(path, "incomplete", expect=before_seal)["expected"] == "part"
+    assert judge(path, "modified", expect=clip(4).top)["expected"] == "nothing"
 
 
 def test_a_container_is_not_taken_for_damage():

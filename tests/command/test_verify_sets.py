@@ -10,6 +10,7 @@ from reference.manifest import ABSENT, Builder
 from reference.sets import SET, SetBuilder
 from support import (
     EXIT_STATUS,
+    SEGMENT_US,
     flip,
     json_lines,
     manifest_of,
@@ -32,7 +33,9 @@ def name(index):
 def add_part(builder, index, names=COUNT, close=True, folder=FOLDER):
     part = builder.open(index, f"c{index % names}.mp4")
     for segment in range(2):
-        part.segment(noise(500, f"{builder.identity}{index}{segment}"))
+        start = (2 * index + segment) * SEGMENT_US
+        times = {"start_us": start, "end_us": start + SEGMENT_US}
+        part.segment(noise(500, f"{builder.identity}{index}{segment}"), **times)
     if close:
         part.seal()
         builder.close(index, part)
@@ -311,7 +314,7 @@ def test_part_that_the_set_does_not_list(seal):
 @pytest.mark.parametrize(("what", "vouched"), [("receipt", "all"), ("top", "content")])
 def test_one_hash_vouches_for_all_parts(what, vouched):
     expect = getattr(make_set(), what)
-    assert {each["vouched"] for each in audit("intact", "--expect", expect)} == {vouched}
+    assert {each["expected"] for each in audit("intact", "--expect", expect)} == {vouched}
 
     shutil.rmtree(FOLDER)
     shorter = SetBuilder()
@@ -320,13 +323,13 @@ def test_one_hash_vouches_for_all_parts(what, vouched):
     shorter.seal()
     store(shorter)
     judge_set("intact")
-    assert judge_set("modified", "--expect", expect)["vouched"] == "nothing"
+    assert judge_set("modified", "--expect", expect)["expected"] == "nothing"
 
 
 def test_receipt_from_before_the_seal():
     make_set()
     second_close = json.loads((FOLDER / "c0.mp4.tks").read_text().splitlines()[5])["prev"]
-    vouched = [each["vouched"] for each in audit("incomplete", "--expect", second_close)]
+    vouched = [each["expected"] for each in audit("incomplete", "--expect", second_close)]
     assert vouched == ["all", "all", None, None, None, "part"]
 
 
@@ -369,7 +372,58 @@ def test_manifests_of_sets_and_of_recordings_are_not_taken_for_each_other():
     assert "not that of a set" in verify("plain.tks")["error"]
 
 
-def test_partial_check_knows_no_sets():
+def test_a_set_has_no_segments_of_its_own():
     make_set()
-    assert len(audit("intact", "--segments", "1")) == COUNT
-    assert "whole" in verify(FOLDER / "c0.mp4.tks", "--segments", "1")["error"]
+    assert "one of its files" in verify(FOLDER / "c0.mp4.tks", "--segments", "1")["error"]
+    verdicts = [each["verdict"] for each in audit("unreadable", "--segments", "1")]
+    assert sorted(verdicts) == ["intact"] * COUNT + ["unreadable"]
+
+
+SPAN = ("--from", "7", "--to", "9")  # the end of part 1 and the start of part 2
+
+
+@pytest.mark.parametrize("path", [FOLDER, FOLDER / "c0.mp4.tks"])
+def test_a_span_reads_only_its_parts(path):
+    make_set()
+    flip(name(0), 0), flip(name(1), 0), flip(name(2), 999), flip(name(4), 0)
+    *parts, whole = audit("intact", *SPAN, path=path)
+    assert [(each["part"], each["intact_segments"]) for each in parts] == [(1, 1), (2, 1)]
+    assert [part["verdict"] for part in whole["parts"]] == [None, "intact", "intact", None, None]
+    assert (whole["checked"]["start_us"], whole["checked"]["end_us"]) == (6_000_000, 10_000_000)
+    assert (
+        "INTACT  checked only 0:06.0 to 0:10.0: all 2 parts are intact there, "
+        "beside 3 parts that were not read"
+    ) in treekeccak("verify", path, *SPAN).stdout
+
+    flip(name(2), 0)
+    assert judge_set("modified", *SPAN, path=path)["parts"][2]["verdict"] == "modified"
+
+
+@pytest.mark.parametrize("index", range(COUNT))
+def test_a_span_misses_no_lost_part(index):
+    """Nothing tells which times it had."""
+    make_set()
+    name(index).unlink()
+    manifest_of(name(index)).unlink()
+    assert judge_set("modified", *SPAN)["parts"][index]["state"] == "missing"
+
+
+def test_a_part_cannot_be_moved_out_of_a_span():
+    builder = make_set()
+    forged = Builder(set=builder.identity, part=2)
+    forged.segment(b"other", start_us=90 * SEGMENT_US, end_us=91 * SEGMENT_US)
+    forged.seal()
+    save(forged, name(2))
+    assert judge_set("modified", *SPAN)["parts"][2]["state"] == "resealed"
+
+
+def test_a_span_after_the_end_of_a_set():
+    make_set()
+    assert "No part of" in judge_set("unreadable", "--from", "30")["error"]
+
+
+def test_a_span_of_a_set_that_crashed_as_a_part_began():
+    builder = make_set(seal=False)
+    save(builder.open(COUNT, name(COUNT).name), name(COUNT))
+    store(builder)
+    assert judge_set("incomplete", *SPAN)["error"] is None

@@ -43,7 +43,7 @@ def check_remains(run):
     for kind, receipt in posted:
         report = verify(FILE, "--expect", receipt)
         assert report["verdict"] == ("intact" if kind == "seal" else "incomplete"), report
-        assert report["vouched"] in ("part", "all"), report
+        assert report["expected"] in ("part", "all"), report
     return len(posted)
 
 

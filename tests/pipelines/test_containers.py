@@ -244,6 +244,19 @@ def test_manifest_for_frames_is_found_for_each_copy(consult):
     assert verify(MANIFEST)["verdict"] == "unreadable"
 
 
+def test_a_report_tells_which_of_two_manifests_it_is_by(consult):
+    assert f"against      {MANIFEST}" in treekeccak("verify", "consult.mkv").stdout
+    treekeccak("seal", "consult.mkv")
+    assert "against" not in treekeccak("verify", "consult.mkv").stdout
+    assert f"{MANIFEST} lies beside it too" in verify("consult.mkv")["notes"][0]
+
+
+def test_frames_that_match_nothing_get_no_times(consult):
+    damaged = check(ffmpeg("-i consult.mkv -vn sound.wav"), "modified")["damaged"]
+    assert all((span["end_us"] or 0) < 7_000_000 for span in damaged)
+    assert any(span["start_us"] is None for span in damaged)
+
+
 def test_playlists_are_not_followed(consult):
     ffmpeg(f"-i consult.mkv {COPY} whole.ts")
     os.mkfifo("pipe.ts")

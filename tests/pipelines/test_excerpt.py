@@ -212,3 +212,19 @@ def test_is_as_private_as_its_recording():
     FILE.chmod(0o400)
     excerpt()
     assert CLIP.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_span_that_is_given_by_the_cuts_takes_in_no_neighbour():
+    """Although the last packet of sound in each segment lasts beyond its cut."""
+    record()
+    excerpt("--from", "2", "--to", "4")
+    assert len(pictures(CLIP)) == 2 * FRAME_RATE
+    excerpt("--from", "1.96", "--to", "4.04", "--force")
+    assert len(pictures(CLIP)) == 4 * FRAME_RATE
+
+
+def test_refusals_say_what_would_work():
+    save(sealed(), "consult.mkv")
+    assert_refused("runs from 0:00.0 to 0:10.0", "consult.mkv", "--from", "11")
+    assert_refused("keeps the container", "consult.mkv", "--from", "1", "-o", "minute.mp4")
+    assert_refused("one part of a set", "consult.mkv.tks", "--from", "1")

@@ -57,7 +57,7 @@ def test_a_kill_never_looks_like_tampering(muxer, count):
         launched.process.wait()
         witnessed = messages(launched.output, "segment")
     assert judge(FILE, "incomplete")["segments"] >= len(witnessed)
-    assert judge(FILE, "incomplete", expect=witnessed[-1]["receipt"])["vouched"] in ("part", "all")
+    assert judge(FILE, "incomplete", expect=witnessed[-1]["receipt"])["expected"] in ("part", "all")
 
 
 def test_verify_while_the_recorder_patches():

@@ -127,7 +127,7 @@ def test_tags_carry_the_hashes():
     digests = [line["digest"] for line in read_manifest(MANIFEST, "segment")]
     assert tags(output, "treekeccak-segment-hash") == digests
     (top,) = tags(output, "treekeccak-top-hash")
-    assert judge(FILE, "intact", expect=top)["vouched"] == "content"
+    assert judge(FILE, "intact", expect=top)["expected"] == "content"
 
 
 @pytest.mark.parametrize(

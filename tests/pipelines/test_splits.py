@@ -8,7 +8,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from launching import decoded_frames, launch, messages, running, try_launch
+from launching import decoded_frames, error_of, launch, messages, running, try_launch
 from reference.sets import set_top_of
 from support import (
     EXIT_STATUS,
@@ -18,6 +18,7 @@ from support import (
     judge,
     read_manifest,
     run,
+    snapshot,
     treekeccak,
 )
 
@@ -209,3 +210,31 @@ def test_hls_sample():
     assert done.returncode == 0, done.stderr
     assert len(set_report("intact", "--expect", done.stdout)["parts"]) == 3
     assert decoded_frames("playlist.m3u8") == {"video": 130}
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_span_of_time_runs_through_the_parts(mode):
+    launch(f"{video(40)} {split(mode)}")
+    (segment, *_) = [line for line in read_manifest("c2.mp4.tkm") if "start_us" in line]
+    span = ["--from", segment["start_us"] / 1e6 + 0.05, "--to", segment["end_us"] / 1e6 - 0.05]
+    verdicts = [part["verdict"] for part in set_report("intact", *span)["parts"]]
+    assert verdicts == [None, None, "intact", None]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_location_without_a_number_is_refused(mode):
+    assert "with a number in it" in error_of(f"{video(20)} {split(mode, location='c.mp4')}")
+    assert os.listdir() == []
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("removed", ["", "c0.mp4 c0.mp4.tkm", "c0.mp4 c0.mp4.tkm c0.mp4.tks"])
+def test_without_overwrite_an_earlier_set_stays(mode, removed):
+    pipeline = f"{video(30)} {split(mode, sink=['overwrite=false'])}"
+    launch(pipeline)
+    set_report("intact")
+    for path in removed.split():
+        Path(path).unlink()
+    before = snapshot()
+    assert '"overwrite" is off' in error_of(pipeline)
+    assert snapshot().items() >= before.items()

@@ -91,7 +91,7 @@ def test_every_receipt_is_stored_with_its_place_and_times():
     assert times == [(each.get("start_us"), each.get("end_us")) for each in segments]
     for (clock,) in query("SELECT wall_clock FROM receipts"):
         assert before <= datetime.fromisoformat(clock) <= datetime.now(UTC)
-    assert judge(FILE, "intact", expect=last())["vouched"] == "all"
+    assert judge(FILE, "intact", expect=last())["expected"] == "all"
 
 
 def test_only_the_witness_tells_a_crash_from_a_cut():
@@ -111,7 +111,7 @@ def test_only_the_witness_tells_a_crash_from_a_cut():
     manifest.write_text("".join(lines[:count]))
     os.truncate(FILE, third["offset"])
     judge(FILE, "incomplete")
-    assert judge(FILE, "modified", expect=receipt)["vouched"] == "nothing"
+    assert judge(FILE, "modified", expect=receipt)["expected"] == "nothing"
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

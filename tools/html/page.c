@@ -48,6 +48,8 @@ word_verdict (const TkReport *report)
       if (!is_vouched)
         return "It matches its manifest, but nothing was given to show that the manifest is "
                "genuine.";
+      if (report->manifest->sealed_later)
+        return "What was checked is as it was when it was sealed, which was after its recording.";
       return report->partial || report->manifest->is_excerpt || report->is_clip
           ? "The span that was checked is exactly as it was recorded."
           : report->is_container ? "Its picture and sound are exactly as they were recorded."

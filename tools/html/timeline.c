@@ -136,7 +136,7 @@ draw_recording (Bar *bar, const TkReport *report)
 static Look
 look_of (const TkPartFinding *part)
 {
-  if (part->state == TK_PART_ROTATED)
+  if (tk_part_is_passed_over (part))
     return LOOK_UNREAD;
   if (part->verdict == TK_VERDICT_MODIFIED)
     return LOOK_DAMAGED;
@@ -153,8 +153,9 @@ draw_set (Bar *bar, const GArray *parts)
     for (end = first + 1; end < parts->len && look_of (&list[end]) == look_of (&list[first]);)
       end++;
 
-    g_autofree char *title =
-        g_strdup_printf ("parts %" PRIu64 " to %" PRIu64, list[first].index, list[end - 1].index);
+    g_autofree char *title = end == first + 1
+        ? g_strdup_printf ("part %" PRIu64, list[first].index)
+        : g_strdup_printf ("parts %" PRIu64 " to %" PRIu64, list[first].index, list[end - 1].index);
     draw (bar, look_of (&list[first]), scale (bar, first), scale (bar, end), title);
   }
   g_string_append_printf (bar->html,
@@ -167,7 +168,8 @@ void
 tk_timeline_append (GString *html, const TkReport *report)
 {
   const char *const names[LOOKS] = { "intact", "damaged", "not covered",
-    "intact, but not vouched for", report->parts->len > 0 ? "rotated out" : "not checked" };
+    "intact, but not vouched for",
+    report->parts->len > 0 && !report->partial ? "rotated out" : "not checked" };
   Bar bar = { .html = html };
 
   if (report->parts->len == 0 && report->checked->len == 0)
