@@ -42,6 +42,7 @@ papers = executable(
   'lee-command.c',
   'lee-experiments.c',
   'main.c',
+  'reproduce-command.c',
   'sevestre-commands.c',
   'sevestre-experiments.c',
   files('../../tools/escape.c', '../../tools/json-lines.c', '../../tools/measure.c', '../../tools/text.c'),

@@ -1,4 +1,5 @@
 /* One suite for every CPU kernel and for the GPU. */
+#include "../gpu-required.h"
 #include "hash/backend.h"
 #include "kernels/kernel.h"
 #include "probe.h"
@@ -352,7 +353,7 @@ run_case (gconstpointer data)
 
   if (!no_gpu)
     test->run (test->variant, random);
-  else if (g_strcmp0 (g_getenv ("TREEKECCAK_REQUIRE_GPU"), "1") == 0)
+  else if (is_gpu_required ())
     g_test_fail_printf ("%s", no_gpu->message);
   else
     g_test_skip (no_gpu->message);

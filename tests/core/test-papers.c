@@ -1,5 +1,6 @@
 /* The systems of the two papers, against the CPU and against the words of Sevestre's own program.
  */
+#include "../gpu-required.h"
 #include "envelope.h"
 #include "host.h"
 #include "lee.h"
@@ -313,7 +314,7 @@ main (int argc, char **argv)
   g_autoptr (TkPages) pages = data = tk_host_new_pages (DATA_SIZE, gpu != NULL, NULL);
 
   has_gpu = gpu != NULL;
-  g_assert_true (has_gpu || g_strcmp0 (g_getenv ("TREEKECCAK_REQUIRE_GPU"), "1") != 0);
+  g_assert_true (has_gpu || !is_gpu_required ());
   for (gsize i = 0; i < DATA_SIZE / 4; i++)
     ((guint32 *) pages->data)[i] = g_rand_int (random);
 

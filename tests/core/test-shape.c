@@ -1,3 +1,4 @@
+/* The names of trees. */
 #include "hash/shape.h"
 
 #include <string.h>

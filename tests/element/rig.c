@@ -1,15 +1,14 @@
 #include "rig.h"
 
+#include "../gpu-required.h"
 #include "verify/checker.h"
 
 #include <glib/gstdio.h>
 
-#define PATIENCE (60 * GST_SECOND)
-
 Rig *
 rig_new (const char *properties, gboolean with_location)
 {
-  const gboolean needs_gpu = g_strcmp0 (g_getenv ("TREEKECCAK_REQUIRE_GPU"), "1") == 0;
+  const gboolean needs_gpu = is_gpu_required ();
   g_autofree char *line = g_strconcat ("treekeccaksink ", properties, NULL);
   Rig *rig = g_new0 (Rig, 1);
 
@@ -114,11 +113,11 @@ rig_seek (Rig *rig, gsize offset)
 }
 
 GstStructure *
-rig_wait (Rig *rig, const char *name)
+rig_wait (GstBus *bus, const char *name)
 {
   for (;;) {
     g_autoptr (GstMessage) message =
-        gst_bus_timed_pop_filtered (rig->bus, PATIENCE, GST_MESSAGE_ELEMENT | GST_MESSAGE_ERROR);
+        gst_bus_timed_pop_filtered (bus, PATIENCE, GST_MESSAGE_ELEMENT | GST_MESSAGE_ERROR);
 
     fail_unless (message && GST_MESSAGE_TYPE (message) == GST_MESSAGE_ELEMENT, "No %s came", name);
     if (gst_message_has_name (message, name))
@@ -127,10 +126,9 @@ rig_wait (Rig *rig, const char *name)
 }
 
 GError *
-rig_wait_for_error (Rig *rig)
+rig_wait_for_error (GstBus *bus)
 {
-  g_autoptr (GstMessage) message =
-      gst_bus_timed_pop_filtered (rig->bus, PATIENCE, GST_MESSAGE_ERROR);
+  g_autoptr (GstMessage) message = gst_bus_timed_pop_filtered (bus, PATIENCE, GST_MESSAGE_ERROR);
   GError *error;
 
   fail_unless (message != NULL);
@@ -151,7 +149,7 @@ GstStructure *
 rig_finish (Rig *rig)
 {
   fail_unless (gst_harness_push_event (rig->harness, gst_event_new_eos ()));
-  return rig_wait (rig, "treekeccak-seal");
+  return rig_wait (rig->bus, "treekeccak-seal");
 }
 
 const char *

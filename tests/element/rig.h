@@ -4,6 +4,8 @@
 #include <gst/check/gstcheck.h>
 #include <gst/check/gstharness.h>
 
+#define PATIENCE (60 * GST_SECOND)
+
 typedef struct {
   GstHarness *harness;
   GstElement *sink;
@@ -33,8 +35,8 @@ GstFlowReturn rig_push (Rig *rig, GstBuffer *buffer);
 void rig_seek (Rig *rig, gsize offset);
 
 /* Wait for a message, and drop those before it. */
-GstStructure *rig_wait (Rig *rig, const char *name);
-GError *rig_wait_for_error (Rig *rig);
+GstStructure *rig_wait (GstBus *bus, const char *name);
+GError *rig_wait_for_error (GstBus *bus);
 
 guint64 rig_field (const GstStructure *message, const char *name);
 

@@ -2,7 +2,6 @@
 #include "rig.h"
 
 #define CAPS "video/x-test"
-#define PATIENCE (60 * GST_SECOND)
 #define ROUNDS 25
 
 typedef struct {
@@ -47,12 +46,6 @@ bench_free (Bench *bench)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Bench, bench_free)
 
-static GstStructure *
-wait_for (const Bench *bench, const char *name)
-{
-  return rig_wait (&(Rig){ .bus = bench->bus }, name);
-}
-
 static void
 push (GstHarness *track, gsize size)
 {
@@ -92,7 +85,7 @@ GST_START_TEST (test_buffers_do_not_wait_for_hashes)
 
   g_async_queue_push (gate, gate);
   gst_harness_push_event (bench->tracks[0], gst_event_new_eos ());
-  g_autoptr (GstStructure) seal = wait_for (bench, "treekeccak-seal");
+  g_autoptr (GstStructure) seal = rig_wait (bench->bus, "treekeccak-seal");
   fail_unless_equals_uint64 (rig_field (seal, "segments"), 1000);
 }
 GST_END_TEST
@@ -147,7 +140,7 @@ GST_START_TEST (test_meta_has_each_finished_segment_once)
     push (bench->tracks[0], 16 * count - (count > 1 ? 2 : 0));
     gst_buffer_unref (gst_harness_pull (bench->tracks[0]));
     for (guint i = 0; i < count; i++) {
-      g_autoptr (GstStructure) segment = wait_for (bench, "treekeccak-segment");
+      g_autoptr (GstStructure) segment = rig_wait (bench->bus, "treekeccak-segment");
 
       g_ptr_array_add (posted, g_strdup (gst_structure_get_string (segment, "digest")));
     }
@@ -172,7 +165,7 @@ GST_START_TEST (test_seal_waits_for_each_track_to_end_or_go)
   push (bench->tracks[0], 10);
   push (add_track (bench, 1), 20);
   gst_harness_push_event (bench->tracks[0], gst_event_new_eos ());
-  gst_structure_free (wait_for (bench, "treekeccak-segment"));
+  gst_structure_free (rig_wait (bench->bus, "treekeccak-segment"));
   g_object_get (bench->filter, "top", &top, NULL);
   fail_unless (top == NULL);
 
@@ -180,7 +173,7 @@ GST_START_TEST (test_seal_waits_for_each_track_to_end_or_go)
     gst_harness_push_event (bench->tracks[1], gst_event_new_eos ());
   else
     g_clear_pointer (&bench->tracks[1], gst_harness_teardown);
-  g_autoptr (GstStructure) seal = wait_for (bench, "treekeccak-seal");
+  g_autoptr (GstStructure) seal = rig_wait (bench->bus, "treekeccak-seal");
   fail_unless_equals_uint64 (rig_field (seal, "size"), 4 + 10 + 4 + 20);
 }
 GST_END_TEST
@@ -192,9 +185,9 @@ GST_START_TEST (test_flush_is_an_error_that_loses_no_buffer)
   push (bench->tracks[0], 10);
   gst_harness_push_event (bench->tracks[0], gst_event_new_flush_start ());
   gst_harness_push_event (bench->tracks[0], gst_event_new_flush_stop (TRUE));
-  gst_structure_free (wait_for (bench, "treekeccak-seal"));
+  gst_structure_free (rig_wait (bench->bus, "treekeccak-seal"));
 
-  g_autoptr (GError) error = rig_wait_for_error (&(Rig){ .bus = bench->bus });
+  g_autoptr (GError) error = rig_wait_for_error (bench->bus);
   assert_contains (error->message, "flushed");
   gst_harness_set_src_caps_str (bench->tracks[0], CAPS);
   push (bench->tracks[0], 10);
@@ -222,7 +215,7 @@ GST_START_TEST (test_track_that_falls_silent_gets_its_record)
   g_autoptr (GstPad) records = gst_element_request_pad_simple (bench->filter, "records");
 
   push (bench->tracks[0], 10);
-  gst_structure_free (wait_for (bench, "treekeccak-segment"));
+  gst_structure_free (rig_wait (bench->bus, "treekeccak-segment"));
   gst_element_release_request_pad (bench->filter, records);
 }
 GST_END_TEST

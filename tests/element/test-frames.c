@@ -108,7 +108,7 @@ GST_START_TEST (test_segment_is_posted_with_its_last_frame)
     push (rig, frame);
   }
 
-  g_autoptr (GstStructure) segment = rig_wait (rig, "treekeccak-segment");
+  g_autoptr (GstStructure) segment = rig_wait (rig->bus, "treekeccak-segment");
   fail_unless_equals_uint64 (rig_field (segment, "frames"), 2);
   fail_unless_equals_uint64 (rig_field (segment, "end"), 200 * GST_MSECOND);
   g_byte_array_append (rig->model, (const guint8 *) FORMAT "\x16\0\0", sizeof FORMAT + 3);
@@ -180,7 +180,7 @@ GST_START_TEST (test_frame_that_belies_its_caps_stops_the_recording)
 
   push (rig, paint (rig, gst_buffer_new_allocate (NULL, info.size, NULL)));
   fail_unless_equals_int (gst_harness_push (rig->harness, new_misfit (__i__)), GST_FLOW_ERROR);
-  g_autoptr (GError) error = rig_wait_for_error (rig);
+  g_autoptr (GError) error = rig_wait_for_error (rig->bus);
   assert_contains (error->message, "what its caps say");
 
   gst_harness_push_event (rig->harness, gst_event_new_eos ());
@@ -210,7 +210,7 @@ GST_START_TEST (test_empty_stream_leaves_an_old_manifest)
   g_file_set_contents (rig->manifest, "old", -1, NULL);
   rig_start (rig, CAPS);
   gst_harness_push_event (rig->harness, gst_event_new_eos ());
-  g_autoptr (GError) error = rig_wait_for_error (rig);
+  g_autoptr (GError) error = rig_wait_for_error (rig->bus);
   assert_contains (error->message, "left as it was");
   assert_file_holds (rig->manifest, "old", 3);
 }

@@ -2,6 +2,7 @@
  * process for each test. */
 #include "rig.h"
 
+#include "../gpu-required.h"
 #include "hash/backend.h"
 
 #include <gst/video/video.h>
@@ -98,7 +99,7 @@ GST_END_TEST
 int
 main (int argc, char **argv)
 {
-  if (g_strcmp0 (g_getenv ("TREEKECCAK_REQUIRE_GPU"), "1") != 0)
+  if (!is_gpu_required ())
     return SKIPPED;
   gst_check_init (&argc, &argv);
 

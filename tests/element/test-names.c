@@ -50,7 +50,7 @@ GST_START_TEST (test_error_names_any_path_in_utf8)
   g_object_set (rig->sink, "location", path, NULL);
   fail_if (gst_element_set_state (rig->sink, GST_STATE_PAUSED) != GST_STATE_CHANGE_FAILURE);
 
-  g_autoptr (GError) error = rig_wait_for_error (rig);
+  g_autoptr (GError) error = rig_wait_for_error (rig->bus);
   assert_contains (error->message, shown);
 }
 GST_END_TEST

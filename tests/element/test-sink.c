@@ -25,7 +25,7 @@ push_frame (Rig *rig, GstClockTime tenths, gboolean keyframe)
 static void
 expect_segment (Rig *rig, guint64 offset, guint64 size, GstClockTime start, GstClockTime end)
 {
-  g_autoptr (GstStructure) segment = rig_wait (rig, "treekeccak-segment");
+  g_autoptr (GstStructure) segment = rig_wait (rig->bus, "treekeccak-segment");
 
   fail_unless_equals_uint64 (rig_field (segment, "offset"), offset);
   fail_unless_equals_uint64 (rig_field (segment, "size"), size);
@@ -176,7 +176,7 @@ GST_START_TEST (test_patches_are_gathered)
   }
   fail_unless (gst_harness_push_event (rig->harness, gst_event_new_eos ()));
 
-  g_autoptr (GstStructure) rewrite = rig_wait (rig, "treekeccak-rewrite");
+  g_autoptr (GstStructure) rewrite = rig_wait (rig->bus, "treekeccak-rewrite");
   assert_digest (rewrite, rig->model->data, 1000);
   fail_unless_equals_int (rig_count_lines (rig, "rewrite"), 1);
   fail_unless_equals_string (rig_verdict (rig), "intact");
@@ -190,7 +190,7 @@ GST_START_TEST (test_never_vouches_for_foreign_bytes)
   rig_start (rig, NULL);
   push (rig, 4000);
   for (int i = 0; i < 4; i++)
-    gst_structure_free (rig_wait (rig, "treekeccak-segment"));
+    gst_structure_free (rig_wait (rig->bus, "treekeccak-segment"));
 
   const int fd = open (rig->path, O_WRONLY);
   rig->model->data[1500] ^= 1;
@@ -201,7 +201,7 @@ GST_START_TEST (test_never_vouches_for_foreign_bytes)
   gst_harness_push (rig->harness, rig_buffer (8));
   fail_if (gst_harness_push_event (rig->harness, gst_event_new_eos ()));
 
-  g_autoptr (GError) error = rig_wait_for_error (rig);
+  g_autoptr (GError) error = rig_wait_for_error (rig->bus);
   assert_contains (error->message, "Something else has changed it");
   fail_unless_equals_string (rig_verdict (rig), "modified");
 }
@@ -230,7 +230,7 @@ GST_START_TEST (test_asks_for_a_location_where_it_cannot_follow)
   rig_seek (rig, 2000);
   rig_push (rig, rig_buffer (1));
 
-  g_autoptr (GError) error = rig_wait_for_error (rig);
+  g_autoptr (GError) error = rig_wait_for_error (rig->bus);
   assert_contains (error->message, "set \"location\"");
   fail_unless_equals_int (rig_push (rig, rig_buffer (1)), GST_FLOW_ERROR);
   gst_element_set_state (rig->sink, GST_STATE_READY);

@@ -44,7 +44,7 @@ GST_START_TEST (test_stops_and_starts_again)
     fail_unless_equals_int (rig_push (rig, rig_buffer (5500 - 1000 * round)), GST_FLOW_OK);
     gst_element_set_state (rig->sink, round % 2 ? GST_STATE_NULL : GST_STATE_READY);
 
-    g_autoptr (GstStructure) seal = rig_wait (rig, "treekeccak-seal");
+    g_autoptr (GstStructure) seal = rig_wait (rig->bus, "treekeccak-seal");
     fail_unless_equals_uint64 (rig_field (seal, "segments"), 6 - round);
     assert_stopped (rig);
   }
@@ -97,7 +97,7 @@ GST_START_TEST (test_flush_keeps_the_recording)
   fail_unless_equals_int (rig_push (rig, rig_buffer (1234)), GST_FLOW_OK);
   flush (rig);
 
-  g_autoptr (GError) error = rig_wait_for_error (rig);
+  g_autoptr (GError) error = rig_wait_for_error (rig->bus);
   assert_contains (error->message, "flushed");
   fail_unless_equals_int (gst_harness_push (rig->harness, rig_buffer (10)), GST_FLOW_ERROR);
   assert_stopped (rig);
@@ -123,7 +123,7 @@ GST_START_TEST (test_empty_stream_replaces_nothing)
   rig_start (rig, NULL);
   fail_if (gst_harness_push_event (rig->harness, gst_event_new_eos ()));
 
-  g_autoptr (GError) error = rig_wait_for_error (rig);
+  g_autoptr (GError) error = rig_wait_for_error (rig->bus);
   assert_contains (error->message, "left as it was");
   assert_old_files (rig);
 }
@@ -165,7 +165,7 @@ GST_START_TEST (test_full_manifest_spares_the_old_file)
   fail_unless (stale != NULL);
 
   rig_push (rig, rig_buffer (10));
-  g_error_free (rig_wait_for_error (rig));
+  g_error_free (rig_wait_for_error (rig->bus));
   gst_element_set_state (rig->sink, GST_STATE_READY);
   assert_old_files (rig);
 }
@@ -205,7 +205,7 @@ GST_START_TEST (test_bad_start_leaves_files_alone)
   fail_unless_equals_int (
       gst_element_set_state (rig->sink, GST_STATE_PAUSED), GST_STATE_CHANGE_FAILURE);
 
-  g_autoptr (GError) error = rig_wait_for_error (rig);
+  g_autoptr (GError) error = rig_wait_for_error (rig->bus);
   assert_contains (error->message, bad_starts[__i__].words);
   assert_old_files (rig);
 }
@@ -219,7 +219,7 @@ GST_START_TEST (test_manifest_is_not_the_recording)
   fail_unless_equals_int (
       gst_element_set_state (rig->sink, GST_STATE_PAUSED), GST_STATE_CHANGE_FAILURE);
 
-  g_autoptr (GError) error = rig_wait_for_error (rig);
+  g_autoptr (GError) error = rig_wait_for_error (rig->bus);
   assert_contains (error->message, "a file each");
   fail_if (g_file_test (rig->path, G_FILE_TEST_EXISTS));
 }
@@ -236,7 +236,7 @@ GST_START_TEST (test_second_recorder_is_refused)
   fail_unless_equals_int (
       gst_element_set_state (rival->sink, GST_STATE_PAUSED), GST_STATE_CHANGE_FAILURE);
 
-  g_autoptr (GError) error = rig_wait_for_error (rival);
+  g_autoptr (GError) error = rig_wait_for_error (rival->bus);
   assert_contains (error->message, "Another recorder is writing it");
   gst_structure_free (rig_finish (rig));
   fail_unless_equals_string (rig_verdict (rig), "intact");
@@ -250,7 +250,7 @@ GST_START_TEST (test_full_disk_names_the_path)
   rig_start (rig, NULL);
   rig_push (rig, rig_buffer (1000));
 
-  g_autoptr (GError) error = rig_wait_for_error (rig);
+  g_autoptr (GError) error = rig_wait_for_error (rig->bus);
   fail_unless (g_error_matches (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT));
   assert_contains (error->message, "\"/dev/full\"");
 }

@@ -9,7 +9,7 @@
 #define ROUNDS 40
 #define RECORDERS 4
 #define CYCLES 1000
-#define PATIENCE (60 * G_TIME_SPAN_SECOND)
+#define PATIENCE_US (60 * G_TIME_SPAN_SECOND)
 
 /* Segments that are large enough for the pool, clusters that the muxer patches, and frames. */
 static const struct {
@@ -58,7 +58,7 @@ count_message (G_GNUC_UNUSED GstBus *bus, GstMessage *message, gpointer data)
 static void
 wait_for (const int *counter, int least)
 {
-  const gint64 deadline = g_get_monotonic_time () + PATIENCE;
+  const gint64 deadline = g_get_monotonic_time () + PATIENCE_US;
 
   while (peek (counter) < least && g_get_monotonic_time () < deadline)
     g_usleep (200);
@@ -107,7 +107,7 @@ record (Stress *stress, Ending ending, GRand *random)
 
   /* GStreamer deadlocks, with any sink, if an event is sent to a pipeline on its way to PLAYING. */
   if (ending == END_BY_EOS || ending == END_BY_FLUSH)
-    gst_element_get_state (stress->pipeline, NULL, NULL, PATIENCE * GST_USECOND);
+    gst_element_get_state (stress->pipeline, NULL, NULL, PATIENCE_US * GST_USECOND);
 
   if (ending == END_BY_NULL_FROM_A_PAUSE) {
     gst_element_set_state (stress->pipeline, GST_STATE_PAUSED);
