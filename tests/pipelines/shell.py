@@ -1,0 +1,122 @@
+"""Types in the manual's commands, with stand-ins for the devices and hosts that they name."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from launching import has_element, may_be_missing
+from support import (
+    TESTS,
+    TIMEOUT,
+    assert_clean,
+    command_on_path,
+    gstreamer_env,
+    need_program,
+    wait_until,
+)
+
+PYTHON = "/usr/bin/python3"
+PIPELINE = re.compile(r"gst-launch|hls\.py|witness\.py record")
+OUTSIDE = re.compile(r"\bsudo\b|(?<!file)://(?!(127\.0\.0\.1|localhost):)|(?<![^\s=])[/~]")
+
+
+def environment(is_pipeline):
+    # The servers need no proxy, and libproxy throws exceptions that a preloaded ASan cannot take.
+    env = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    env |= command_on_path() | {"GIO_USE_PROXY_RESOLVER": "dummy"}
+    return env | (gstreamer_env() if is_pipeline else {})
+
+
+def replace(line, stand_ins):
+    for shown, used in stand_ins.items():
+        line = line.replace(shown, used)
+    assert not OUTSIDE.search(line), f"this reaches out of the test, and needs a stand-in: {line}"
+    return line.replace("samples/", f"{PYTHON} {TESTS.parent}/samples/")
+
+
+def need_parts(line):
+    words = line.split()
+    for program in {"ffmpeg", "openssl"}.intersection(words):
+        need_program(program)
+    for element in filter(may_be_missing, words):
+        if not has_element(element):
+            pytest.skip(f"this GStreamer lacks {element}")
+
+
+class Typed:
+    """A command in the background."""
+
+    def __init__(self, line, output):
+        self.line, self.file = line, output
+        self.process = subprocess.Popen(
+            ["bash", "-o", "pipefail", "-c", line],
+            env=environment(PIPELINE.search(line)),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            process_group=0,
+        )
+
+    @property
+    def output(self):
+        return os.pread(self.file.fileno(), 1 << 24, 0).decode(errors="replace")
+
+    def wait_until(self, condition):
+        wait_until(condition, self.process, lambda: self.output)
+
+    def press_ctrl_c(self):
+        os.killpg(self.process.pid, signal.SIGINT)
+
+    def finish(self, status=0):
+        assert_clean(self.process.wait(TIMEOUT), self.output)
+        assert self.process.returncode == status, f"{self.line}\n{self.output}"
+        return self.output
+
+
+@contextlib.contextmanager
+def started(line, stand_ins):
+    line = replace(line, stand_ins)
+    need_parts(line)
+    with tempfile.TemporaryFile() as output:
+        typed = Typed(line, output)
+        with typed.process:
+            try:
+                yield typed
+            finally:
+                if typed.process.poll() is None:
+                    os.killpg(typed.process.pid, signal.SIGKILL)
+
+
+def has_recorded():
+    return any(path.read_bytes().count(b'"segment"') >= 2 for path in Path().rglob("*.tkm"))
+
+
+def type_in(lines, stand_ins=None, *, status=0, live=False):
+    """Returns what the last line printed. It must exit with `status`, and the others with 0.
+
+    A `live` recording gets its Ctrl-C once it has listed some segments."""
+    for number, line in enumerate(lines, 1):
+        with started(line, stand_ins or {}) as typed:
+            if live and PIPELINE.search(line):
+                typed.wait_until(has_recorded)
+                typed.press_ctrl_c()
+            output = typed.finish(status if number == len(lines) else 0)
+    return output
+
+
+@contextlib.contextmanager
+def server(script, is_pipeline=False):
+    """Starts a script of this folder, and yields the address that it prints."""
+    argv, env = [PYTHON, Path(__file__).with_name(script)], environment(is_pipeline)
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, env=env, text=True) as process:
+        try:
+            address = process.stdout.readline().strip()
+            assert address, f"{script} did not start"
+            yield address
+        finally:
+            process.kill()
