@@ -1,16 +1,10 @@
-"""Holds the build to interface.txt. A line may be added to that, but never changed or removed."""
+"""Holds the names in the library, the plugin and the command to interface.txt."""
 
 import re
 from pathlib import Path
 
+from promises import HERE, promised
 from support import BUILD, TESTS, gstreamer_env, run, save, sealed, treekeccak, verify
-
-HERE = Path(__file__).parent
-
-
-def promised(*kinds):
-    lines = (HERE / "interface.txt").read_text().splitlines()
-    return {line for line in lines if line.split()[0] in kinds}
 
 
 def symbols():
@@ -26,10 +20,10 @@ def declarations():
         yield " ".join(["declaration", *declaration.split()])
 
 
-def elements():
-    done = run(["/usr/bin/python3", HERE / "elements.py"], env=gstreamer_env())
-    assert done.returncode == 0, done.stderr
-    return done.stdout.splitlines()
+def printed_by(script):
+    done = run(["/usr/bin/python3", HERE / script], env=gstreamer_env())
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
+    return set(done.stdout.splitlines())
 
 
 def flags():
@@ -54,7 +48,14 @@ def test_header():
 
 
 def test_elements():
-    assert set(elements()) == promised("pad", "property", "tag")
+    assert printed_by("elements.py") == promised("pad", "property", "tag")
+
+
+def test_what_running_elements_tell():
+    """treekeccak-gap is not among these, since it takes a GPU that fails."""
+    assert treekeccak("keygen", "clinic").returncode == 0
+    kinds = "message", "posted-tag", "sent-tag", "meta", "caps", "stats"
+    assert printed_by("bus.py") == promised(*kinds)
 
 
 def test_commands_and_flags():
