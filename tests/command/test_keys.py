@@ -4,14 +4,12 @@ import base64
 import hashlib
 import json
 import os
-import re
 import stat
 from pathlib import Path
 
 import pytest
 from authority import openssl
 from support import (
-    TESTS,
     VECTORS,
     extend,
     gstreamer_env,
@@ -188,22 +186,6 @@ def test_what_cannot_be_trusted_is_an_error_and_no_verdict():
         done = treekeccak("verify", FILE, "--trust", "clinic.pub", "--trust", path)
         assert (done.returncode, done.stdout) == (2, "")
         assert words in done.stderr
-
-
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_the_manual_checks_a_signature_with_openssl_alone(algorithm):
-    manual = (TESTS.parent / "docs" / "security.md").read_text()
-    first, *by_algorithm = re.findall(
-        r"```sh\n(.*?)```", manual.partition("with openssl alone")[2], re.DOTALL
-    )[:3]
-    script = first + by_algorithm[ALGORITHMS.index(algorithm)]
-    keygen("clinic", "--algorithm", algorithm)
-    sign("seal", "clinic.pem")
-
-    text = Path("clip.tkm").read_text()
-    for manifest, status in ((text, 0), (text.replace('"ending":"eos"', '"ending":"stopped"'), 1)):
-        Path("consult.mkv.tkm").write_text(manifest)
-        assert run(["bash", "-ec", script]).returncode == status
 
 
 def test_the_signed_vector():

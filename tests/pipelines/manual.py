@@ -1,4 +1,4 @@
-"""Finds the examples in the README and in docs/, and hands them to the tests that run them."""
+"""Finds the examples in the README, docs/ and the elements' sources, for the tests to run."""
 
 import re
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from support import TESTS
 
 ROOT = TESTS.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES += sorted(ROOT.glob("gst-plugin/gst*.c"))
+LAUNCH_LINE = re.compile(r"(?s)\|\[\n(.*?) \* \]\|")
 FENCED = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```$")
 INDENTED = re.compile(r"(?m)(?<=\n\n)(?:    .*\n)+")
 SHELL_LINE = re.compile(r"\w.* (?:[|!]|&&) .*")
@@ -55,6 +57,8 @@ def spans(page):
 def blocks(page):
     """Each as its lines, with those that continue joined, and without comments."""
     text = page.read_text()
+    if page.suffix == ".c":
+        text = "\n\n" + re.sub(r"(?m)^ \*", "   ", LAUNCH_LINE.search(text)[1])
     found = [code for language, code in FENCED.findall(text) if language != "mermaid"]
     found += INDENTED.findall(FENCED.sub("", text))
     found += filter(SHELL_LINE.fullmatch, spans(page))
@@ -68,11 +72,11 @@ def is_excused(line):
 
 
 def examples(page=None, words=""):
-    """Those that have these words, less the lines that are not run."""
+    """Those of the named pages that have these words, less the lines that are not run."""
     found = (
         Example(path.name, tuple(line for line in block if not is_excused(line)))
         for path in PAGES
-        if page in (None, path.name)
+        if not page or path.name in page.split()
         for block in blocks(path)
     )
     return [example for example in found if words in example]
@@ -81,5 +85,5 @@ def examples(page=None, words=""):
 def runs(page, words="", name="example"):
     """Marks a test that runs all lines of each such example. test_manual.py reads the mark."""
     found = examples(page, words)
-    ids = [f"{Path(page).stem}{number}" for number in range(len(found))]
+    ids = [f"{Path(page.split()[0]).stem}{number}" for number in range(len(found))]
     return pytest.mark.parametrize(name, found, ids=ids)

@@ -83,6 +83,13 @@ def test_sink_writes_a_file_and_its_manifest(example):
     assert (report["verdict"], report["covers"], report["ending"]) == ("intact", "file", "eos")
 
 
+@runs("gsttreekeccak.c gsttreekeccaksink.c")
+def test_launch_line_of_an_element_records_until_ctrl_c(example):
+    type_in(example.lines, {"x264enc": "x264enc speed-preset=ultrafast"}, live=True)
+    (path,) = Path().glob("consult.m??")
+    assert verify(path)["verdict"] == "intact"
+
+
 @runs("element.md", "splitmuxsink")
 def test_split_recording_is_a_signed_set(example):
     """splitmuxsink can hang at the end of a source that is not live, whatever its sink."""
@@ -139,7 +146,7 @@ def free_ports():
         return one.getsockname()[1], other.getsockname()[1]
 
 
-@runs("frames.md", "udpsrc")
+@runs("frames.md gsttreekeccakverify.c", "udpsrc")
 def test_call_is_verified_as_it_plays(example):
     keygen()
     media, records = free_ports()
