@@ -172,13 +172,19 @@ take_frames (const TkFrames *frames, gpointer data)
 }
 
 static void
+refuse_second_source (GError **error)
+{
+  g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+      "There is a records pad and also a \"manifest\"; use one or the other");
+}
+
+static void
 take_records (GstTreeKeccakVerify *self, GstBuffer *buffer, GError **error)
 {
   GstMapInfo map;
 
   if (self->has_manifest) {
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
-        "Records came although there is a \"manifest\"; use one or the other");
+    refuse_second_source (error);
   } else if (gst_buffer_map (buffer, &map, GST_MAP_READ)) {
     tk_watcher_take_records (self->watcher, (const char *) map.data, map.size,
         gst_tree_keccak_relay_now (GST_TREE_KECCAK_RELAY (self)), error);
@@ -263,6 +269,8 @@ static gboolean
 gst_tree_keccak_verify_start (GstTreeKeccakRelay *relay)
 {
   GstTreeKeccakVerify *self = GST_TREE_KECCAK_VERIFY (relay);
+  g_autoptr (GstPad) records =
+      gst_element_get_static_pad (GST_ELEMENT (self), GST_TREE_KECCAK_RECORDS);
   g_autoptr (GError) error = NULL;
 
   GST_OBJECT_LOCK (self);
@@ -280,7 +288,9 @@ gst_tree_keccak_verify_start (GstTreeKeccakRelay *relay)
   self->patience = options.max_wait;
   self->end_deadline = 0;
   options.trust = self->trust = trust_path ? tk_trust_new () : NULL;
-  if (!trust_path || tk_trust_add (self->trust, trust_path, &error))
+  if (manifest && records)
+    refuse_second_source (&error);
+  else if (!trust_path || tk_trust_add (self->trust, trust_path, &error))
     self->watcher = tk_watcher_new (&options, &error);
 
   if (error) {

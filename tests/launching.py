@@ -90,10 +90,23 @@ def may_be_missing(word):
     return is_named or (REQUIRE_GPU and re.fullmatch(r"\w+(enc|mux)|avenc_\w+", word))
 
 
+def has_missed_its_error(hang):
+    """gst-launch-1.0 1.26 and 1.28 wait for ever if one comes before their main loop runs."""
+    printed = (hang.stdout or b"") + (hang.stderr or b"")
+    return all(words in printed for words in (b"to PAUSED", b"want to preroll")) and (
+        b"to NULL" not in printed
+    )
+
+
 def try_launch(pipeline, *flags, env=None):
     for name in filter(may_be_missing, pipeline.split()):
         if not has_element(name):
             pytest.skip(f"this GStreamer lacks {name}")
+    try:
+        return gst("launch", *flags, *pipeline.split(), env=env)
+    except subprocess.TimeoutExpired as hang:
+        if not has_missed_its_error(hang):
+            raise
     return gst("launch", *flags, *pipeline.split(), env=env)
 
 
