@@ -52,7 +52,8 @@ def last(recording=FILE):
 
 
 def query(statement):
-    with contextlib.closing(sqlite3.connect(DATABASE, TIMEOUT, isolation_level=None)) as database:
+    database = sqlite3.connect(DATABASE, timeout=TIMEOUT, isolation_level=None)
+    with contextlib.closing(database):
         return database.execute(statement).fetchall()
 
 
