@@ -77,7 +77,7 @@ check_settings (GstTreeKeccakSink *self, const GstTreeKeccakSettings *settings)
     g_set_error (&error, TK_ERROR, TK_ERROR_INVALID,
         "There is a \"key\" but no \"location\" or \"manifest\", so nothing signed would be kept");
   else
-    gst_tree_keccak_split_check_names (GST_ELEMENT (self), settings->location, &error);
+    gst_tree_keccak_split_check_names (GST_ELEMENT (self), settings, &error);
   if (error)
     gst_tree_keccak_post_start_error (GST_ELEMENT (self), error);
   return !error;

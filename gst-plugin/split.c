@@ -56,7 +56,10 @@ gst_tree_keccak_split_get_set (GstElement *sink, const char *location)
 
   TkSet *set = g_object_get_qdata (G_OBJECT (splitter), SET_QUARK);
   if (!set || tk_set_has_ended (set)) {
-    set = tk_set_new ();
+    guint max_files;
+
+    g_object_get (splitter, "max-files", &max_files, NULL);
+    set = tk_set_new (max_files == 1);
     g_object_set_qdata_full (G_OBJECT (splitter), SET_QUARK, set, (GDestroyNotify) tk_set_unref);
   }
 
@@ -67,23 +70,38 @@ gst_tree_keccak_split_get_set (GstElement *sink, const char *location)
   return tk_set_ref (set);
 }
 
-gboolean
-gst_tree_keccak_split_check_names (GstElement *sink, const char *location, GError **error)
+static gboolean
+has_handler (GstElement *splitter, const char *signal)
 {
-  g_autoptr (GstElement) splitter = location ? find_splitter (sink) : NULL;
-  g_autofree char *pattern = NULL;
-  guint64 max_time = 0, max_size = 0;
-  guint max_files = 0;
+  return g_signal_has_handler_pending (
+      splitter, g_signal_lookup (signal, G_OBJECT_TYPE (splitter)), 0, TRUE);
+}
 
-  if (splitter)
-    g_object_get (splitter, "location", &pattern, "max-size-time", &max_time, "max-size-bytes",
-        &max_size, "max-files", &max_files, NULL);
-  if (!pattern || !g_str_equal (pattern, location) || max_files == 1 ||
-      (max_time == 0 && max_size == 0))
+gboolean
+gst_tree_keccak_split_check_names (
+    GstElement *sink, const GstTreeKeccakSettings *settings, GError **error)
+{
+  g_autoptr (GstElement) splitter = settings->location ? find_splitter (sink) : NULL;
+  g_autofree char *pattern = NULL, *max_timecode = NULL;
+  guint64 max_time, max_size;
+  guint max_files;
+
+  if (!splitter || has_handler (splitter, "format-location") ||
+      has_handler (splitter, "format-location-full"))
     return TRUE;
-  g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
-      "Each part would replace the one before; give splitmuxsink a location with a number in it, "
-      "such as part%%03d.mkv");
+  g_object_get (splitter, "location", &pattern, "max-size-time", &max_time, "max-size-bytes",
+      &max_size, "max-size-timecode", &max_timecode, "max-files", &max_files, NULL);
+
+  if (max_files > 0 && !settings->overwrite)
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "\"max-files\" replaces old parts, and \"overwrite\" is off");
+  else if (max_files != 1 && (max_time > 0 || max_size > 0 || max_timecode) &&
+      g_strcmp0 (pattern, settings->location) == 0)
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "Each part would replace the one before; give splitmuxsink a location with a number in it, "
+        "such as part%%03d.mkv");
+  else
+    return TRUE;
   return FALSE;
 }
 

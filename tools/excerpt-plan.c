@@ -1,8 +1,8 @@
 #include "excerpt-plan.h"
 
-#include "record/cuts.h"
 #include "text.h"
 #include "verify/report.h"
+#include "verify/selection.h"
 
 #include <string.h>
 
@@ -11,9 +11,6 @@
 /* How much an excerpt may take in unasked, to start at a keyframe. Encoders default to 250 frames.
  */
 #define MAX_LEAD (10 * G_TIME_SPAN_SECOND)
-
-/* The last packet of sound in a segment may reach this far into the time of the next. */
-#define MAX_OVERHANG (100 * G_TIME_SPAN_MILLISECOND)
 
 static gboolean
 has_at (const TkInput *input, guint64 offset, const char *bytes)
@@ -52,19 +49,6 @@ find_obstacle (const TkInput *input, const TkExcerpt *excerpt, guint64 start)
                                            : NULL;
 }
 
-/* A span that is given by the cuts must not bring in seconds more for the sake of a packet. */
-static void
-drop_overhangs (const TkSegment *segments, TkPeriod period, guint *first, guint *last)
-{
-  if (*first < *last && segments[*first].time.end - period.start <= MAX_OVERHANG &&
-      tk_period_overlaps (
-          segments[*first + 1].time, (TkPeriod){ period.start, period.start + TK_TIME_SLACK }))
-    ++*first;
-  if (*first < *last && period.end - segments[*last].time.start <= MAX_OVERHANG &&
-      segments[*last - 1].time.end >= period.end - TK_TIME_SLACK)
-    --*last;
-}
-
 static const char *
 choose_segments (const GArray *list, TkPeriod period, gboolean is_stream, TkExcerpt *excerpt)
 {
@@ -87,7 +71,8 @@ choose_segments (const GArray *list, TkPeriod period, gboolean is_stream, TkExce
   if (first == list->len)
     return "No segment lies in that time";
 
-  drop_overhangs (segments, period, &first, &last);
+  first += tk_start_only_overhangs (segments, first, last, period);
+  last -= tk_end_only_overhangs (segments, first, last, period);
   /* TS without any is sound alone, which starts anywhere. */
   while ((has_entries || !is_stream) && first > header && !segments[first].entry)
     first--;

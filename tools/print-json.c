@@ -36,6 +36,7 @@ pack_span (const TkSpan *span)
     [TK_SPAN_TURNED] = "turned",
     [TK_SPAN_MISSING_TRACK] = "missing-track",
     [TK_SPAN_ADDED_TRACK] = "added-track",
+    [TK_SPAN_ROTATED] = "rotated",
     [TK_SPAN_UNSTORED] = "unstored",
     [TK_SPAN_UNPROVED] = "unproved",
     [TK_SPAN_UNTURNED] = "unturned",

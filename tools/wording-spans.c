@@ -115,6 +115,10 @@ tk_word_span (const TkSpan *span)
     g_string_append_printf (text, ": %s", words ? words : reasons[span->kind]);
     return g_string_free (text, FALSE);
   }
+  if (span->kind == TK_SPAN_ROTATED) {
+    tk_word_append_time (text, span->time);
+    return g_string_free (g_string_append (text, " was rotated out"), FALSE);
+  }
   if (span->bytes.size == 0) {
     g_string_append (text, "the rest of the container could not be read");
     return g_string_free (text, FALSE);

@@ -215,6 +215,10 @@ append_set (GString *text, const TkReport *report)
     tk_word_append_time (text, g_array_index (report->checked, TkSpan, 0).time);
     g_string_append (text, ": ");
   }
+  if (report->not_covered->len > 0) {
+    g_autofree char *hole = tk_word_span (&g_array_index (report->not_covered, TkSpan, 0));
+    g_string_append_printf (text, "%s; ", hole);
+  }
   if (report->verdict == TK_VERDICT_INCOMPLETE)
     append_lack_of_seal (text, report);
   if (first_bad) {

@@ -8,6 +8,7 @@
 
 struct _TkSet {
   GMutex lock;
+  gboolean keeps_one_part;
 
   /* As the first recorder has them. */
   TkShape shape;
@@ -20,6 +21,7 @@ struct _TkSet {
   char *folder;       /* absolute, with a slash at its end */
   TkOutput *manifest; /* until the set is over */
   TkLedger *ledger;
+  char *last_name;
   GError *failure; /* after which nothing more is written */
 
   guint64 joined;
@@ -29,11 +31,12 @@ struct _TkSet {
 };
 
 TkSet *
-tk_set_new (void)
+tk_set_new (gboolean keeps_one_part)
 {
   TkSet *set = g_atomic_rc_box_new0 (TkSet);
 
   g_mutex_init (&set->lock);
+  set->keeps_one_part = keeps_one_part;
   return set;
 }
 
@@ -53,6 +56,7 @@ set_clear (gpointer data)
   tk_key_free (set->key);
   g_clear_error (&set->failure);
   g_mutex_clear (&set->lock);
+  g_free (set->last_name);
   g_free (set->folder);
   g_free (set->path);
 }
@@ -132,6 +136,14 @@ tk_set_open_part (TkSet *set, TkMembership *part, const char *location, GError *
     begin (set, location);
 
   g_autofree char *name = name_from_folder (set, location);
+  if (!set->keeps_one_part && g_strcmp0 (name, set->last_name) == 0) {
+    g_autofree char *shown = g_filename_display_name (location);
+    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+        "The next part would replace \"%s\"; each needs a name of its own", shown);
+    return FALSE;
+  }
+  g_free (set->last_name);
+  set->last_name = g_strdup (name);
   if (!set->failure && tk_ledger_add_part (set->ledger, part->index, name, &set->failure))
     g_strlcpy (part->set, tk_ledger_recording (set->ledger), sizeof part->set);
   return pass_on_failure (set, error);

@@ -4,7 +4,8 @@
 
 #include "record/recorder.h"
 
-TkSet *tk_set_new (void);
+/* Unless it @keeps_one_part, a part cannot take the name of the one just before it. */
+TkSet *tk_set_new (gboolean keeps_one_part);
 TkSet *tk_set_ref (TkSet *set);
 
 /* The last reference ends the set as stopped, unless it has ended. */

@@ -1,9 +1,27 @@
 #include "verify/selection.h"
 
+#include "record/cuts.h"
 #include "verify/compare.h"
 #include "verify/report.h"
 
 #include <inttypes.h>
+
+#define MAX_OVERHANG (100 * G_TIME_SPAN_MILLISECOND)
+
+gboolean
+tk_start_only_overhangs (const TkSegment *segments, guint first, guint last, TkPeriod period)
+{
+  return first < last && segments[first].time.end - period.start <= MAX_OVERHANG &&
+      tk_period_overlaps (
+          segments[first + 1].time, (TkPeriod){ period.start, period.start + TK_TIME_SLACK });
+}
+
+gboolean
+tk_end_only_overhangs (const TkSegment *segments, guint first, guint last, TkPeriod period)
+{
+  return first < last && period.end - segments[last].time.start <= MAX_OVERHANG &&
+      segments[last - 1].time.end >= period.end - TK_TIME_SLACK;
+}
 
 gboolean
 tk_check_options_want (const TkCheckOptions *options, const TkSegment *segment)
@@ -12,6 +30,18 @@ tk_check_options_want (const TkCheckOptions *options, const TkSegment *segment)
       (segment->index < options->indices[0] || segment->index > options->indices[1]))
     return FALSE;
   return !options->period || tk_period_overlaps (segment->time, *options->period);
+}
+
+/* An excerpt must pass for the span that it was made for. */
+static void
+excuse_overhangs (const TkManifest *manifest, TkPeriod period, guint *first, guint *end)
+{
+  const TkSegment *segments = &g_array_index (manifest->segments, TkSegment, 0);
+
+  if (!tk_manifest_holds (manifest, *first))
+    *first += tk_start_only_overhangs (segments, *first, *end - 1, period);
+  if (!tk_manifest_holds (manifest, *end - 1))
+    *end -= tk_end_only_overhangs (segments, *first, *end - 1, period);
 }
 
 guint8 *
@@ -34,6 +64,13 @@ tk_select_segments (const TkCheckOptions *options, const TkManifest *manifest, G
     listed = MAX (listed, segment->index + 1);
   }
 
+  if (options->period && end > 0)
+    excuse_overhangs (manifest, *options->period, &first, &end);
+  /* A part without times may hold any. */
+  if (options->period && options->may_miss && time.start == TK_NO_TIME) {
+    first = 0;
+    end = segments->len;
+  }
   /* Those in between are taken too, with a time or without, so that the part is one stretch. */
   for (guint i = first; i < end; i++)
     if (!options->takes_excerpts || options->period || options->indices ||
@@ -46,7 +83,7 @@ tk_select_segments (const TkCheckOptions *options, const TkManifest *manifest, G
     g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
         "There is no segment %" PRIu64 "; the manifest lists %" PRIu64 ", counted from 0", highest,
         listed);
-  else if (options->period && time.start == TK_NO_TIME && !(options->may_miss && !manifest->sealed))
+  else if (options->period && time.start == TK_NO_TIME && !options->may_miss)
     g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
         "The manifest gives no times, so a part of it can be chosen by segments only");
   else if (options->period && end == 0 && !options->may_miss)

@@ -22,3 +22,10 @@ gboolean tk_check_options_want (const TkCheckOptions *options, const TkSegment *
  * for that the manifest does not have. */
 guint8 *tk_select_segments (
     const TkCheckOptions *options, const TkManifest *manifest, GError **error);
+
+/* Of @segments, those from @first to @last overlap @period. These tell whether the one at that end
+ * does so only by a last packet of sound, or the like, while its neighbour spans that time too. */
+gboolean tk_start_only_overhangs (
+    const TkSegment *segments, guint first, guint last, TkPeriod period);
+gboolean tk_end_only_overhangs (
+    const TkSegment *segments, guint first, guint last, TkPeriod period);

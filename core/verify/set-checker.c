@@ -23,7 +23,11 @@ typedef struct {
 
   TkReportFunction show;
   gpointer data;
-  TkPeriod read;     /* of the parts, in a partial check */
+  /* In a partial check. */
+  GArray *holes; /* of TkSpan */
+  TkPeriod read;
+  gboolean has_rotated; /* a part since the last that was read */
+
   TkManifest *newer; /* the set's, once it has grown */
 } Inventory;
 
@@ -207,6 +211,24 @@ check_file (const Inventory *inventory, const TkPart *part, TkPartFinding *findi
 }
 
 static void
+note_time (Inventory *inventory, const GArray *checked)
+{
+  TkPeriod time = TK_NO_PERIOD;
+
+  for (guint i = 0; i < checked->len; i++)
+    tk_period_include (&time, g_array_index (checked, TkSpan, i).time);
+  if (time.start == TK_NO_TIME)
+    return;
+
+  const TkSpan hole = { TK_SPAN_ROTATED, TK_NO_SEGMENT, TK_NO_SEGMENT,
+    .time = { inventory->read.end, MAX (time.start, inventory->read.end) } };
+  if (inventory->has_rotated && inventory->read.start != TK_NO_TIME)
+    g_array_append_val (inventory->holes, hole);
+  inventory->has_rotated = FALSE;
+  tk_period_include (&inventory->read, time);
+}
+
+static void
 check_part (Inventory *inventory, TkPartFinding *finding)
 {
   const TkPart *part = tk_parts_find (inventory->set->parts, finding->index);
@@ -228,11 +250,12 @@ check_part (Inventory *inventory, TkPartFinding *finding)
     finding->verdict = report->verdict;
     finding->content = report->content;
     finding->is_outside = report->partial && report->checked_segments == 0;
-    for (guint i = 0; i < report->checked->len; i++)
-      tk_period_include (&inventory->read, g_array_index (report->checked, TkSpan, i).time);
+    if (report->partial)
+      note_time (inventory, report->checked);
     if (!tk_part_is_passed_over (finding))
       inventory->show (report, inventory->data);
   }
+  inventory->has_rotated |= finding->state == TK_PART_ROTATED;
 }
 
 /* Files may have changed places while their manifests stayed. @suspects are those that do not match
@@ -346,7 +369,7 @@ note_span (TkReport *report, TkPeriod read)
     g_array_append_val (report->checked, span);
   else
     g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
-        "No part of \"%s\" that is there lies in the span that was asked for", report->path);
+        "No part of \"%s\" is there and known to lie in the span that was asked for", report->path);
 }
 
 TkReport *
@@ -367,7 +390,7 @@ tk_checker_check_set (TkChecker *checker, const char *path, const TkCandidates *
   g_autoptr (GHashTable) members = g_hash_table_new (tk_int64_hash, g_int64_equal);
   g_autoptr (GHashTable) places = g_hash_table_new_full (tk_str_hash, g_str_equal, g_free, NULL);
   Inventory inventory = { checker, set, path, folder, report->parts, members, places, show, data,
-    TK_NO_PERIOD };
+    report->not_covered, TK_NO_PERIOD };
 
   take_inventory (&inventory, candidates);
   tk_manifest_free (inventory.newer);

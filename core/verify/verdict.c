@@ -272,6 +272,8 @@ tk_report_judge_set (TkReport *report, gboolean surveyed, const TkEvidence *evid
   TkVerdict content = surveyed ? TK_VERDICT_INTACT : TK_VERDICT_UNREADABLE;
   TkVerdict verdict = TK_VERDICT_INTACT;
 
+  if (report->not_covered->len > 0)
+    content = tk_verdict_worse (content, TK_VERDICT_INCOMPLETE);
   for (guint i = 0; i < report->parts->len; i++) {
     TkPartFinding *part = &g_array_index (report->parts, TkPartFinding, i);
     const TkVerdict place = judge_place (part->state, report->manifest->sealed);

@@ -427,3 +427,34 @@ def test_a_span_of_a_set_that_crashed_as_a_part_began():
     save(builder.open(COUNT, name(COUNT).name), name(COUNT))
     store(builder)
     assert judge_set("incomplete", *SPAN)["error"] is None
+
+
+def test_a_span_names_what_was_rotated_out_of_it():
+    builder = SetBuilder()
+    add_part(builder, 0, names=2)
+    for path in (name(0), manifest_of(name(0))):
+        path.rename(path.with_name(f"kept-{path.name}"))
+    for index in range(1, COUNT):
+        add_part(builder, index, names=2)
+    builder.seal()
+    store(builder)
+
+    (hole,) = judge_set("incomplete", "--from", "1")["not_covered"]
+    assert (hole["kind"], hole["start_us"], hole["end_us"]) == ("rotated", 4_000_000, 12_000_000)
+    assert "0:04.0 to 0:12.0 was rotated out;" in treekeccak("verify", FOLDER, "--from", "1").stdout
+    assert judge_set("intact", "--from", "13")["not_covered"] == []
+    assert judge_set("intact")["not_covered"] == []
+
+
+def test_a_span_reads_a_part_without_times_whole():
+    builder = make_set(seal=False)
+    part = builder.open(COUNT, name(COUNT).name)
+    part.segment(b"a header, or media from a muxer that gives no times")
+    part.seal()
+    builder.close(COUNT, part)
+    builder.seal()
+    store(builder)
+    save(part, name(COUNT))
+    assert judge_set("intact", *SPAN)["parts"][COUNT]["verdict"] == "intact"
+    flip(name(COUNT), 0)
+    judge_set("modified", *SPAN)

@@ -216,7 +216,7 @@ record_parts (gpointer data)
 GST_START_TEST (test_recorders_of_one_set_overlap)
 {
   g_autoptr (Rig) rig = rig_new ("", TRUE);
-  g_autoptr (TkSet) set = tk_set_new ();
+  g_autoptr (TkSet) set = tk_set_new (FALSE);
   g_autofree char *path = g_strconcat (rig->path, TK_SET_SUFFIX, NULL);
   Split split = { rig, set };
   GThread *threads[RECORDERS];

@@ -219,6 +219,12 @@ def test_a_span_that_is_given_by_the_cuts_takes_in_no_neighbour():
     record()
     excerpt("--from", "2", "--to", "4")
     assert len(pictures(CLIP)) == 2 * FRAME_RATE
+    for span, verdict in (
+        (("2", "4"), "intact"),
+        (("1.96", "4"), "incomplete"),
+        (("2", "4.04"), "incomplete"),
+    ):
+        assert verify(CLIP, "--from", span[0], "--to", span[1])["verdict"] == verdict
     excerpt("--from", "1.96", "--to", "4.04", "--force")
     assert len(pictures(CLIP)) == 4 * FRAME_RATE
 

@@ -213,8 +213,10 @@ def test_hls_sample():
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_a_span_of_time_runs_through_the_parts(mode):
-    launch(f"{video(40)} {split(mode)}")
+@pytest.mark.parametrize("muxer", ["mp4mux", "mpegtsmux"])
+def test_a_span_of_time_runs_through_the_parts(mode, muxer):
+    options = f"muxer-factory={muxer}" if mode == "async" else f"muxer={muxer}"
+    launch(f"{video(40)} {split(mode, options)}")
     (segment, *_) = [line for line in read_manifest("c2.mp4.tkm") if "start_us" in line]
     span = ["--from", segment["start_us"] / 1e6 + 0.05, "--to", segment["end_us"] / 1e6 - 0.05]
     verdicts = [part["verdict"] for part in set_report("intact", *span)["parts"]]
@@ -238,3 +240,32 @@ def test_without_overwrite_an_earlier_set_stays(mode, removed):
     before = snapshot()
     assert '"overwrite" is off' in error_of(pipeline)
     assert snapshot().items() >= before.items()
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_part_does_not_replace_the_one_before(mode):
+    """Nothing at the start shows that this pattern has no number."""
+    assert "would replace" in error_of(f"{video(30)} {split(mode, location='c%%.mp4')}")
+    assert judge(Path("c%.mp4"), "intact")["part"] == 0
+
+
+def test_a_ring_of_one_file_is_meant():
+    launch(f"{video(30)} {split('reused', 'max-files=1', location='c.mp4')}")
+    assert [part["state"] for part in set_report("intact")["parts"]] == ["rotated"] * 2 + [
+        "in-place"
+    ]
+
+
+def test_a_ring_needs_overwrite():
+    pipeline = f"{video(30)} {split('reused', 'max-files=2', ['overwrite=false'])}"
+    assert '"max-files" replaces' in error_of(pipeline)
+    assert os.listdir() == []
+
+
+def test_an_application_may_name_the_parts():
+    pipeline = f"{video(30)} {split('reused', location='c0.mp4')}"
+    done = run(
+        ["/usr/bin/python3", Path(__file__).with_name("naming.py"), pipeline], env=gstreamer_env()
+    )
+    assert done.returncode == 0, done.stderr
+    assert len(set_report("intact")["parts"]) == 3
