@@ -24,7 +24,6 @@
 #include "verify-settings.h"
 
 enum {
-
   PROP_VERDICT = GST_TREE_KECCAK_FIRST_OWN_PROPERTY,
 };
 
@@ -116,11 +115,14 @@ static void
 take_summary (const TkWatchSummary *summary, gpointer data)
 {
   GstTreeKeccakVerify *self = data;
+  /* Frames overtake the first record, so one that is stopped at once has missed nothing. */
+  const gboolean has_waited =
+      self->end_deadline != 0 || gst_tree_keccak_relay_now (data) >= self->patience;
 
   post (self, gst_tree_keccak_describe_summary (summary, self->trust != NULL), summary->verdict,
       TRUE);
   raise_alarm (self, summary->verdict, "some of the sender's records did not come");
-  if (!summary->recording && self->has_frames && !self->has_warned)
+  if (!summary->recording && self->has_frames && has_waited && !self->has_warned)
     GST_ELEMENT_WARNING (self, STREAM, FAILED,
         ("No record came from the sender, so nothing was checked."),
         ("Set \"manifest\", or link the records pad"));

@@ -229,6 +229,22 @@ assert_no_mismatch (GstBus *bus)
   }
 }
 
+GST_START_TEST (test_verifier_that_is_stopped_misses_records_only_once_they_are_due)
+{
+  const gboolean are_due = __i__;
+  g_autoptr (Bench) bench = bench_new (
+      are_due ? "treekeccakverify max-wait=1000000" : "treekeccakverify max-wait=60000000000");
+
+  push (bench->tracks[0], 10);
+  g_usleep (2 * G_TIME_SPAN_MILLISECOND);
+  gst_element_set_state (bench->filter, GST_STATE_READY);
+
+  g_autoptr (GstMessage) warning = gst_bus_pop_filtered (bench->bus, GST_MESSAGE_WARNING);
+  fail_unless_equals_int (warning != NULL, are_due);
+  gst_element_set_state (bench->filter, GST_STATE_PLAYING);
+}
+GST_END_TEST
+
 GST_START_TEST (test_call_stops_at_any_time_and_starts_again)
 {
   g_autoptr (GstElement) pipeline = gst_parse_launch (
@@ -284,6 +300,8 @@ filter_suite (void)
   tcase_add_test (cases, test_flush_is_an_error_that_loses_no_buffer);
   tcase_add_test (cases, test_track_that_falls_silent_gets_its_record);
   tcase_add_test (cases, test_event_that_comes_while_it_stops_is_no_error);
+  tcase_add_loop_test (
+      cases, test_verifier_that_is_stopped_misses_records_only_once_they_are_due, 0, 2);
   tcase_add_test (cases, test_call_stops_at_any_time_and_starts_again);
   return suite;
 }
