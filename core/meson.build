@@ -102,6 +102,7 @@ core_library = static_library(
   'verify/resync.c',
   'verify/selection.c',
   'verify/set-checker.c',
+  'verify/set-span.c',
   'verify/survey.c',
   'verify/survey-spans.c',
   'verify/timing.c',

@@ -3,6 +3,7 @@
 #include "manifest/membership.h"
 #include "manifest/names.h"
 #include "table-keys.h"
+#include "verify/set-span.h"
 #include "verify/verdict.h"
 
 #include <string.h>
@@ -23,10 +24,7 @@ typedef struct {
 
   TkReportFunction show;
   gpointer data;
-  /* In a partial check. */
-  GArray *holes; /* of TkSpan */
-  TkPeriod read;
-  gboolean has_rotated; /* a part since the last that was read */
+  TkSetSpan span; /* in a partial check */
 
   TkManifest *newer; /* the set's, once it has grown */
 } Inventory;
@@ -211,24 +209,6 @@ check_file (const Inventory *inventory, const TkPart *part, TkPartFinding *findi
 }
 
 static void
-note_time (Inventory *inventory, const GArray *checked)
-{
-  TkPeriod time = TK_NO_PERIOD;
-
-  for (guint i = 0; i < checked->len; i++)
-    tk_period_include (&time, g_array_index (checked, TkSpan, i).time);
-  if (time.start == TK_NO_TIME)
-    return;
-
-  const TkSpan hole = { TK_SPAN_ROTATED, TK_NO_SEGMENT, TK_NO_SEGMENT,
-    .time = { inventory->read.end, MAX (time.start, inventory->read.end) } };
-  if (inventory->has_rotated && inventory->read.start != TK_NO_TIME)
-    g_array_append_val (inventory->holes, hole);
-  inventory->has_rotated = FALSE;
-  tk_period_include (&inventory->read, time);
-}
-
-static void
 check_part (Inventory *inventory, TkPartFinding *finding)
 {
   const TkPart *part = tk_parts_find (inventory->set->parts, finding->index);
@@ -251,11 +231,11 @@ check_part (Inventory *inventory, TkPartFinding *finding)
     finding->content = report->content;
     finding->is_outside = report->partial && report->checked_segments == 0;
     if (report->partial)
-      note_time (inventory, report->checked);
+      tk_set_span_add (&inventory->span, report);
     if (!tk_part_is_passed_over (finding))
       inventory->show (report, inventory->data);
   }
-  inventory->has_rotated |= finding->state == TK_PART_ROTATED;
+  inventory->span.has_rotated |= finding->state == TK_PART_ROTATED;
 }
 
 /* Files may have changed places while their manifests stayed. @suspects are those that do not match
@@ -359,19 +339,6 @@ take_inventory (Inventory *inventory, const TkCandidates *candidates)
   add_unlisted (inventory);
 }
 
-static void
-note_span (TkReport *report, TkPeriod read)
-{
-  const TkSpan span = { TK_SPAN_CHECKED, TK_NO_SEGMENT, TK_NO_SEGMENT, .time = read };
-
-  report->partial = TRUE;
-  if (read.start != TK_NO_TIME)
-    g_array_append_val (report->checked, span);
-  else
-    g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
-        "No part of \"%s\" is there and known to lie in the span that was asked for", report->path);
-}
-
 TkReport *
 tk_checker_check_set (TkChecker *checker, const char *path, const TkCandidates *candidates,
     TkReportFunction show, gpointer data)
@@ -390,12 +357,12 @@ tk_checker_check_set (TkChecker *checker, const char *path, const TkCandidates *
   g_autoptr (GHashTable) members = g_hash_table_new (tk_int64_hash, g_int64_equal);
   g_autoptr (GHashTable) places = g_hash_table_new_full (tk_str_hash, g_str_equal, g_free, NULL);
   Inventory inventory = { checker, set, path, folder, report->parts, members, places, show, data,
-    report->not_covered, TK_NO_PERIOD };
+    TK_SET_SPAN_INIT (report) };
 
   take_inventory (&inventory, candidates);
   tk_manifest_free (inventory.newer);
   if (tk_checker_options (checker)->period)
-    note_span (report, inventory.read);
+    tk_set_span_finish (&inventory.span);
   tk_report_judge_set (report, TRUE, &tk_checker_options (checker)->evidence);
   return report;
 }

@@ -30,10 +30,10 @@ def name(index):
     return FOLDER / f"c{index}.mp4"
 
 
-def add_part(builder, index, names=COUNT, close=True, folder=FOLDER):
+def add_part(builder, index, names=COUNT, close=True, folder=FOLDER, step=2 * SEGMENT_US):
     part = builder.open(index, f"c{index % names}.mp4")
     for segment in range(2):
-        start = (2 * index + segment) * SEGMENT_US
+        start = index * step + segment * SEGMENT_US
         times = {"start_us": start, "end_us": start + SEGMENT_US}
         part.segment(noise(500, f"{builder.identity}{index}{segment}"), **times)
     if close:
@@ -420,6 +420,24 @@ def test_a_part_cannot_be_moved_out_of_a_span():
 def test_a_span_after_the_end_of_a_set():
     make_set()
     assert "No part of" in judge_set("unreadable", "--from", "30")["error"]
+
+
+@pytest.mark.parametrize(
+    ("step", "verdict"),
+    [(0, "unreadable"), (20_000, "unreadable"), (2 * SEGMENT_US - 100_000, "intact")],
+)
+def test_a_span_needs_times_that_run_on(step, verdict):
+    """Or else 0:03 to 0:06 would pass without the start of the second part being read."""
+    builder = SetBuilder()
+    for index in range(COUNT):
+        add_part(builder, index, step=step)
+    builder.seal()
+    store(builder)
+    span = ["--from", "3", "--to", "6"]
+    assert (judge_set(verdict, *span)["checked"] is None) == (verdict == "unreadable")
+    judge_set("intact")
+    flip(name(0), 999)
+    judge_set("modified", *span)
 
 
 def test_a_span_of_a_set_that_crashed_as_a_part_began():

@@ -52,6 +52,10 @@ def split(mode, options="", sink=(), location="c%d.mp4"):
     return f"splitmuxsink name=s location={location} max-size-time=250000000 {options} {how}"
 
 
+def muxed_by(mode, muxer):
+    return f"muxer-factory={muxer}" if mode == "async" else f"muxer={muxer}"
+
+
 def set_report(verdict, *arguments):
     done = treekeccak("verify", "--json", ".", *arguments)
     assert done.returncode == EXIT_STATUS[verdict], done
@@ -62,7 +66,7 @@ def set_report(verdict, *arguments):
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("muxer", ["mp4mux", "matroskamux", "mpegtsmux"])
 def test_each_part_verifies_alone_and_all_under_one_receipt(mode, muxer, backend):
-    options = f"muxer-factory={muxer}" if mode == "async" else f"muxer={muxer}"
+    options = muxed_by(mode, muxer)
     output = launch(f"{video(40)} {sound(40)} {split(mode, options, [f'backend={backend}'])}", "-m")
 
     (final,) = messages(output, "set")
@@ -213,14 +217,21 @@ def test_hls_sample():
 
 
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("muxer", ["mp4mux", "mpegtsmux"])
+@pytest.mark.parametrize("muxer", ["mp4mux", "matroskamux"])
 def test_a_span_of_time_runs_through_the_parts(mode, muxer):
-    options = f"muxer-factory={muxer}" if mode == "async" else f"muxer={muxer}"
-    launch(f"{video(40)} {split(mode, options)}")
+    launch(f"{video(40)} {split(mode, muxed_by(mode, muxer))}")
     (segment, *_) = [line for line in read_manifest("c2.mp4.tkm") if "start_us" in line]
     span = ["--from", segment["start_us"] / 1e6 + 0.05, "--to", segment["end_us"] / 1e6 - 0.05]
     verdicts = [part["verdict"] for part in set_report("intact", *span)["parts"]]
     assert verdicts == [None, None, "intact", None]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_span_of_transport_streams_is_asked_of_one_part(mode):
+    launch(f"{video(40)} {split(mode, muxed_by(mode, 'mpegtsmux'))}")
+    span = ["--from", "0.1", "--to", "0.3"]
+    assert "count their time anew" in set_report("unreadable", *span)["error"]
+    assert treekeccak("verify", "c2.mp4", *span).returncode == EXIT_STATUS["intact"]
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -1,0 +1,20 @@
+/* What a check of a span of time has covered of a set, whose parts it is shown in their order. */
+#pragma once
+
+#include "verify/report.h"
+
+typedef struct {
+  TkReport *report; /* the set's */
+  TkPeriod read;
+  TkPeriod previous;    /* all of the last part that has times */
+  gboolean has_rotated; /* a part since the last that was read */
+  gboolean restarts;    /* its time with a part, as mpegtsmux does */
+} TkSetSpan;
+
+#define TK_SET_SPAN_INIT(report) { report, TK_NO_PERIOD, TK_NO_PERIOD }
+
+/* @part is a partial report. */
+void tk_set_span_add (TkSetSpan *span, const TkReport *part);
+
+/* Gives the set's report the span that was read, or the error that says why there is none. */
+void tk_set_span_finish (const TkSetSpan *span);
