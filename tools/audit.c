@@ -43,12 +43,13 @@ audit_copies (const TkAudit *audit, const char *manifest, const GPtrArray *files
   return any;
 }
 
-/* A manifest that is named for frames goes with the media of its name among @files, if any. */
+/* A manifest that is named for frames goes with the media of its name among @files, if any. For
+ * others, @files may be NULL. */
 static void
 audit_manifest (TkAudit *audit, const char *manifest, const GPtrArray *files)
 {
   g_autofree char *path = tk_file_of_manifest (manifest);
-  const gboolean is_of_frames = g_str_has_suffix (manifest, TK_FRAMES_SUFFIX);
+  const gboolean is_of_frames = files && g_str_has_suffix (manifest, TK_FRAMES_SUFFIX);
   const gboolean has_copies = is_of_frames && audit_copies (audit, manifest, files);
 
   if (!is_of_frames || g_file_test (path, G_FILE_TEST_EXISTS))
@@ -230,7 +231,6 @@ audit_folder (TkAudit *audit, const char *folder)
 void
 tk_audit_path (TkAudit *audit, const char *path, const char *manifest)
 {
-
   if (manifest)
     audit_pair (audit, path, manifest);
   else if (g_file_test (path, G_FILE_TEST_IS_DIR))
