@@ -43,7 +43,8 @@ def test_a_key_with_nothing_to_keep(key):
 
 
 def test_a_verifier_without_records():
-    assert "nothing was checked" in launch(f"{CAMERA} ! treekeccakverify ! fakesink")
+    verifier = "treekeccakverify max-wait=100000000"
+    assert "nothing was checked" in launch(f"{CAMERA} ! {verifier} ! fakesink")
 
 
 def test_refused_caps_are_one_error():
