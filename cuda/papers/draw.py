@@ -65,7 +65,7 @@ def draw_lee(medians: Medians) -> Any:
         for number, axes in enumerate(column, 10):
             axes.set(title=f"Fig. {number}, {transfers}", yscale="log", ylabel="GB/s")
             axes.grid(alpha=0.3)
-            axes.legend(fontsize="small", loc="upper left")
+            axes.legend(fontsize="x-small", loc="lower right")
     return chart
 
 
