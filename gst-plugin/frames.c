@@ -1,7 +1,6 @@
 #include "frames.h"
 
 #include "frames/opaque.h"
-#include "manifest/formats.h"
 #include "times.h"
 
 #include <string.h>

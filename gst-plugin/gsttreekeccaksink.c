@@ -18,10 +18,9 @@
 #include "feed.h"
 #include "manifest/names.h"
 #include "messages.h"
+#include "opening.h"
 #include "output.h"
 #include "plugin.h"
-
-#include "opening.h"
 #include "split.h"
 
 struct _GstTreeKeccakSink {

@@ -48,14 +48,3 @@ tk_word_frames (const TkSpan *span)
       return NULL;
   }
 }
-
-char *
-tk_word_clip (const TkReport *report)
-{
-  const TkManifest *manifest = report->manifest;
-
-  return g_strdup_printf ("%s to %s of a recording that %s %s",
-      tk_text_time (report->clip.start).text, tk_text_time (report->clip.end).text,
-      manifest->sealed ? "ends at" : "is listed up to",
-      tk_text_time (tk_span_of_segments (manifest, 0, manifest->segments->len).time.end).text);
-}

@@ -5,6 +5,3 @@
 
 /* "2 frames are missing", to follow the place of @span; or NULL for a kind that a file has too. */
 char *tk_word_frames (const TkSpan *span);
-
-/* "0:02.0 to 0:04.0 of a recording that ends at 0:06.0" */
-char *tk_word_clip (const TkReport *report);

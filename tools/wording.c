@@ -1,7 +1,6 @@
 #include "wording.h"
 
 #include "text.h"
-#include "wording-frames.h"
 #include "wording-spans.h"
 
 #include <inttypes.h>
@@ -68,21 +67,29 @@ append_lack_of_seal (GString *text, const TkReport *report)
       g_string_append_printf (text, "%s is from before the seal; ", early[voucher]);
 }
 
+/* What an excerpt or a clip was taken from. */
+static void
+append_whole (GString *text, const TkManifest *manifest)
+{
+  const gint64 end = tk_span_of_segments (manifest, 0, manifest->segments->len).time.end;
+
+  if (end != TK_NO_TIME)
+    g_string_append_printf (text, " of a recording that %s %s",
+        manifest->sealed ? "ends at" : "is listed up to", tk_text_time (end).text);
+}
+
 char *
 tk_word_excerpt (const TkManifest *manifest)
 {
   const TkSpan held =
       tk_span_of_segments (manifest, manifest->excerpt.first, manifest->excerpt.last + 1);
-  const TkSpan whole = tk_span_of_segments (manifest, 0, manifest->segments->len);
   GString *text = g_string_new (NULL);
 
   tk_word_append_place (text, &held, "", "");
   if (manifest->excerpt.header > 1)
     g_string_append_printf (
         text, ", after the first %s,", tk_text_amount (manifest->excerpt.header, "segment").text);
-  if (whole.time.end != TK_NO_TIME)
-    g_string_append_printf (text, " of a recording that %s %s",
-        manifest->sealed ? "ends at" : "is listed up to", tk_text_time (whole.time.end).text);
+  append_whole (text, manifest);
   return g_string_free (text, FALSE);
 }
 
@@ -273,10 +280,10 @@ tk_word_summary (const TkReport *report)
   }
 
   if (report->is_clip && report->verdict != TK_VERDICT_MODIFIED) {
-    g_autofree char *span = tk_word_clip (report);
-
-    g_string_append_printf (
-        text, "%sa clip, %s: ", report->verdict == TK_VERDICT_INCOMPLETE ? "only " : "", span);
+    g_string_append (text, report->verdict == TK_VERDICT_INCOMPLETE ? "only a clip, " : "a clip, ");
+    tk_word_append_time (text, report->clip);
+    append_whole (text, report->manifest);
+    g_string_append (text, ": ");
   }
 
   if (report->inspected)

@@ -1,7 +1,5 @@
 #include "frames/opaque.h"
 
-#include "manifest/formats.h"
-
 #include "digest.h"
 
 #include <string.h>

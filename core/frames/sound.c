@@ -1,7 +1,6 @@
 #include "frames/sound.h"
 
 #include "frames/bits.h"
-#include "manifest/formats.h"
 
 #include <string.h>
 

@@ -81,9 +81,7 @@ open_parts (TkWriterParts *parts, const TkRecorderOptions *options, GError **err
           has_old_manifest ? TK_OUTPUT_CREATE_LATE : 0, error))
     return FALSE;
   /* A part's files are looked at once they are locked. */
-  return !options->keeps_old || options->set ||
-      (tk_output_check_empty (parts->file, error) &&
-          tk_output_check_empty (parts->manifest, error));
+  return options->set || tk_writer_parts_may_replace (parts, error);
 }
 
 TkRecorder *

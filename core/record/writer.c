@@ -51,14 +51,20 @@ sync_file (const TkWriter *writer, GError **error)
   return !writer->parts->file || tk_output_sync (writer->parts->file, error);
 }
 
+gboolean
+tk_writer_parts_may_replace (const TkWriterParts *parts, GError **error)
+{
+  return !parts->keeps_old ||
+      (tk_output_check_empty (parts->file, error) &&
+          tk_output_check_empty (parts->manifest, error));
+}
+
 static gboolean
 claim_late (const TkWriterParts *parts, GError **error)
 {
   return (!parts->set ||
              (tk_output_lock (parts->manifest, error) && tk_output_lock (parts->file, error))) &&
-      (!parts->keeps_old ||
-          (tk_output_check_empty (parts->file, error) &&
-              tk_output_check_empty (parts->manifest, error)));
+      tk_writer_parts_may_replace (parts, error);
 }
 
 /* An old manifest goes first, so that it is never seen beside a file that it does not describe.

@@ -19,6 +19,9 @@ typedef struct {
   TkListener listener;
 } TkWriterParts;
 
+/* Fails where the file or the manifest has content that must be kept. */
+gboolean tk_writer_parts_may_replace (const TkWriterParts *parts, GError **error);
+
 typedef struct _TkWriter TkWriter;
 
 TkWriter *tk_writer_new (const TkWriterParts *parts, GError **error);

@@ -1,9 +1,8 @@
 #include "verify/checker.h"
 
-#include "verify/resync.h"
-
 #include "manifest/names.h"
 #include "verify/container-check.h"
+#include "verify/resync.h"
 #include "verify/verdict.h"
 
 #include <string.h>

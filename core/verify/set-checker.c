@@ -208,6 +208,12 @@ check_file (const Inventory *inventory, const TkPart *part, TkPartFinding *findi
   return report;
 }
 
+static gboolean
+is_outside_span (const TkReport *report)
+{
+  return report->partial && report->checked_segments == 0;
+}
+
 static void
 check_part (Inventory *inventory, TkPartFinding *finding)
 {
@@ -229,7 +235,7 @@ check_part (Inventory *inventory, TkPartFinding *finding)
     report->within_set = finding->checked = TRUE;
     finding->verdict = report->verdict;
     finding->content = report->content;
-    finding->is_outside = report->partial && report->checked_segments == 0;
+    finding->is_outside = is_outside_span (report);
     if (report->partial)
       tk_set_span_add (&inventory->span, report);
     if (!tk_part_is_passed_over (finding))
@@ -255,8 +261,7 @@ trace_file (const Inventory *inventory, TkPartFinding *finding, const GPtrArray 
 
     g_autoptr (TkReport) report =
         tk_checker_check_part (inventory->checker, place->path, manifest, NULL);
-    if (report->content == TK_VERDICT_INTACT &&
-        (!report->partial || report->checked_segments > 0)) {
+    if (report->content == TK_VERDICT_INTACT && !is_outside_span (report)) {
       g_free (finding->found);
       finding->found = g_strdup (place->path);
       finding->state = TK_PART_MISPLACED;

@@ -2,13 +2,11 @@
 
 /* Parts overlap by a packet of sound, but none starts in the first half of the one before. */
 static void
-watch_for_restart (TkSetSpan *span, const GArray *segments)
+watch_for_restart (TkSetSpan *span, const TkManifest *manifest)
 {
   const TkPeriod previous = span->previous;
-  TkPeriod time = TK_NO_PERIOD;
+  const TkPeriod time = tk_span_of_segments (manifest, 0, manifest->segments->len).time;
 
-  for (guint i = 0; i < segments->len; i++)
-    tk_period_include (&time, g_array_index (segments, TkSegment, i).time);
   if (time.start == TK_NO_TIME)
     return;
   if (previous.start != TK_NO_TIME)
@@ -22,7 +20,7 @@ tk_set_span_add (TkSetSpan *span, const TkReport *part)
   TkPeriod time = TK_NO_PERIOD;
 
   if (part->manifest)
-    watch_for_restart (span, part->manifest->segments);
+    watch_for_restart (span, part->manifest);
   for (guint i = 0; i < part->checked->len; i++)
     tk_period_include (&time, g_array_index (part->checked, TkSpan, i).time);
   if (time.start == TK_NO_TIME)
