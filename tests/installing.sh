@@ -75,7 +75,7 @@ try() {
 
   expect "$prefix" 'pkg-config --variable=prefix treekeccak'
   expect '' 'cc ../program.c $(pkg-config --cflags --libs treekeccak)
-    diff <(./a.out) <(printf abc | treekeccak sum)'
+    diff <(printf abc | ./a.out) <(printf abc | treekeccak sum)'
 
   expect "$prefix/share/man/man1/treekeccak.1*" "$man -w treekeccak"
   expect '*--segment-size*' "$man treekeccak"
@@ -107,22 +107,7 @@ pipeline=${example%$'\n'*} verification=${example##*$'\n'}
 [[ $pipeline == gst-launch*'treekeccaksink location=consult.mp4'* && $verification == treekeccak* ]] ||
   fail "the README's example was not found"
 
-cat >"$scratch/program.c" <<'END'
-#include <stdio.h>
-#include <treekeccak.h>
-
-int main (void)
-{
-  guint8 digest[TK_DIGEST_SIZE];
-
-  if (!tk_hash (NULL, TK_BACKEND_AUTO, 0, "abc", 3, digest, NULL))
-    return 1;
-  for (int i = 0; i < TK_DIGEST_SIZE; i++)
-    printf ("%02x", digest[i]);
-  puts ("  -");
-  return 0;
-}
-END
+cp "$clone/tests/core/installed-sum.c" "$scratch/program.c"
 
 echo "Building the package, and with clang for a prefix."
 cuda=auto

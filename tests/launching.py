@@ -90,6 +90,12 @@ def may_be_missing(word):
     return is_named or (REQUIRE_GPU and re.fullmatch(r"\w+(enc|mux)|avenc_\w+", word))
 
 
+def need_elements(pipeline):
+    for name in filter(may_be_missing, pipeline.split()):
+        if not has_element(name):
+            pytest.skip(f"this GStreamer lacks {name}")
+
+
 def has_missed_its_error(hang):
     """gst-launch-1.0 1.26 and 1.28 wait for ever if one comes before their main loop runs."""
     printed = (hang.stdout or b"") + (hang.stderr or b"")
@@ -99,9 +105,7 @@ def has_missed_its_error(hang):
 
 
 def try_launch(pipeline, *flags, env=None):
-    for name in filter(may_be_missing, pipeline.split()):
-        if not has_element(name):
-            pytest.skip(f"this GStreamer lacks {name}")
+    need_elements(pipeline)
     try:
         return gst("launch", *flags, *pipeline.split(), env=env)
     except subprocess.TimeoutExpired as hang:
@@ -129,17 +133,10 @@ def beside_filesink(sink, location):
 
 
 class Running:
-    """A gst-launch-1.0 in the background, whose stdin the test holds."""
+    """A process in the background, and the file that it prints to."""
 
-    def __init__(self, arguments, output):
-        self.file = output
-        self.process = subprocess.Popen(
-            ["gst-launch-1.0", *arguments],
-            stdin=subprocess.PIPE,
-            stdout=output,
-            stderr=output,
-            env=os.environ | gstreamer_env(),
-        )
+    def __init__(self, process, output):
+        self.process, self.file = process, output
 
     @property
     def output(self):
@@ -163,13 +160,20 @@ class Running:
 
 @contextlib.contextmanager
 def running(pipeline, *flags):
-    with tempfile.TemporaryFile() as output:
-        launched = Running(["-m", *flags, *pipeline.split()], output)
-        with launched.process:
-            try:
-                yield launched
-            finally:
-                launched.process.kill()
+    with (
+        tempfile.TemporaryFile() as output,
+        subprocess.Popen(
+            ["gst-launch-1.0", "-m", *flags, *pipeline.split()],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            env=os.environ | gstreamer_env(),
+        ) as process,
+    ):
+        try:
+            yield Running(process, output)
+        finally:
+            process.kill()
 
 
 def messages(output, kind):

@@ -108,6 +108,19 @@ def need_program(name):
         pytest.skip(f"this host lacks {name}")
 
 
+def run_ffmpeg(line):
+    need_program("ffmpeg")
+    done = run(["ffmpeg", "-v", "error", *line.split()])
+    assert done.returncode == 0, done.stderr
+
+
+def listed_commands():
+    listing = treekeccak("--help").stdout.partition("Commands:\n")[2].partition("\n\n")[0]
+    found = [line.split()[0] for line in listing.splitlines()]
+    assert {"verify", "bench"} <= set(found)
+    return found
+
+
 def need_demuxer():
     if not (BUILD / "tools" / "demux" / "ffmpeg.so").exists():
         pytest.skip("this build has no FFmpeg")

@@ -14,6 +14,7 @@ from support import (
     flip,
     noise,
     run,
+    run_ffmpeg,
     save,
     save_set,
     sealed,
@@ -150,8 +151,7 @@ def test_set_and_a_recording_that_cannot_be_checked():
 
 
 def test_thumbnails_are_opt_in():
-    source = "-f lavfi -i testsrc=duration=2:size=320x240 -g 5 -f mpegts clip"
-    assert run(["ffmpeg", "-v", "error", *source.split()]).returncode == 0
+    run_ffmpeg("-f lavfi -i testsrc=duration=2:size=320x240 -g 5 -f mpegts clip")
     content, builder = Path("clip").read_bytes(), Builder()
     builder.segment(content, start_us=5_000_000, end_us=7_000_000)
     path = save(builder)

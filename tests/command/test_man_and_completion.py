@@ -9,15 +9,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import COMMAND, TESTS, TIMEOUT, command_on_path, run, treekeccak
+from support import COMMAND, TESTS, TIMEOUT, command_on_path, listed_commands, run, treekeccak
 
 DATA = TESTS.parent / "data"
-
-
-def commands():
-    found = re.findall(r"^  (\w+)  +[A-Z]", treekeccak("--help").stdout, re.MULTILINE)
-    assert {"verify", "bench"} <= set(found)
-    return found
 
 
 def option_lines(command):
@@ -44,7 +38,7 @@ def squeeze(text):
 
 def test_man_page_has_every_line_of_each_commands_help():
     sections = re.split(r"^   (?=treekeccak )", man_page(COMMAND), flags=re.MULTILINE)[1:]
-    for command, section in zip(commands(), sections, strict=True):
+    for command, section in zip(listed_commands(), sections, strict=True):
         for line in treekeccak(command, "--help").stdout.splitlines():
             if not re.search(r"^Usage:|Options:$|-h, --help", line):
                 assert squeeze(line) in squeeze(section)
@@ -101,11 +95,11 @@ def offers(keys):
 
 
 def test_completion_offers_every_command():
-    assert offers("") == set(commands())
+    assert offers("") == set(listed_commands())
 
 
 def test_completion_offers_every_option():
-    for command in commands():
+    for command in listed_commands():
         names = {re.search(r"--[\w-]+", line)[0] for line in option_lines(command)}
         assert offers(f"{command} -") == names
 

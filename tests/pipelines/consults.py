@@ -9,7 +9,7 @@ from pathlib import Path
 from launching import launch
 from reference.coded import NalUnits, opus_units
 from reference.containers import Frame
-from support import need_program, run, verify
+from support import need_program, run, run_ffmpeg, verify
 
 MANIFEST = "consult.frames.tkm"
 COPY = "-map 0 -c copy -strict -2"
@@ -54,8 +54,7 @@ def ffmpeg(line):
     # Newer releases ignore that tag, and have an option for the input instead.
     if "rotate=" in line and "display_rotation" in run(["ffmpeg", "-h", "full"]).stdout:
         line = re.sub(r"(.*)-metadata:s:v rotate=(\d+)", r"-display_rotation \2 \1", line)
-    done = run(["ffmpeg", "-v", "error", "-y", *line.split()])
-    assert done.returncode == 0, done.stderr
+    run_ffmpeg(f"-y {line}")
     return line.split()[-1]
 
 

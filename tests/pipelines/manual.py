@@ -25,7 +25,7 @@ NOT_RUN = {
     ],
     "tests/run.sh and tests/installing.sh build": [r"meson (setup|install) .*"],
     "it is what runs these tests": [r"tests/run\.sh"],
-    "test_installing.py runs it on the build that is there": [r"samples/demo\.sh"],
+    "test_script_samples.py runs it on the build that is there": [r"samples/demo\.sh"],
     "test_bench.py runs a shorter benchmark": [r"treekeccak bench", r"tools/bench/run\.py \S+ \S+"],
     "it measures a GPU": [
         r"treekeccak-papers reproduce --json > \S+",

@@ -8,17 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import pytest
-from launching import has_element, may_be_missing
-from support import (
-    TESTS,
-    TIMEOUT,
-    assert_clean,
-    command_on_path,
-    gstreamer_env,
-    need_program,
-    wait_until,
-)
+from launching import Running, need_elements
+from support import TESTS, command_on_path, gstreamer_env, need_program
 
 PYTHON = "/usr/bin/python3"
 PIPELINE = re.compile(r"gst-launch|hls\.py|witness\.py record")
@@ -40,20 +31,16 @@ def replace(line, stand_ins):
 
 
 def need_parts(line):
-    words = line.split()
-    for program in {"ffmpeg", "openssl"}.intersection(words):
+    for program in {"ffmpeg", "openssl"}.intersection(line.split()):
         need_program(program)
-    for element in filter(may_be_missing, words):
-        if not has_element(element):
-            pytest.skip(f"this GStreamer lacks {element}")
+    need_elements(line)
 
 
-class Typed:
-    """A command in the background."""
+class Typed(Running):
+    """A line of shell in the background."""
 
     def __init__(self, line, output):
-        self.line, self.file = line, output
-        self.process = subprocess.Popen(
+        process = subprocess.Popen(
             ["bash", "-o", "pipefail", "-c", line],
             env=environment(PIPELINE.search(line)),
             stdin=subprocess.DEVNULL,
@@ -61,20 +48,14 @@ class Typed:
             stderr=output,
             process_group=0,
         )
-
-    @property
-    def output(self):
-        return os.pread(self.file.fileno(), 1 << 24, 0).decode(errors="replace")
-
-    def wait_until(self, condition):
-        wait_until(condition, self.process, lambda: self.output)
+        super().__init__(process, output)
+        self.line = line
 
     def press_ctrl_c(self):
         os.killpg(self.process.pid, signal.SIGINT)
 
-    def finish(self, status=0):
-        assert_clean(self.process.wait(TIMEOUT), self.output)
-        assert self.process.returncode == status, f"{self.line}\n{self.output}"
+    def last_output(self, status=0):
+        assert self.finish() == status, f"{self.line}\n{self.output}"
         return self.output
 
 
@@ -105,7 +86,7 @@ def type_in(lines, stand_ins=None, *, status=0, live=False):
             if live and PIPELINE.search(line):
                 typed.wait_until(has_recorded)
                 typed.press_ctrl_c()
-            output = typed.finish(status if number == len(lines) else 0)
+            output = typed.last_output(status if number == len(lines) else 0)
     return output
 
 

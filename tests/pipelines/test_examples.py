@@ -165,7 +165,7 @@ def test_call_is_verified_as_it_plays(example):
         )
         receiver.wait_until(lambda: messages(receiver.output, "summary"))
         receiver.press_ctrl_c()
-        summary = messages(receiver.finish(), "summary")[0]
+        summary = messages(receiver.last_output(), "summary")[0]
     assert (summary["verdict"], summary["found"], summary["trusted"]) == ("intact", 30, "true")
 
 

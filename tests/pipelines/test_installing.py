@@ -1,23 +1,7 @@
 """What `meson install` puts in place."""
 
 from launching import gst
-from support import BUILD, gstreamer_env, run, tree_vectors
-
-PROGRAM = """
-#include <stdio.h>
-#include <treekeccak.h>
-
-int main (void)
-{
-  guint8 digest[TK_DIGEST_SIZE];
-
-  if (!tk_hash (NULL, TK_BACKEND_AUTO, 0, "", 1, digest, NULL))
-    return 1;
-  for (int i = 0; i < TK_DIGEST_SIZE; i++)
-    printf ("%02x", digest[i]);
-  return 0;
-}
-"""
+from support import BUILD, TESTS, gstreamer_env, run, tree_vectors
 
 
 def test_install_brings_the_plugin_the_command_and_the_library(tmp_path):
@@ -35,5 +19,5 @@ def test_install_brings_the_plugin_the_command_and_the_library(tmp_path):
 
     glib = run(["pkg-config", "--cflags", "glib-2.0"]).stdout.split()
     flags = [*glib, f"-I{header.parent}", library, f"-Wl,-rpath,{library.parent}"]
-    assert run(["cc", "-x", "c", "-", "-x", "none", *flags], stdin=PROGRAM.encode()).returncode == 0
-    assert run(["./a.out"], env=gstreamer_env()).stdout == digest
+    assert run(["cc", TESTS / "core" / "installed-sum.c", *flags]).returncode == 0
+    assert run(["./a.out"], stdin=b"\0", env=gstreamer_env()).stdout == f"{digest}  -\n"

@@ -6,7 +6,7 @@ import re
 import test_examples
 import test_recipes
 from manual import NOT_RUN, PAGES, ROOT, Example, blocks, examples, spans
-from support import treekeccak
+from support import listed_commands, treekeccak
 
 SCRIPT = re.compile(r"(?:tests|tools|samples|packaging|cuda|\.ci)/\S*(?:\.sh|\.py|/run)(?!\S)")
 
@@ -49,10 +49,7 @@ def test_scripts_that_are_called_can_be_run():
 
 
 def test_commands_and_flags_within_sentences_exist():
-    listed = treekeccak("--help").stdout.partition("Commands:\n")[2].partition("\n\n")[0]
-    helps = {
-        name: treekeccak(name, "--help").stdout for name in re.findall(r"(?m)^ +(\w+)", listed)
-    }
+    helps = {name: treekeccak(name, "--help").stdout for name in listed_commands()}
     call = re.compile(rf"(?:treekeccak (\w+)|({'|'.join(helps)}) )(.*)")
     mentions = [found for page in PAGES for found in map(call.fullmatch, spans(page)) if found]
     assert mentions

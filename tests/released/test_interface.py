@@ -4,7 +4,17 @@ import re
 from pathlib import Path
 
 from promises import HERE, promised
-from support import BUILD, TESTS, gstreamer_env, run, save, sealed, treekeccak, verify
+from support import (
+    BUILD,
+    TESTS,
+    gstreamer_env,
+    listed_commands,
+    run,
+    save,
+    sealed,
+    treekeccak,
+    verify,
+)
 
 
 def symbols():
@@ -27,8 +37,7 @@ def printed_by(script):
 
 
 def flags():
-    listed = treekeccak("--help").stdout.partition("Commands:\n")[2].partition("\n\n")[0]
-    for command in (line.split()[0] for line in listed.splitlines()):
+    for command in listed_commands():
         yield f"command {command}"
         text = treekeccak(command, "--help").stdout.partition("Application Options:")[2]
         for flag in re.findall(r"(?m)^  ((?:-\w, )?--[\w-]+=?)", text):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from command.authority import Authority
 from promises import HERE, promised
-from support import NO_GPU, json_lines, need_demuxer, need_program, run, treekeccak
+from support import NO_GPU, json_lines, need_demuxer, need_program, run_ffmpeg, treekeccak
 
 TYPES = {
     str: "string",
@@ -45,12 +45,6 @@ def printed(command, *calls):
     return {f"json {command} {path} {kind}" for path, kind in found}
 
 
-def ffmpeg(line):
-    need_program("ffmpeg")
-    done = run(["ffmpeg", "-v", "error", *line.split()])
-    assert done.returncode == 0, done.stderr
-
-
 @pytest.fixture
 def calls():
     """For both `verify` and `inspect`."""
@@ -86,10 +80,10 @@ def edited_files():
 
 
 def edited_frames():
-    ffmpeg("-i call.mkv -map 0 -c copy -t 0.33 call.clip.mkv")
-    ffmpeg("-i call.mkv -map 0 -c copy -bsf:a noise=drop=eq(n\\,20) call.less.mkv")
-    ffmpeg("-i call.mkv -map 0 -map 0:a -c copy call.more.mkv")
-    ffmpeg("-f lavfi -i sine=d=3 -af aselect=not(between(t\\,1\\,2)) -c:a pcm_s16le gap.mkv")
+    run_ffmpeg("-i call.mkv -map 0 -c copy -t 0.33 call.clip.mkv")
+    run_ffmpeg("-i call.mkv -map 0 -c copy -bsf:a noise=drop=eq(n\\,20) call.less.mkv")
+    run_ffmpeg("-i call.mkv -map 0 -map 0:a -c copy call.more.mkv")
+    run_ffmpeg("-f lavfi -i sine=d=3 -af aselect=not(between(t\\,1\\,2)) -c:a pcm_s16le gap.mkv")
     assert treekeccak("seal", "--frames", "gap.mkv").returncode == 0
     against = ["--manifest", "call.frames.tkm"]
     return [["gap.mkv"], *([f"call.{edit}.mkv", *against] for edit in ("clip", "less", "more"))]
