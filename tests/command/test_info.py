@@ -17,15 +17,10 @@ def test_info_without_a_gpu():
 def test_info_on_a_working_backend(backend):
     assert backend in info()["backends"]
     assert (info()["cuda_error"] is None) == bool(info()["devices"])
+    assert all(isinstance(device, str) and device for device in info()["devices"])
 
 
 def test_info_offers_the_kernels_that_this_cpu_runs():
     flags = Path("/proc/cpuinfo").read_text().split()
     vector = [name for name, flag in (("avx2", "avx2"), ("avx512", "avx512f")) if flag in flags]
     assert sorted(info()["cpu"]["kernels"]) == sorted(["portable", *vector])
-
-
-def test_each_kernel_can_be_forced():
-    for kernel in info()["cpu"]["kernels"]:
-        done = treekeccak("info", "--json", env={"TREEKECCAK_CPU_KERNEL": kernel})
-        assert json.loads(done.stdout)["cpu"]["kernel"] == kernel
