@@ -11,6 +11,7 @@
 #define FRAME_SIZE 1000000
 #define FRAMES 40
 #define SKIPPED 77
+#define GAP_FIELD "gpu-message treekeccaksink treekeccak-gap "
 
 /* A kernel that reads a stray address ends all work in the process's context, the sink's too. */
 static void
@@ -24,6 +25,29 @@ break_gpu (void)
   g_autoptr (TkBackend) backend =
       tk_backend_new (&shape, &(TkBackendOptions){ TK_BACKEND_CUDA }, NULL);
   fail_if (tk_backend_hash (backend, &stray, 1, NULL));
+}
+
+/* No test without a GPU sees this message, so it is held to the released list here. */
+static void
+assert_gap_is_as_promised (const GstStructure *gap)
+{
+  g_autofree char *path =
+      g_build_filename (g_getenv ("G_TEST_SRCDIR"), "released", "interface.txt", NULL);
+  g_autofree char *list = NULL;
+  int promised = 0;
+
+  fail_unless (g_file_get_contents (path, &list, NULL, NULL));
+  g_auto (GStrv) lines = g_strsplit (list, "\n", -1);
+  for (char **line = lines; *line; line++) {
+    if (!g_str_has_prefix (*line, GAP_FIELD))
+      continue;
+
+    g_auto (GStrv) field = g_strsplit (*line + strlen (GAP_FIELD), " ", 2);
+    fail_unless (
+        gst_structure_has_field_typed (gap, field[0], g_type_from_name (field[1])), "%s", *line);
+    promised++;
+  }
+  fail_unless_equals_int (gst_structure_n_fields (gap), promised);
 }
 
 /* Returns the number of messages named @name. */
@@ -66,6 +90,8 @@ record_through_failure (Rig *rig, const char *caps, GstBufferPool **pool, const 
     fail_if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR);
     warnings += GST_MESSAGE_TYPE (message) == GST_MESSAGE_WARNING;
     named += gst_message_has_name (message, name);
+    if (gst_message_has_name (message, "treekeccak-gap"))
+      assert_gap_is_as_promised (gst_message_get_structure (message));
   }
   fail_unless_equals_int (warnings, 1);
   g_object_get (rig->sink, "stats", &stats, NULL);

@@ -61,7 +61,7 @@ def test_elements():
 
 
 def test_what_running_elements_tell():
-    """treekeccak-gap is not among these, since it takes a GPU that fails."""
+    """treekeccak-gap takes a GPU that fails, so test-gpu-failure.c has that one."""
     assert treekeccak("keygen", "clinic").returncode == 0
     kinds = "message", "posted-tag", "sent-tag", "meta", "caps", "stats"
     assert printed_by("bus.py") == promised(*kinds)
