@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#define TS_PACKET_SIZE 188
 #define FLV_TAG_OVERHEAD 15
+#define FLV_H264 7
 
 static gboolean
 has_at (const TkWrite *write, gsize offset, const char *bytes)
@@ -94,27 +94,20 @@ classify_mp4 (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *wri
                                                                                     : TK_ROLE_MEDIA;
 }
 
-/* Whether a packet that starts a unit holds a table, and not a PES packet. */
-static gboolean
-is_ts_table (const guint8 *packet)
-{
-  const gsize payload = packet[3] & 0x20 ? 5 + (gsize) packet[4] : 4;
-
-  return packet[0] == 0x47 && (packet[1] & 0x40) && payload + 3 <= TS_PACKET_SIZE &&
-      read_big_endian (packet + payload, 3) != 1;
-}
-
 static TkRole
 classify_ts (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *write)
 {
-  /* M2TS has four bytes in front of each packet. */
-  const gboolean one_packet = write->size == TS_PACKET_SIZE || write->size == TS_PACKET_SIZE + 4;
+  const GstTreeKeccakTransportPackets packets = gst_tree_keccak_transport_stream_read (
+      &container->transport_stream, write->data, write->size);
 
-  if (write->time.start == TK_NO_TIME ||
-      (!container->past_header && one_packet &&
-          is_ts_table (write->data + write->size - TS_PACKET_SIZE)))
+  if (write->time.start == TK_NO_TIME || (!container->past_header && packets.is_table))
     return TK_ROLE_OTHER;
-  return is_delta (buffer) ? TK_ROLE_MEDIA : TK_ROLE_ENTRY;
+  write->time.end = MAX (write->time.end, write->time.start + packets.reach);
+
+  const gboolean is_entry = packets.is_one_packet || !container->transport_stream.has_video
+      ? !is_delta (buffer)
+      : packets.starts_keyframe;
+  return is_entry ? TK_ROLE_ENTRY : TK_ROLE_MEDIA;
 }
 
 static TkRole
@@ -132,7 +125,10 @@ classify_flv (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *wri
     return TK_ROLE_OTHER;
 
   const gint64 milliseconds = (gint64) tag[7] << 24 | read_big_endian (tag + 4, 3);
-  write->time = (TkPeriod){ 1000 * milliseconds, 1000 * milliseconds };
+  const gboolean is_shown_later = is_video && (tag[11] & 15) == FLV_H264 && tag[13] < 0x80;
+  const gint64 delay = is_shown_later ? read_big_endian (tag + 13, 3) : 0;
+
+  write->time = (TkPeriod){ 1000 * milliseconds, 1000 * (milliseconds + delay + 1) };
   return (is_video ? tag[11] >> 4 == 1 : !container->has_video) ? TK_ROLE_ENTRY : TK_ROLE_MEDIA;
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "record/recorder.h"
+#include "transport-stream.h"
 
 #include <gst/gst.h>
 
@@ -16,6 +17,8 @@ struct _GstTreeKeccakContainer {
   TkRole (*classify) (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *write);
   gboolean past_header;
   gboolean has_video;
+
+  GstTreeKeccakTransportStream transport_stream;
 
   /* AVI */
   gboolean in_video_chunk;

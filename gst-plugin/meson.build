@@ -20,6 +20,7 @@ plugin = shared_library(
   'settings.c',
   'split.c',
   'times.c',
+  'transport-stream.c',
   'verdicts.c',
   'verify-settings.c',
   'video-layout.c',

@@ -2,7 +2,7 @@
 fuzz_targets = {
   'call': [[], []],
   'canon': [[], []],
-  'container': [files('../../gst-plugin/container.c'), gst_deps],
+  'container': [files('../../gst-plugin/container.c', '../../gst-plugin/transport-stream.c'), gst_deps],
   'manifest': [[], []],
   'sum-list': [files('../../tools/sum-list.c'), []],
   'text': [files('../../tools/escape.c', '../../tools/json-lines.c', '../../tools/text.c'), []],

@@ -4,7 +4,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from launching import FRAME_RATE, SECOND, SECONDS, SETUPS, launch, video_packets
+from launching import FRAME_RATE, SECOND, SECONDS, SETUPS, Setup, launch, video_packets
 from support import flip, judge, read_manifest, treekeccak, verify
 
 FILE = Path("recording")
@@ -13,6 +13,7 @@ FRAME_US = 1_000_000 // FRAME_RATE + 1
 # Matroska rounds times to the millisecond, and Opus starts 6.5 ms early.
 ROUNDING_US = 7500
 TIMED = ["mkv", "mkv-streamable", "webm", "mp4", "mov", "mp4-fragmented", "mp4-robust", "ts"]
+ALIGNED_TS = ["mpegtsmux alignment=7", "mpegtsmux m2ts-mode=true"]
 
 
 def record(name, properties="", **encoder):
@@ -82,6 +83,31 @@ def test_times_hold_every_picture_of_the_segment(name, options):
     assert timed[0]["start_us"] <= slack
     assert abs(timed[-1]["end_us"] - SECONDS * 1_000_000) <= slack + FRAME_US
     assert all(each["end_us"] - each["start_us"] <= 3_100_000 for each in timed)
+
+
+@pytest.mark.parametrize("muxer", ["mpegtsmux", *ALIGNED_TS, "flvmux"])
+def test_a_span_takes_in_pictures_that_are_shown_long_after_their_decoding(muxer):
+    launch(
+        "videotestsrc num-buffers=30 ! video/x-raw,format=I420,framerate=5/1 ! "
+        "x264enc key-int-max=10 b-adapt=false bframes=3 option-string=scenecut=0 ! h264parse ! "
+        f"{muxer} ! treekeccaksink location={FILE}"
+    )
+    segments = read_manifest(f"{FILE}.tkm", "segment")
+    for segment, pictures in zip(segments, pictures_by_segment(segments), strict=True):
+        for picture in pictures:
+            assert segment["start_us"] <= picture.time_us < segment["end_us"]
+    flip(FILE, next(each for each in video_packets(FILE) if each.time_us == 3_800_000).offset + 20)
+    assert verify(FILE, "--from", "3.8", "--to", "5")["verdict"] == "modified"
+    assert verify(FILE, "--from", "4.5")["verdict"] == "intact"
+
+
+@pytest.mark.parametrize("muxer", ALIGNED_TS)
+def test_buffers_of_several_packets_are_cut_where_a_keyframe_begins(muxer):
+    launch(Setup(muxer, False).pipeline(f"treekeccaksink location={FILE}", gop=45))
+    segments = read_manifest(f"{FILE}.tkm", "segment")
+    assert [segment.get("entry") for segment in segments] == [True] * 3
+    for segment, pictures in zip(segments, pictures_by_segment(segments), strict=True):
+        assert any(each.is_key for each in pictures if each.offset - segment["offset"] < 32 * 192)
 
 
 @pytest.mark.parametrize("name", ["mkv", "mp4", "ts"])
