@@ -35,7 +35,7 @@ typedef enum {
   TK_SPAN_UNREADABLE, /* an I/O error */
   TK_SPAN_LOST,       /* with a GPU that failed */
   TK_SPAN_OMITTED,    /* from an excerpt or a clip */
-  TK_SPAN_ROTATED,    /* out of a set, between parts that a partial check has read */
+  TK_SPAN_ROTATED,    /* out of a set, within the span of a partial check */
   TK_SPAN_UNSTORED,   /* frames that were listed just before the recorder stopped */
   TK_SPAN_UNPROVED,   /* found, but by no hash that counts */
   TK_SPAN_UNTURNED,   /* the container does not have their orientation */

@@ -362,11 +362,11 @@ tk_checker_check_set (TkChecker *checker, const char *path, const TkCandidates *
   g_autoptr (GHashTable) members = g_hash_table_new (tk_int64_hash, g_int64_equal);
   g_autoptr (GHashTable) places = g_hash_table_new_full (tk_str_hash, g_str_equal, g_free, NULL);
   Inventory inventory = { checker, set, path, folder, report->parts, members, places, show, data,
-    TK_SET_SPAN_INIT (report) };
+    TK_SET_SPAN_INIT (report, tk_checker_options (checker)->period) };
 
   take_inventory (&inventory, candidates);
   tk_manifest_free (inventory.newer);
-  if (tk_checker_options (checker)->period)
+  if (inventory.span.asked)
     tk_set_span_finish (&inventory.span);
   tk_report_judge_set (report, TRUE, &tk_checker_options (checker)->evidence);
   return report;

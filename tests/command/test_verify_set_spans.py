@@ -74,16 +74,41 @@ def test_a_span_of_a_set_that_crashed_as_a_part_began():
     assert judge_set("incomplete", *SPAN)["error"] is None
 
 
-def test_a_span_names_what_was_rotated_out_of_it():
+def make_ring(names=2, keeps_first=False, **options):
     builder = SetBuilder()
-    add_part(builder, 0, names=2)
-    for path in (name(0), manifest_of(name(0))):
-        path.rename(path.with_name(f"kept-{path.name}"))
-    for index in range(1, COUNT):
-        add_part(builder, index, names=2)
+    for index in range(COUNT):
+        add_part(builder, index, names=names, **options)
+        for path in (name(0), manifest_of(name(0))) if keeps_first and index == 0 else ():
+            path.rename(path.with_name(f"kept-{path.name}"))
     builder.seal()
     store(builder)
 
+
+@pytest.mark.parametrize(
+    ("keeps_first", "span", "verdict", "holes"),
+    [
+        (False, "--to 13", "incomplete", [(0, 12)]),
+        (False, "--from 11 --to 13", "incomplete", [(11, 12)]),
+        (False, "--from 12", "intact", []),
+        (False, "--from 1 --to 2", "unreadable", [(1, 2)]),
+        (True, "--from 1 --to 5", "incomplete", [(4, 5)]),
+        (True, "--from 5 --to 13", "incomplete", [(5, 12)]),
+        (True, "--to 4", "intact", []),
+    ],
+)
+def test_a_span_that_begins_or_ends_in_what_was_rotated_out(keeps_first, span, verdict, holes):
+    make_ring(keeps_first=keeps_first)
+    found = judge_set(verdict, *span.split())["not_covered"]
+    assert [(each["start_us"] / 1e6, each["end_us"] / 1e6) for each in found] == holes
+
+
+def test_the_last_part_of_a_ring_does_not_pass_for_the_first():
+    make_ring(names=1, step=0)
+    assert "count their time anew" in judge_set("unreadable", "--to", "2")["error"]
+
+
+def test_a_span_names_what_was_rotated_out_of_it():
+    make_ring(keeps_first=True)
     (hole,) = judge_set("incomplete", "--from", "1")["not_covered"]
     assert (hole["kind"], hole["start_us"], hole["end_us"]) == ("rotated", 4_000_000, 12_000_000)
     assert "0:04.0 to 0:12.0 was rotated out;" in treekeccak("verify", FOLDER, "--from", "1").stdout
