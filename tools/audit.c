@@ -165,6 +165,21 @@ audit_sets (
   return sets->len;
 }
 
+/* An excerpt of a part is handed on without the set. But one that leaves nothing out is intact,
+ * and so would let any part be passed off as one. */
+static gboolean
+stands_alone (const TkAudit *audit, const char *path)
+{
+  g_autoptr (TkManifest) manifest = tk_checker_load (audit->checker, path, NULL);
+
+  if (!manifest || !manifest->is_excerpt)
+    return FALSE;
+  for (guint i = 0; i < manifest->segments->len; i++)
+    if (!tk_manifest_holds (manifest, i))
+      return TRUE;
+  return tk_checker_options (audit->checker)->takes_excerpts;
+}
+
 /* Deleting a set's manifest along with its last part must not get the rest past the check. */
 static void
 audit_candidate (TkAudit *audit, const TkCandidate *candidate, const char *folder,
@@ -176,13 +191,16 @@ audit_candidate (TkAudit *audit, const TkCandidate *candidate, const char *folde
   if (candidate->claimed)
     return;
   audit_manifest (audit, manifest, files);
-  if (*set && checks_sets (audit) && g_hash_table_add (seen, g_strdup (set)))
-    show_trouble (folder,
-        g_error_new (TK_ERROR, TK_ERROR_READ,
-            "\"%s\" is a part of the set %s, which has no usable manifest (*" TK_SET_SUFFIX
-            ") in \"%s\", so missing parts would go unnoticed",
-            candidate->path, set, folder),
-        audit);
+  if (!*set || !checks_sets (audit) || g_hash_table_contains (seen, set) ||
+      stands_alone (audit, manifest))
+    return;
+  g_hash_table_add (seen, g_strdup (set));
+  show_trouble (folder,
+      g_error_new (TK_ERROR, TK_ERROR_READ,
+          "\"%s\" is a part of the set %s, which has no usable manifest (*" TK_SET_SUFFIX
+          ") in \"%s\", so missing parts would go unnoticed",
+          candidate->path, set, folder),
+      audit);
 }
 
 /* Deleting a manifest must not get a recording past the check, and a note beside the recordings

@@ -62,6 +62,18 @@ list_parts (Inventory *inventory)
   }
 }
 
+/* An excerpt has the header of its part, and is by default written beside it. */
+static gboolean
+is_excerpt_elsewhere (const Inventory *inventory, const TkCandidate *member)
+{
+  if (find_place (inventory, member->path))
+    return FALSE;
+
+  g_autofree char *path = tk_manifest_of_file (member->path);
+  g_autoptr (TkManifest) manifest = tk_checker_load (inventory->checker, path, NULL);
+  return manifest && manifest->is_excerpt;
+}
+
 /* The set's report tells of whatever lies in a listed place. But another recording there is left
  * to be checked as well, like a second copy of a part. */
 static void
@@ -72,7 +84,9 @@ claim_candidates (Inventory *inventory, const TkCandidates *candidates)
   for (guint i = 0; members && i < members->len; i++) {
     TkCandidate *member = members->pdata[i];
 
-    if (!member->claimed && !g_hash_table_contains (inventory->members, &member->membership.index))
+    if (!member->claimed &&
+        !g_hash_table_contains (inventory->members, &member->membership.index) &&
+        !is_excerpt_elsewhere (inventory, member))
       g_hash_table_insert (inventory->members, &member->membership.index, member);
   }
 

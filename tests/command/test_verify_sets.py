@@ -120,14 +120,37 @@ def test_part_cut_back_to_look_like_a_crash():
     assert oddities(judge_set("modified")) == {4: "resealed"}
 
 
+def save_excerpt(index, path, segments=1):
+    part = add_part(SetBuilder(), index, folder=Path("whole"))
+    part.add({"type": "excerpt", "critical": True, "header": 0, "first": 0, "last": segments - 1})
+    part.content = part.content[: 500 * segments]
+    save(part, path)
+
+
 @pytest.mark.parametrize("options", [[], ["--excerpt"]], ids=str)
 def test_part_cut_down_to_an_excerpt(options):
     make_set()
-    part = add_part(SetBuilder(), 2)
-    part.add({"type": "excerpt", "critical": True, "header": 0, "first": 0, "last": 0})
-    part.content = part.content[:500]
-    save(part, name(2))
+    save_excerpt(2, name(2))
     assert oddities(judge_set("modified", *options)) == {2: "resealed"}
+
+
+@pytest.mark.parametrize("segments", [1, 2])
+def test_an_excerpt_is_not_taken_for_its_part(segments):
+    make_set(names=3)
+    save_excerpt(0, FOLDER / "a.mp4", segments)
+    save_excerpt(2, FOLDER / "b.mp4", segments)
+    move(name(2), FOLDER / "renamed.mp4")
+    assert oddities(judge_set("intact", "--excerpt")) == {0: "rotated", 1: "rotated", 2: "renamed"}
+    assert sum(each["excerpt"] is not None for each in audit("intact", "--excerpt")) == 2
+    remove(FOLDER / "renamed.mp4")
+    assert oddities(judge_set("modified", "--excerpt"))[2] == "missing"
+
+
+@pytest.mark.parametrize(("segments", "verdict"), [(1, "incomplete"), (2, "unreadable")])
+def test_an_excerpt_needs_no_set_unless_it_passes_for_the_whole_part(segments, verdict):
+    save_excerpt(1, FOLDER / "a.mp4", segments)
+    audit("intact", "--excerpt")
+    audit(verdict)
 
 
 def test_damage_within_a_part():
