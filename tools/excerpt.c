@@ -95,8 +95,11 @@ print_result (const Order *order, const TkReport *report)
 {
   g_autofree char *name = tk_escape (order->target), *span = tk_word_excerpt (report->manifest);
   g_autofree char *quoted = tk_escape_for_shell (order->target);
+  g_autofree char *clock = tk_word_clock (report->manifest);
 
   printf ("%s: EXCERPT  %s, in %s\n", name, span, tk_text_amount (report->file_size, "byte").text);
+  if (clock)
+    printf ("  %-12s %s\n", "note", clock);
   printf ("  %-12s %s" TK_MANIFEST_SUFFIX ", which must go with it\n", "proof", name);
   printf ("  %-12s treekeccak verify --excerpt --expect %s %s\n", "check it by",
       tk_digest_hex (&report->manifest->receipt).text, quoted);

@@ -7,6 +7,7 @@
 #include "html/thumbnail.h"
 #include "print-report.h"
 #include "progress.h"
+#include "wording.h"
 
 typedef struct {
   gboolean json;
@@ -14,11 +15,24 @@ typedef struct {
   TkVerdict verdict;
 } Run;
 
+/* The clock matters to whoever names a time, or is told one to look at. */
+static void
+note_clock (const TkReport *report)
+{
+  g_autofree char *clock = report->manifest && (report->partial || report->damaged->len > 0)
+      ? tk_word_clock (report->manifest)
+      : NULL;
+
+  if (clock)
+    tk_remarks_add (&report->manifest->notes, "%s", clock);
+}
+
 static void
 show (const TkReport *report, gpointer data)
 {
   Run *run = data;
 
+  note_clock (report);
   tk_report_print (report, run->json);
   if (run->page)
     tk_page_add (run->page, report);

@@ -163,6 +163,18 @@ append_sound (GString *text, const TkReport *report)
 }
 
 char *
+tk_word_clock (const TkManifest *manifest)
+{
+  const gint64 start = tk_span_of_segments (manifest, 0, manifest->segments->len).time.start;
+
+  if (start == TK_NO_TIME || start < G_TIME_SPAN_SECOND / 10)
+    return NULL;
+  return g_strdup_printf ("times here are the recorder's, by which the recording starts at %s; a "
+                          "player may show that as 0:00.0",
+      tk_text_time (start).text);
+}
+
+char *
 tk_word_part (const TkPartFinding *part)
 {
   static const char *const states[] = {

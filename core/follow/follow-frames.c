@@ -189,6 +189,7 @@ pair_strays (TkFollower *follower, TkPlace end)
       tk_follower_close (follower);
       continue;
     }
+    tk_period_include (&follower->outcome.altered_time, strays->time);
     set_next (follower, TK_FRAME_ALTERED);
     strays->frames = MIN (strays->frames, strays->units - 1);
     if (--strays->units == 0)

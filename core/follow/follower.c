@@ -18,7 +18,7 @@ tk_follower_new (TkListing *listing, TkComparer *comparer, const TkFollowOptions
   follower->comparer = comparer;
   follower->options = *options;
   follower->held = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_arrival_unref);
-  follower->outcome.shown = follower->strays.time = TK_NO_PERIOD;
+  follower->outcome.shown = follower->outcome.altered_time = follower->strays.time = TK_NO_PERIOD;
   follower->first_shown = follower->last_stray_time = TK_NO_TIME;
   return follower;
 }
@@ -238,7 +238,9 @@ tk_follower_close (TkFollower *follower)
   if (!tk_comparer_failure (follower->comparer))
     follower->options.judged (outcome, follower->options.data);
 
-  *outcome = (TkOutcome){ .number = outcome->number + 1, .shown = TK_NO_PERIOD };
+  *outcome = (TkOutcome){
+    .number = outcome->number + 1, .shown = TK_NO_PERIOD, .altered_time = TK_NO_PERIOD
+  };
   follower->next = 0;
   follower->tried = FALSE;
   g_ptr_array_set_size (follower->held, 0);

@@ -36,6 +36,7 @@ typedef struct {
   /* How much later than listed the frames are. */
   gboolean has_shift;
   gint64 least_shift, most_shift;
+  TkPeriod altered_time; /* takes in those that are altered, by the container's clock */
 } TkOutcome;
 
 /* Frames that no known record is for. */

@@ -199,7 +199,7 @@ tk_checker_check (TkChecker *checker, const char *path, const char *manifest_pat
   TkReport *report = tk_report_new (path, manifest_path);
   g_autoptr (TkInput) input = tk_input_open (path, &report->error);
   g_autoptr (GError) unable = NULL;
-  TkFindings findings = { NULL, NULL };
+  TkFindings findings = { NULL };
 
   report->partial = checker->options.period || checker->options.indices;
   report->manifest = input ? tk_checker_load (checker, manifest_path, &report->error) : NULL;
@@ -217,6 +217,7 @@ tk_checker_check (TkChecker *checker, const char *path, const char *manifest_pat
   if (may_be_shifted (report, findings.states))
     tk_resync (report->manifest, input, checker->backend, &findings);
 
+  findings.with_end = tk_check_options_pass_end (&checker->options, report->manifest);
   tk_report_judge (report, &findings, &checker->options.evidence);
   g_free (findings.states);
   g_free (findings.shifts);

@@ -21,8 +21,9 @@ typedef enum {
 
 /* For each listed segment. */
 typedef struct {
-  guint8 *states; /* of TkSegmentState; NULL where the file was not compared */
-  gint64 *shifts; /* how much later than listed it lies; NULL unless that was looked into */
+  guint8 *states;    /* of TkSegmentState; NULL where the file was not compared */
+  gint64 *shifts;    /* how much later than listed it lies; NULL unless that was looked into */
+  gboolean with_end; /* bytes after the last segment count */
 } TkFindings;
 
 static inline gboolean

@@ -32,6 +32,18 @@ tk_check_options_want (const TkCheckOptions *options, const TkSegment *segment)
   return !options->period || tk_period_overlaps (segment->time, *options->period);
 }
 
+gboolean
+tk_check_options_pass_end (const TkCheckOptions *options, const TkManifest *manifest)
+{
+  const TkPeriod *period = options->period;
+  const TkPeriod time = tk_span_of_segments (manifest, 0, manifest->segments->len).time;
+
+  if (options->indices && options->indices[1] != TK_NO_SEGMENT)
+    return FALSE;
+  return !period || time.start == TK_NO_TIME ||
+      (tk_period_overlaps (time, *period) && period->end > time.end);
+}
+
 /* An excerpt must pass for the span that it was made for. */
 static void
 excuse_overhangs (const TkManifest *manifest, TkPeriod period, guint *first, guint *end)

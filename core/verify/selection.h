@@ -18,6 +18,9 @@ typedef struct {
 
 gboolean tk_check_options_want (const TkCheckOptions *options, const TkSegment *segment);
 
+/* Whether what was asked for goes on past the last segment, and so takes in what follows that. */
+gboolean tk_check_options_pass_end (const TkCheckOptions *options, const TkManifest *manifest);
+
 /* A TkSegmentState for each listed segment, which is skipped or wanted. Fails where a part is asked
  * for that the manifest does not have. */
 guint8 *tk_select_segments (

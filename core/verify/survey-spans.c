@@ -1,5 +1,6 @@
 #include "verify/survey-spans.h"
 
+#include "record/cuts.h"
 #include "verify/clip.h"
 #include "verify/timing.h"
 
@@ -72,10 +73,8 @@ judge_ends (Judge *judge, const TkOutcome *outcome, const TkSegment *segment)
 }
 
 static gboolean
-judge_content (Judge *judge, const TkOutcome *outcome, const TkSegment *segment)
+judge_content (Judge *judge, const TkOutcome *outcome, const TkSegment *segment, gboolean lacks)
 {
-  const gboolean lacks = judge_ends (judge, outcome, segment);
-
   if (outcome->differs || outcome->altered > 0 || (lacks && outcome->added > 0))
     add (judge, TK_SPAN_DIFFERS, segment, outcome->differs ? 0 : outcome->altered);
   else if (outcome->added > 0)
@@ -110,8 +109,9 @@ judge_showing (Judge *judge, const TkOutcome *outcome, const TkSegment *segment)
 static void
 judge_segment (Judge *judge, const TkOutcome *outcome, const TkSegment *segment)
 {
+  const gboolean lacks = judge_ends (judge, outcome, segment);
   const gboolean is_sound =
-      judge_content (judge, outcome, segment) && judge_showing (judge, outcome, segment);
+      judge_content (judge, outcome, segment, lacks) && judge_showing (judge, outcome, segment);
 
   if (is_sound && !outcome->shows)
     return;
@@ -135,6 +135,25 @@ judge_segment (Judge *judge, const TkOutcome *outcome, const TkSegment *segment)
     judge->report->intact_segments++;
 }
 
+/* A segment outside the period counts where it may have put other frames there, or moved those that
+ * belong there to another time in a player. */
+static void
+judge_intrusion (Judge *judge, const TkOutcome *outcome, const TkSegment *segment)
+{
+  const TkPeriod *period = judge->options->period;
+  const TkPeriod altered = outcome->altered_time;
+  const gboolean lacks =
+      segment->time.start < period->start && judge_ends (judge, outcome, segment);
+  const gboolean intrudes = altered.start != TK_NO_TIME &&
+      altered.start - judge->shift + TK_TIME_SLACK < period->end &&
+      altered.end - judge->shift - TK_TIME_SLACK > period->start;
+
+  if (lacks || intrudes || outcome->added > 0)
+    judge_content (judge, outcome, segment, lacks);
+  else if (tk_timing_error (outcome, judge->shift) != 0)
+    judge_showing (judge, outcome, segment);
+}
+
 /* @frames lie at @offset in their stream. */
 static void
 add_strays (Judge *judge, TkSpanKind kind, guint track, guint64 offset, const TkStrays *frames)
@@ -143,7 +162,7 @@ add_strays (Judge *judge, TkSpanKind kind, guint track, guint64 offset, const Tk
     TK_NO_SEGMENT, { offset, frames->size }, frames->time, .has_track = TRUE,
     .track = (guint8) track };
 
-  if (frames->size == 0 || (judge->report->partial && kind != TK_SPAN_ADDED_TRACK))
+  if (frames->size == 0)
     return;
   if (span.time.start != TK_NO_TIME && judge->has_clock)
     span.time = (TkPeriod){ MAX (span.time.start - judge->shift, 0),
@@ -162,15 +181,20 @@ judge_track (Judge *judge)
 
   for (guint i = 0; i < track->outcomes->len; i++) {
     const TkSegment *segment = &tk_listing_get (track->listing, i)->segment;
+    const TkOutcome *outcome = &g_array_index (track->outcomes, TkOutcome, i);
 
     if (tk_check_options_want (judge->options, segment))
-      judge_segment (judge, &g_array_index (track->outcomes, TkOutcome, i), segment);
+      judge_segment (judge, outcome, segment);
+    else if (judge->options->period && !judge->options->indices)
+      judge_intrusion (judge, outcome, segment);
   }
 
   /* What is left of a frame that was being stored when the recorder stopped. */
   const gboolean is_torn = !judge->is_final && last->missing > 0;
-  add_strays (judge, is_torn ? TK_SPAN_UNLISTED : TK_SPAN_ADDED, track->track,
-      track->listing->offset, &track->strays);
+  if (!judge->options->indices ||
+      tk_check_options_pass_end (judge->options, judge->report->manifest))
+    add_strays (judge, is_torn ? TK_SPAN_UNLISTED : TK_SPAN_ADDED, track->track,
+        track->listing->offset, &track->strays);
 }
 
 /* The span that is on every track which reaches into it. */

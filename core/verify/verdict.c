@@ -107,13 +107,13 @@ find_spans (TkReport *report, const TkFindings *findings)
       manifest->sealed ? manifest->seal.size + (guint64) shift : report->file_size;
   end += (guint64) shift;
   add_unlisted (report, end, sealed_size);
-  if (!report->partial)
+  if (findings->with_end)
     tk_spans_add_bytes (
         report->damaged, TK_SPAN_APPENDED, MAX (end, sealed_size), report->file_size);
 }
 
 static void
-find_spans_of_excerpt (TkReport *report, const guint8 *states)
+find_spans_of_excerpt (TkReport *report, const TkFindings *findings)
 {
   const TkManifest *manifest = report->manifest;
   guint64 size = 0;
@@ -121,10 +121,10 @@ find_spans_of_excerpt (TkReport *report, const guint8 *states)
   for (guint i = 0; i < manifest->segments->len; i++) {
     const TkSegment *segment = &g_array_index (manifest->segments, TkSegment, i);
 
-    add_segment (report, segment, states[i]);
+    add_segment (report, segment, findings->states[i]);
     size += tk_manifest_holds (manifest, i) ? segment->size : 0;
   }
-  if (!report->partial)
+  if (findings->with_end)
     tk_spans_add_bytes (report->damaged, TK_SPAN_APPENDED, size, report->file_size);
 }
 
@@ -233,7 +233,7 @@ void
 tk_report_judge (TkReport *report, const TkFindings *findings, const TkEvidence *evidence)
 {
   if (findings->states && report->manifest->is_excerpt)
-    find_spans_of_excerpt (report, findings->states);
+    find_spans_of_excerpt (report, findings);
   else if (findings->states)
     find_spans (report, findings);
 

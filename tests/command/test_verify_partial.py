@@ -46,6 +46,37 @@ def test_part_ignores_the_end_of_the_file(size):
     assert verify(path, "--segments", "0-1")["verdict"] == "intact"
 
 
+@pytest.mark.parametrize(
+    ("option", "kinds"),
+    [
+        ("--from 9", ["appended"]),
+        ("--from 9 --to 11", ["appended"]),
+        ("--segments 4-", ["appended"]),
+        ("--from 9 --to 10", []),
+        ("--segments 4", []),
+    ],
+)
+def test_part_that_goes_past_the_end_takes_in_what_was_appended(option, kinds):
+    path = save(sealed())
+    os.truncate(path, 6000)
+    report = verify(path, *option.split())
+    assert [each["kind"] for each in report["damaged"]] == kinds
+    assert report["verdict"] == ("modified" if kinds else "intact")
+
+
+@pytest.mark.parametrize("start", [0, 5])
+def test_a_late_start_is_noted_where_times_are_named(start):
+    builder = Builder()
+    builder.segment(b"x", start_us=start * 1_000_000, end_us=7_000_000)
+    builder.seal()
+    path = save(builder)
+    assert verify(path)["notes"] == []
+    partial = verify(path, "--from", "6")["notes"]
+    assert ["starts at 0:05.0" in note for note in partial] == [True] * (start > 0)
+    flip(path, 0)
+    assert verify(path)["notes"] == partial
+
+
 def test_part_that_is_missing():
     path = save(sealed())
     os.truncate(path, 2000)

@@ -199,6 +199,14 @@ def test_keyframes_as_far_apart_as_x264_puts_them(muxer):
     assert "EXCERPT  0:41.7 to" in excerpt("--from", "45", "--to", "46")
 
 
+def test_a_late_start_is_noted():
+    launch(
+        f"videotestsrc num-buffers=90 timestamp-offset={5 * SECOND} ! video/x-raw,format=I420 ! "
+        f"x264enc tune=zerolatency ! mp4mux fragment-duration=1000 ! treekeccaksink location={FILE}"
+    )
+    assert "the recording starts at 0:05.0" in excerpt("--from", "6")
+
+
 def test_sound_alone_in_ts():
     sound = "audiotestsrc num-buffers=1000 samplesperbuffer=960 ! audio/x-raw,rate=48000 ! opusenc"
     launch(f"{sound} ! mpegtsmux ! treekeccaksink location={FILE}")
