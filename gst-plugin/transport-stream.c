@@ -11,7 +11,7 @@
 #define TIME_MASK ((1U << 30) - 1)
 
 /* Frames that are further apart have clocks of their own. */
-#define MAX_REACH (10 * TICKS_PER_SECOND)
+#define MAX_REACH ((gint64) 10 * TICKS_PER_SECOND)
 
 /* The first @size bytes of the table or PES packet that starts in @packet, or NULL. */
 static const guint8 *
