@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#define MIN_FRAME_LENGTH G_TIME_SPAN_MILLISECOND
 #define FLV_TAG_OVERHEAD 15
 #define FLV_H264 7
 
@@ -94,6 +95,20 @@ classify_mp4 (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *wri
                                                                                     : TK_ROLE_MEDIA;
 }
 
+/* How long the picture that is decoded at @time stays, which TS and FLV do not say. The shorter of
+ * the last two steps is taken, since the other may be a pause. */
+static gint64
+guess_picture_length (GstTreeKeccakContainer *container, gint64 time)
+{
+  const gint64 step = time - container->picture_time, before = container->picture_step;
+  const gboolean is_second = before == 0 && container->has_picture;
+
+  container->picture_step = container->has_picture ? step : 0;
+  container->picture_time = time;
+  container->has_picture = TRUE;
+  return MAX (is_second ? step : MIN (step, before), MIN_FRAME_LENGTH);
+}
+
 static TkRole
 classify_ts (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *write)
 {
@@ -102,7 +117,12 @@ classify_ts (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *writ
 
   if (write->time.start == TK_NO_TIME || (!container->past_header && packets.is_table))
     return TK_ROLE_OTHER;
-  write->time.end = MAX (write->time.end, write->time.start + packets.reach);
+
+  const gint64 length = packets.last_picture_decoded < 0
+      ? MIN_FRAME_LENGTH
+      : guess_picture_length (container, write->time.start + packets.last_picture_decoded);
+  if (packets.last_shown >= 0)
+    write->time.end = MAX (write->time.end, write->time.start + packets.last_shown + length);
 
   const gboolean is_entry = packets.is_one_packet || !container->transport_stream.has_video
       ? !is_delta (buffer)
@@ -127,8 +147,10 @@ classify_flv (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *wri
   const gint64 milliseconds = (gint64) tag[7] << 24 | read_big_endian (tag + 4, 3);
   const gboolean is_shown_later = is_video && (tag[11] & 15) == FLV_H264 && tag[13] < 0x80;
   const gint64 delay = is_shown_later ? read_big_endian (tag + 13, 3) : 0;
+  const gint64 length =
+      is_video ? guess_picture_length (container, 1000 * milliseconds) : MIN_FRAME_LENGTH;
 
-  write->time = (TkPeriod){ 1000 * milliseconds, 1000 * (milliseconds + delay + 1) };
+  write->time = (TkPeriod){ 1000 * milliseconds, 1000 * (milliseconds + delay) + length };
   return (is_video ? tag[11] >> 4 == 1 : !container->has_video) ? TK_ROLE_ENTRY : TK_ROLE_MEDIA;
 }
 

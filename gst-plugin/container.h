@@ -18,7 +18,10 @@ struct _GstTreeKeccakContainer {
   gboolean past_header;
   gboolean has_video;
 
+  /* TS and FLV */
   GstTreeKeccakTransportStream transport_stream;
+  gboolean has_picture;
+  gint64 picture_time, picture_step;
 
   /* AVI */
   gboolean in_video_chunk;

@@ -10,9 +10,6 @@
 #define TICKS_PER_SECOND 90000
 #define TIME_MASK ((1U << 30) - 1)
 
-/* Frames that are further apart have clocks of their own. */
-#define MAX_REACH ((gint64) 10 * TICKS_PER_SECOND)
-
 /* The first @size bytes of the table or PES packet that starts in @packet, or NULL. */
 static const guint8 *
 find_unit (const guint8 *packet, gsize size)
@@ -43,6 +40,16 @@ read_time (const guint8 *bytes)
   return (guint32) (bytes[1] << 22 | bytes[2] >> 1 << 15 | bytes[3] << 7 | bytes[4] >> 1);
 }
 
+/* In microseconds; or -1 where @time is before @start, or so far from it that it has another clock.
+ */
+static gint64
+time_since (guint32 start, guint32 time)
+{
+  const gint64 since = (gint64) ((time - start) & TIME_MASK) * G_USEC_PER_SEC / TICKS_PER_SECOND;
+
+  return since <= 10 * G_TIME_SPAN_SECOND ? since : -1;
+}
+
 /* The header of a frame with a time that begins in @packet, or NULL. */
 static const guint8 *
 find_frame (const guint8 *packet)
@@ -59,7 +66,7 @@ gst_tree_keccak_transport_stream_read (
   const gboolean is_m2ts = size % PACKET_SIZE != 0 || data[0] != SYNC_BYTE;
   const gsize step = PACKET_SIZE + (is_m2ts ? M2TS_PREFIX_SIZE : 0);
   const guint8 *only = size == step ? find_unit (data + size - PACKET_SIZE, 3) : NULL;
-  GstTreeKeccakTransportPackets packets = { size == step, only && !is_pes (only) };
+  GstTreeKeccakTransportPackets packets = { size == step, only && !is_pes (only), FALSE, -1, -1 };
   guint32 buffer_time = stream->decoding_time;
 
   for (gsize end = step; end <= size; end += step) {
@@ -76,10 +83,9 @@ gst_tree_keccak_transport_stream_read (
     stream->has_video |= is_video;
     packets.starts_keyframe |= is_video && allows_random_access (packet);
 
-    const gint64 ticks = (read_time (frame + 9) - buffer_time) & TIME_MASK;
-    if (ticks <= MAX_REACH)
-      packets.reach =
-          MAX (packets.reach, ticks * G_USEC_PER_SEC / TICKS_PER_SECOND + G_TIME_SPAN_MILLISECOND);
+    packets.last_shown = MAX (packets.last_shown, time_since (buffer_time, read_time (frame + 9)));
+    if (is_video)
+      packets.last_picture_decoded = time_since (buffer_time, stream->decoding_time);
   }
   return packets;
 }

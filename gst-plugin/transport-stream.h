@@ -18,7 +18,10 @@ typedef struct {
   gboolean is_one_packet;
   gboolean is_table; /* and nothing else */
   gboolean starts_keyframe;
-  gint64 reach; /* microseconds from the buffer's time until after the last frame in it is shown */
+
+  /* In microseconds after the buffer's time, of the frames that begin in it; -1 without any. */
+  gint64 last_shown;
+  gint64 last_picture_decoded;
 } GstTreeKeccakTransportPackets;
 
 /* @data is the next buffer, and may be anything but empty. */

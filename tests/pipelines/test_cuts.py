@@ -101,6 +101,18 @@ def test_a_span_takes_in_pictures_that_are_shown_long_after_their_decoding(muxer
     assert verify(FILE, "--from", "4.5")["verdict"] == "intact"
 
 
+@pytest.mark.parametrize("muxer", ["mpegtsmux", "flvmux", "matroskamux"])
+def test_a_segment_lasts_as_long_as_its_last_picture_stays(muxer):
+    launch(
+        "videotestsrc num-buffers=6 ! video/x-raw,format=I420,framerate=1/1 ! "
+        f"x264enc key-int-max=2 tune=zerolatency ! h264parse ! {muxer} ! "
+        f"treekeccaksink location={FILE}"
+    )
+    segments = read_manifest(f"{FILE}.tkm", "segment")[1:]
+    times = [(each["start_us"] / 1e6, each["end_us"] / 1e6) for each in segments]
+    assert times == [(0, 2), (2, 4), (4, 6)]
+
+
 @pytest.mark.parametrize("muxer", ALIGNED_TS)
 def test_buffers_of_several_packets_are_cut_where_a_keyframe_begins(muxer):
     launch(Setup(muxer, False).pipeline(f"treekeccaksink location={FILE}", gop=45))
