@@ -165,19 +165,20 @@ audit_sets (
   return sets->len;
 }
 
-/* An excerpt of a part is handed on without the set. But one that leaves nothing out is intact,
- * and so would let any part be passed off as one. */
+/* An excerpt of a part is handed on without the set. But anyone can make one, so it must not be
+ * intact unasked, as it is where it leaves out nothing, or nothing of a span. */
 static gboolean
 stands_alone (const TkAudit *audit, const char *path)
 {
+  const TkCheckOptions *options = tk_checker_options (audit->checker);
   g_autoptr (TkManifest) manifest = tk_checker_load (audit->checker, path, NULL);
 
   if (!manifest || !manifest->is_excerpt)
     return FALSE;
-  for (guint i = 0; i < manifest->segments->len; i++)
+  for (guint i = 0; !options->period && i < manifest->segments->len; i++)
     if (!tk_manifest_holds (manifest, i))
       return TRUE;
-  return tk_checker_options (audit->checker)->takes_excerpts;
+  return options->takes_excerpts;
 }
 
 /* Deleting a set's manifest along with its last part must not get the rest past the check. */

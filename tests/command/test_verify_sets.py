@@ -151,6 +151,7 @@ def test_an_excerpt_needs_no_set_unless_it_passes_for_the_whole_part(segments, v
     save_excerpt(1, FOLDER / "a.mp4", segments)
     audit("intact", "--excerpt")
     audit(verdict)
+    audit("unreadable", "--to", "6")
 
 
 def test_damage_within_a_part():
