@@ -92,6 +92,7 @@ core_library = static_library(
   'record/segmenter.c',
   'record/set.c',
   'record/writer.c',
+  'verify/bearing.c',
   'verify/candidates.c',
   'verify/checker.c',
   'verify/clip.c',

@@ -133,6 +133,8 @@ append_modified (GString *text, const TkReport *report)
         text, ", with damage in %s", tk_text_amount (damaged->len - 1, "more place").text);
   g_string_append (text, "; ");
   append_intact (text, report);
+  if (report->partial && report->intact_segments > 0)
+    g_string_append (text, " within the span");
   if (report->intact_segments > 0 && find_manifest_fault (report))
     g_string_append (text, ", by this manifest");
 }

@@ -1,6 +1,6 @@
 #include "verify/survey-spans.h"
 
-#include "record/cuts.h"
+#include "verify/bearing.h"
 #include "verify/clip.h"
 #include "verify/timing.h"
 
@@ -135,22 +135,18 @@ judge_segment (Judge *judge, const TkOutcome *outcome, const TkSegment *segment)
     judge->report->intact_segments++;
 }
 
-/* A segment outside the period counts where it may have put other frames there, or moved those that
- * belong there to another time in a player. */
+/* Of a segment outside the period, only the faults count that bear on it. */
 static void
-judge_intrusion (Judge *judge, const TkOutcome *outcome, const TkSegment *segment)
+judge_outsider (
+    Judge *judge, const TkBearing *bearing, const TkOutcome *outcome, const TkSegment *segment)
 {
-  const TkPeriod *period = judge->options->period;
-  const TkPeriod altered = outcome->altered_time;
-  const gboolean lacks =
-      segment->time.start < period->start && judge_ends (judge, outcome, segment);
-  const gboolean intrudes = altered.start != TK_NO_TIME &&
-      altered.start - judge->shift + TK_TIME_SLACK < period->end &&
-      altered.end - judge->shift - TK_TIME_SLACK > period->start;
+  const gboolean leads_in = tk_bearing_leads_in (bearing, outcome);
+  const gboolean lacks = leads_in && judge_ends (judge, outcome, segment);
 
-  if (lacks || intrudes || outcome->added > 0)
-    judge_content (judge, outcome, segment, lacks);
-  else if (tk_timing_error (outcome, judge->shift) != 0)
+  if ((leads_in || tk_bearing_intrudes (bearing, outcome)) &&
+      !judge_content (judge, outcome, segment, lacks))
+    return;
+  if (tk_timing_error (outcome, judge->shift) != 0)
     judge_showing (judge, outcome, segment);
 }
 
@@ -178,6 +174,9 @@ judge_track (Judge *judge)
 {
   const TkTrackFinding *track = judge->track;
   const TkOutcome *last = &g_array_index (track->outcomes, TkOutcome, track->outcomes->len - 1);
+  const TkPeriod *period = judge->options->indices ? NULL : judge->options->period;
+  const TkBearing bearing =
+      tk_bearing_of (track->listing, period ? *period : TK_NO_PERIOD, judge->shift);
 
   for (guint i = 0; i < track->outcomes->len; i++) {
     const TkSegment *segment = &tk_listing_get (track->listing, i)->segment;
@@ -185,8 +184,8 @@ judge_track (Judge *judge)
 
     if (tk_check_options_want (judge->options, segment))
       judge_segment (judge, outcome, segment);
-    else if (judge->options->period && !judge->options->indices)
-      judge_intrusion (judge, outcome, segment);
+    else if (period)
+      judge_outsider (judge, &bearing, outcome, segment);
   }
 
   /* What is left of a frame that was being stored when the recorder stopped. */

@@ -7,48 +7,10 @@ from pathlib import Path
 
 import pytest
 from consults import COPY, MANIFEST, MS, PIXEL_CROP, Media, check, ffmpeg, places
+from packet_edits import PICTURE, SOUND, borrowed, changed, dropped, repeated, retimed, swapped
 from reference.containers import holds_recording
 from reference.tree import DEFAULT_TREE
 from support import BUILD, need_demuxer, read_manifest, treekeccak
-
-PICTURE, SOUND = 0, 1
-
-
-def changed(media, stream, number):
-    at = media.find(stream, number)
-    return media.splice(at, at + 1, media.packets[at].flipped())
-
-
-def dropped(media, stream, number):
-    at = media.find(stream, number)
-    return media.splice(at, at + 1)
-
-
-def repeated(media, stream, number):
-    at = media.find(stream, number)
-    return media.splice(at, at, media.packets[at])
-
-
-def borrowed(media, stream, number):
-    """A packet from the other end of the recording is put in, at a time that fits."""
-    at = media.find(stream, number)
-    far = media.packets[media.find(stream, -3 if 0 <= number < 150 else 3)]
-    return media.splice(at, at, replace(media.packets[at], data=far.data))
-
-
-def swapped(media, stream, number):
-    """With its neighbour, and leaving the times in order."""
-    a, b = (media.find(stream, n) for n in (number, number + 1 if number >= 0 else number - 1))
-    one, other = media.packets[a], media.packets[b]
-    media = media.splice(a, a + 1, replace(one, data=other.data))
-    return media.splice(b, b + 1, replace(other, data=one.data))
-
-
-def retimed(media, stream, number):
-    at = media.find(stream, number)
-    late = replace(media.packets[at], time_us=media.packets[at].time_us + 200 * MS)
-    return media.splice(at, at + 1, late)
-
 
 EDITS = {
     changed: "differs",
@@ -224,60 +186,3 @@ def test_words_and_page(consult):
     for text in (done.stdout, Path("page.html").read_text()):
         assert ": 1 frame differs" in text
         assert ": 1 frame is missing" in text
-
-
-def test_partial_check_judges_only_its_span(consult):
-    path = changed(consult, PICTURE, 70).write()
-    check(path, "intact", "--to", "1.9")
-    check(path, "modified", "--from", "3")
-    check(changed(consult, PICTURE, 59).write(), "intact", "--from", "2")
-    check(changed(consult, PICTURE, 60).write(), "intact", "--to", "2")
-    check(dropped(consult, PICTURE, 70).write(), "intact", "--to", "1.9")
-
-
-def foreign(consult, start_us):
-    """A second of other pictures, from that time on."""
-    pictures = [packet for packet in consult.packets if packet.stream == PICTURE][:30]
-    return [
-        replace(packet.flipped(), time_us=start_us + n * 33 * MS)
-        for n, packet in enumerate(pictures)
-    ]
-
-
-def after_other_pictures(consult):
-    later = [replace(packet, time_us=packet.time_us + 1000 * MS) for packet in consult.packets]
-    return Media(consult.streams, [*foreign(consult, 100 * MS), *later])
-
-
-def before_other_pictures(consult):
-    return Media(consult.streams, [*consult.packets, *foreign(consult, 6100 * MS)])
-
-
-def with_a_later_picture_changed_and_shown_early(consult):
-    at = consult.find(PICTURE, 150)
-    return consult.splice(at, at + 1, replace(consult.packets[at].flipped(), time_us=3010 * MS))
-
-
-def with_a_later_picture_shown_early(consult):
-    at = consult.find(PICTURE, 150)
-    return consult.splice(at, at + 1, replace(consult.packets[at], time_us=3010 * MS))
-
-
-def without_its_first_pictures(consult):
-    return consult.keep(lambda packet: packet.time_us > 1.1e6)
-
-
-@pytest.mark.parametrize(
-    ("edit", "span"),
-    [
-        (after_other_pictures, "--from 2.5 --to 3.5"),
-        (before_other_pictures, "--from 5 --to 7"),
-        (before_other_pictures, "--segments 4-"),
-        (with_a_later_picture_changed_and_shown_early, "--from 2.5 --to 3.5"),
-        (with_a_later_picture_shown_early, "--from 2.5 --to 3.5"),
-        (without_its_first_pictures, "--from 2.5 --to 3.5"),
-    ],
-    ids=lambda value: getattr(value, "__name__", value),
-)
-def test_partial_check_counts_what_changes_the_span_in_a_player(consult, edit, span):
-    check(edit(consult).write(), "modified", *span.split())
