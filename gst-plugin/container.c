@@ -100,13 +100,13 @@ classify_mp4 (GstTreeKeccakContainer *container, GstBuffer *buffer, TkWrite *wri
 static gint64
 guess_picture_length (GstTreeKeccakContainer *container, gint64 time)
 {
-  const gint64 step = time - container->picture_time, before = container->picture_step;
-  const gboolean is_second = before == 0 && container->has_picture;
+  const gint64 step = container->has_picture ? time - container->picture_time : 0;
+  const gint64 before = container->picture_step;
 
-  container->picture_step = container->has_picture ? step : 0;
+  container->picture_step = step;
   container->picture_time = time;
   container->has_picture = TRUE;
-  return MAX (is_second ? step : MIN (step, before), MIN_FRAME_LENGTH);
+  return MAX (before == 0 ? step : MIN (step, before), MIN_FRAME_LENGTH);
 }
 
 static TkRole

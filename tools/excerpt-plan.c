@@ -98,7 +98,7 @@ tk_excerpt_plan (const TkManifest *manifest, const TkInput *input, TkPeriod peri
                              : "Its manifest covers frames, so cut it at a keyframe with \"ffmpeg "
                                "-c copy\", and check that with \"verify --excerpt\"");
 
-  const TkPeriod whole = tk_span_of_segments (manifest, 0, manifest->segments->len).time;
+  const TkPeriod whole = tk_span_of_all (manifest).time;
   if (whole.start != TK_NO_TIME && !tk_period_overlaps (whole, period)) {
     g_autofree char *advice =
         g_strdup_printf ("No segment lies in that time; it runs from %s to %s",

@@ -71,7 +71,7 @@ append_lack_of_seal (GString *text, const TkReport *report)
 static void
 append_whole (GString *text, const TkManifest *manifest)
 {
-  const gint64 end = tk_span_of_segments (manifest, 0, manifest->segments->len).time.end;
+  const gint64 end = tk_span_of_all (manifest).time.end;
 
   if (end != TK_NO_TIME)
     g_string_append_printf (text, " of a recording that %s %s",
@@ -97,7 +97,7 @@ static void
 append_listing (GString *text, const TkReport *report)
 {
   const TkManifest *manifest = report->manifest;
-  const TkSpan whole = tk_span_of_segments (manifest, 0, manifest->segments->len);
+  const TkSpan whole = tk_span_of_all (manifest);
 
   if (report->verdict == TK_VERDICT_MODIFIED) {
     append_manifest_fault (text, report);
@@ -167,7 +167,7 @@ append_sound (GString *text, const TkReport *report)
 char *
 tk_word_clock (const TkManifest *manifest)
 {
-  const gint64 start = tk_span_of_segments (manifest, 0, manifest->segments->len).time.start;
+  const gint64 start = tk_span_of_all (manifest).time.start;
 
   if (start == TK_NO_TIME || start < G_TIME_SPAN_SECOND / 10)
     return NULL;

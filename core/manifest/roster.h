@@ -48,6 +48,13 @@ tk_roster_frame (const TkRoster *roster, guint number)
   return &g_array_index (roster->frames, TkListedFrame, number);
 }
 
+/* Whether a player can start at that frame, as it can at any sample. */
+static inline gboolean
+tk_roster_is_entry (const TkRoster *roster, guint number)
+{
+  return !roster->frames || (tk_roster_frame (roster, number)->flags & TK_FRAME_ENTRY);
+}
+
 gboolean tk_roster_is_of_samples (const TkRoster *roster);
 gboolean tk_roster_is_of_sound (const TkRoster *roster);
 

@@ -9,13 +9,6 @@ segment_at (const TkBearing *bearing, guint64 number)
   return &tk_listing_get (bearing->listing, number)->segment;
 }
 
-static gboolean
-starts_at_keyframe (const TkRoster *roster)
-{
-  return tk_roster_is_of_samples (roster) ||
-      (roster->frames->len > 0 && (tk_roster_frame (roster, 0)->flags & TK_FRAME_ENTRY));
-}
-
 TkBearing
 tk_bearing_of (const TkListing *listing, TkPeriod period, gint64 shift)
 {
@@ -25,7 +18,7 @@ tk_bearing_of (const TkListing *listing, TkPeriod period, gint64 shift)
     const TkSegment *segment = segment_at (&bearing, number);
 
     if (segment->time.start != TK_NO_TIME && segment->time.start <= period.start &&
-        starts_at_keyframe (segment->roster))
+        tk_roster_is_entry (segment->roster, 0))
       bearing.lead = number;
   }
   return bearing;

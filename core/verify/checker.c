@@ -188,8 +188,7 @@ may_be_shifted (const TkReport *report, const guint8 *states)
 static gboolean
 is_unlike (const TkManifest *manifest, const TkInput *input, const guint8 *states)
 {
-  return input->size != tk_span_of_segments (manifest, 0, manifest->segments->len).bytes.size &&
-      any_mismatch (manifest, states) &&
+  return input->size != tk_span_of_all (manifest).bytes.size && any_mismatch (manifest, states) &&
       !memchr (states, TK_SEGMENT_INTACT, manifest->segments->len);
 }
 

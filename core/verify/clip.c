@@ -69,7 +69,7 @@ start_is_cut (const TkClip *clip, const TkTrackFinding *track, guint number)
   if (!roster->frames && first->before > 0)
     last_chance = first->shown.start;
   return clip->cuts_start && last_chance < clip->shown.start + CUT_SLACK &&
-      (!roster->frames || tk_roster_frame (roster, first->first)->flags & TK_FRAME_ENTRY);
+      tk_roster_is_entry (roster, first->first);
 }
 
 static gboolean

@@ -7,13 +7,10 @@
 static gboolean
 may_be_container (const TkManifest *manifest, const TkInput *input)
 {
-  const GArray *segments = manifest->segments;
-
-  if (manifest->tracks != 1 ||
-      input->size != tk_span_of_segments (manifest, 0, segments->len).bytes.size)
+  if (manifest->tracks != 1 || input->size != tk_span_of_all (manifest).bytes.size)
     return manifest->covers == TK_COVERS_FRAMES && (manifest->tracks > 0 || input->size > 0);
 
-  const TkRoster *first = g_array_index (segments, TkSegment, 0).roster;
+  const TkRoster *first = g_array_index (manifest->segments, TkSegment, 0).roster;
   return !g_str_has_prefix (first->format, TK_RAW_VIDEO) && !tk_roster_is_of_samples (first);
 }
 

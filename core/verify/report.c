@@ -135,6 +135,12 @@ tk_span_of_segments (const TkManifest *manifest, guint64 first, guint64 end)
   return span;
 }
 
+TkSpan
+tk_span_of_all (const TkManifest *manifest)
+{
+  return tk_span_of_segments (manifest, 0, manifest->segments->len);
+}
+
 gboolean
 tk_report_has_unvouched_rewrite (const TkReport *report)
 {

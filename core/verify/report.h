@@ -148,6 +148,7 @@ gboolean tk_report_can_say (const TkReport *report, TkVerdict verdict);
 
 /* Over the listed segments from the place @first up to @end. */
 TkSpan tk_span_of_segments (const TkManifest *manifest, guint64 first, guint64 end);
+TkSpan tk_span_of_all (const TkManifest *manifest);
 
 const char *tk_verdict_name (TkVerdict verdict);
 

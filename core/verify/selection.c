@@ -36,12 +36,14 @@ gboolean
 tk_check_options_pass_end (const TkCheckOptions *options, const TkManifest *manifest)
 {
   const TkPeriod *period = options->period;
-  const TkPeriod time = tk_span_of_segments (manifest, 0, manifest->segments->len).time;
 
   if (options->indices && options->indices[1] != TK_NO_SEGMENT)
     return FALSE;
-  return !period || time.start == TK_NO_TIME ||
-      (tk_period_overlaps (time, *period) && period->end > time.end);
+  if (!period)
+    return TRUE;
+
+  const TkPeriod time = tk_span_of_all (manifest).time;
+  return time.start == TK_NO_TIME || (tk_period_overlaps (time, *period) && period->end > time.end);
 }
 
 /* An excerpt must pass for the span that it was made for. */

@@ -29,8 +29,7 @@ void
 tk_set_span_add (TkSetSpan *span, const TkReport *part)
 {
   const TkManifest *manifest = part->manifest;
-  const TkPeriod time =
-      manifest ? tk_span_of_segments (manifest, 0, manifest->segments->len).time : TK_NO_PERIOD;
+  const TkPeriod time = manifest ? tk_span_of_all (manifest).time : TK_NO_PERIOD;
 
   if (time.start == TK_NO_TIME)
     return;

@@ -78,8 +78,9 @@ def make_ring(names=2, keeps_first=False, **options):
     builder = SetBuilder()
     for index in range(COUNT):
         add_part(builder, index, names=names, **options)
-        for path in (name(0), manifest_of(name(0))) if keeps_first and index == 0 else ():
-            path.rename(path.with_name(f"kept-{path.name}"))
+        if keeps_first and index == 0:
+            for path in (name(0), manifest_of(name(0))):
+                path.rename(path.with_name(f"kept-{path.name}"))
     builder.seal()
     store(builder)
 

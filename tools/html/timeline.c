@@ -114,7 +114,7 @@ static void
 draw_recording (Bar *bar, const TkReport *report)
 {
   const GArray *segments = report->manifest->segments;
-  const TkSpan whole = tk_span_of_segments (report->manifest, 0, segments->len);
+  const TkSpan whole = tk_span_of_all (report->manifest);
 
   bar->by_time = whole.time.end > whole.time.start;
   bar->start = bar->by_time ? (double) whole.time.start : 0;
