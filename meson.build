@@ -20,16 +20,26 @@ add_project_arguments(
     '-Wundef',
     '-Wvla',
     '-Wno-missing-field-initializers',
+    '-Wno-unused-parameter',
   ),
   language: 'c',
 )
 
-# The plugin, the command and the library each carry their own copy of core/ and of the CUDA
-# runtime. None of its symbols may meet those of the host program. The threads of the CPU pool live
+# No symbol of the CUDA runtime may meet those of the host program. The threads of the CPU pool live
 # as long as the process, so their code must too.
 private_link_args = cc.get_supported_link_arguments('-Wl,--exclude-libs,ALL', '-Wl,-z,nodelete')
 
+# Where core/ is installed. Its users find it by a relative path, so that an installation can be moved.
+private_dir = get_option('libdir') / 'treekeccak'
+private_rpath = {}
+foreach user, folder : {'bin': get_option('bindir'), 'lib': get_option('libdir')}
+  prefix = get_option('prefix')
+  way = run_command('realpath', '-ms', '--relative-to', prefix / folder, prefix / private_dir, check: true)
+  private_rpath += {user: '$ORIGIN' / way.stdout().strip()}
+endforeach
+
 glib_dep = dependency('glib-2.0', version: '>= 2.70')
+gio_dep = dependency('gio-2.0')
 gst_version = '>= 1.20'
 gst_deps = [
   dependency('gstreamer-1.0', version: gst_version),
@@ -39,18 +49,16 @@ gst_deps = [
 ]
 
 subdir('cuda')
+get_option('papers').require(cuda_dep.found(), error_message: 'it needs CUDA')
 subdir('core')
 subdir('gst-plugin')
 subdir('tools')
-subdir('data')
+
 executable('bus-sample', 'samples/bus/hashes.c', dependencies: gst_deps[0])
-has_papers = get_option('papers').require(cuda_dep.found()).allowed()
-if has_papers
-  subdir('cuda/papers')
-endif
 if get_option('tests').allowed()
   subdir('tests')
 endif
 
 summary('CUDA back end', cuda_dep.found(), bool_yn: true)
 summary('Containers through FFmpeg', has_ffmpeg, bool_yn: true)
+summary('Introspection', has_introspection, bool_yn: true)

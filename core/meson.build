@@ -1,10 +1,20 @@
-core_include = include_directories('.')
+core_include = include_directories('.', 'include')
 core_deps = [
   glib_dep,
+  gio_dep,
+  dependency('gio-unix-2.0'),
   dependency('libcrypto', version: '>= 3.0'),
   dependency('jansson', version: '>= 2.13'),
   dependency('threads'),
+  dependency('dl'),
 ]
+
+ffmpeg_deps = [
+  dependency('libavformat', version: '>= 59.27', required: get_option('ffmpeg')),
+  dependency('libavcodec', required: get_option('ffmpeg')),
+  dependency('libavutil', required: get_option('ffmpeg')),
+]
+has_ffmpeg = ffmpeg_deps[0].found() and ffmpeg_deps[1].found() and ffmpeg_deps[2].found()
 
 # Each kernel is built for its own instruction set, and is only called where the CPU has that.
 kernel_args = {'portable': []}
@@ -18,71 +28,70 @@ kernel_libraries = []
 foreach name, args : kernel_args
   kernel_libraries += static_library(
     'tkkernel-' + name,
-    'kernels' / name + '.c',
+    'hash/kernels' / name + '.c',
     c_args: args,
+    include_directories: core_include,
     dependencies: glib_dep,
-    gnu_symbol_visibility: 'hidden',
     override_options: ['optimization=2'],
   )
 endforeach
 
-core_library = static_library(
-  'tkcore',
-  'digest.c',
-  'draft.c',
-  'error.c',
-  'input.c',
-  'lines.c',
-  'mapping.c',
-  'output.c',
-  'table-keys.c',
-  'tally.c',
+# All but the public API is one private library, which the plugin, the command and the public library share.
+core_library = shared_library(
+  'treekeccak-core',
+  'base/digest.c',
+  'base/draft.c',
+  'base/error.c',
+  'base/folder.c',
+  'base/input.c',
+  'base/lines.c',
+  'base/names.c',
+  'base/output.c',
+  'base/pages.c',
+  'base/period.c',
+  'base/properties.c',
+  'base/remarks.c',
+  'base/source.c',
+  'base/verdict.c',
+  'base/words.c',
+  'container/avi.c',
+  'container/container.c',
+  'container/demuxer.c',
+  'container/flv.c',
+  'container/matroska.c',
+  'container/mp4.c',
+  'container/ts.c',
   'evidence/crypto.c',
-  'evidence/key.c',
   'evidence/key-file.c',
+  'evidence/key.c',
   'evidence/timestamp.c',
   'evidence/trust.c',
-  'follow/arrival.c',
-  'follow/comparer.c',
-  'follow/follow-frames.c',
-  'follow/follow-samples.c',
-  'follow/follower.c',
-  'follow/listing.c',
   'frames/canon.c',
+  'frames/formats.c',
+  'frames/frame-list.c',
   'frames/marker.c',
   'frames/opaque.c',
   'frames/parameter-sets.c',
   'frames/pieces.c',
   'frames/sound.c',
-  'hash/backend.c',
   'hash/backend-cpu.c',
-  cuda_dep.found() ? ['hash/backend-cuda.c', 'hash/copier.c'] : 'hash/backend-no-cuda.c',
-  'hash/pages.c',
+  'hash/backend-failover.c',
+  'hash/backend.c',
+  'hash/mapping.c',
   'hash/shape.c',
-  'hash/source.c',
   'hash/sponges.c',
   'hash/tree.c',
   'hash/workers.c',
-  'kernels/kernel.c',
-  'live/record-file.c',
-  'live/record-stream.c',
-  'live/watcher.c',
-  'manifest/attestations.c',
-  'manifest/fields.c',
-  'manifest/formats.c',
-  'manifest/ledger.c',
+  'manifest/claims.c',
+  'manifest/line.c',
   'manifest/manifest.c',
-  'manifest/membership.c',
-  'manifest/names.c',
   'manifest/parser.c',
   'manifest/parts.c',
   'manifest/reader.c',
-  'manifest/records.c',
-  'manifest/roster.c',
   'manifest/rules.c',
-  'manifest/segment-lines.c',
-  'manifest/tracks.c',
-  'record/failover.c',
+  'manifest/totals.c',
+  'manifest/writer.c',
+  'record/excerpt.c',
   'record/frame-sealer.c',
   'record/framer.c',
   'record/queue.c',
@@ -92,53 +101,118 @@ core_library = static_library(
   'record/segmenter.c',
   'record/set.c',
   'record/writer.c',
-  'verify/bearing.c',
-  'verify/candidates.c',
+  'report/facts.c',
+  'report/json.c',
+  'report/span-words.c',
+  'report/summary.c',
+  'verify/audit.c',
   'verify/checker.c',
-  'verify/clip.c',
-  'verify/compare.c',
-  'verify/container-check.c',
-  'verify/gaps.c',
-  'verify/report.c',
-  'verify/resync.c',
+  'verify/file/compare.c',
+  'verify/file/findings.c',
+  'verify/file/resync.c',
+  'verify/follow/arrival.c',
+  'verify/follow/comparer.c',
+  'verify/follow/follow-frames.c',
+  'verify/follow/follow-samples.c',
+  'verify/follow/follower.c',
+  'verify/follow/outcome.c',
+  'verify/follow/segment-list.c',
+  'verify/frames/clip.c',
+  'verify/frames/compare.c',
+  'verify/frames/findings.c',
+  'verify/frames/gaps.c',
+  'verify/frames/pairing.c',
+  'verify/frames/timing.c',
+  'verify/judge.c',
+  'verify/live/receiver.c',
+  'verify/live/watcher.c',
+  'verify/result.c',
   'verify/selection.c',
-  'verify/set-checker.c',
-  'verify/set-span.c',
-  'verify/survey.c',
-  'verify/survey-spans.c',
-  'verify/timing.c',
-  'verify/verdict.c',
-  dependencies: [core_deps, cuda_dep],
-  link_with: kernel_libraries,
-  gnu_symbol_visibility: 'hidden',
-)
-
-core_dep = declare_dependency(
+  'verify/set/candidates.c',
+  'verify/set/compare.c',
+  'verify/set/period.c',
+  'verify/spans.c',
+  'verify/weigh.c',
+  'hash/kernels/kernel.c',
+  cuda_dep.found() ? ['hash/backend-cuda.c', 'hash/copier.c'] : 'hash/backend-no-cuda.c',
+  c_args: ['-DTK_HAS_FFMPEG=@0@'.format(has_ffmpeg.to_int()), '-fno-semantic-interposition'],
   include_directories: core_include,
-  dependencies: core_deps,
-  link_with: core_library,
+  dependencies: [core_deps, cuda_dep],
+  link_whole: kernel_libraries,
+  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions', '-Wl,--version-script=' + meson.current_source_dir() / 'core.map'],
+  link_depends: 'core.map',
+  install: true,
+  install_dir: private_dir,
 )
+core_dep = declare_dependency(include_directories: core_include, dependencies: core_deps, link_with: core_library)
 
+# FFmpeg's libraries take longer to load than most checks take in all, so they are in a module.
+ffmpeg_module = []
+if has_ffmpeg
+  ffmpeg_module = shared_library(
+    'ffmpeg',
+    'container/ffmpeg/module.c',
+    'container/ffmpeg/pictures.c',
+    'container/ffmpeg/showing.c',
+    'container/ffmpeg/stream.c',
+    dependencies: [core_dep, ffmpeg_deps],
+    gnu_symbol_visibility: 'hidden',
+    name_prefix: '',
+    install: true,
+    install_dir: private_dir,
+    install_rpath: '$ORIGIN',
+  )
+endif
+
+api_headers = files('include/treekeccak-gio.h', 'include/treekeccak.h')
+api_sources = files(
+  'api/excerpt.c',
+  'api/files.c',
+  'api/hasher.c',
+  'api/processor.c',
+  'api/report.c',
+  'api/sealer.c',
+  'api/verifier.c',
+)
 libtreekeccak = shared_library(
   'treekeccak',
-  'treekeccak.c',
-  objects: core_library.extract_objects('error.c'),
+  api_sources,
+  'base/error.c',
+  'base/verdict.c',
   dependencies: core_dep,
   link_args: private_link_args,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true,
+  install_rpath: private_rpath['lib'],
 )
-libtreekeccak_dep = declare_dependency(
-  include_directories: core_include,
-  dependencies: glib_dep,
-  link_with: libtreekeccak,
-)
+libtreekeccak_dep = declare_dependency(include_directories: 'include', dependencies: [glib_dep, gio_dep], link_with: libtreekeccak)
 
-install_headers('treekeccak.h')
+install_headers(api_headers)
 import('pkgconfig').generate(
   name: 'treekeccak',
-  description: 'The leaf-interleaved Keccak tree hash, on CUDA or on CPU vector kernels',
+  description: 'Seals and verifies tamper-evident recordings, with a Keccak tree hash on CUDA or the CPU',
   libraries: ['-L${libdir}', '-ltreekeccak'],
-  requires: 'glib-2.0',
+  requires: ['glib-2.0', 'gio-2.0'],
 )
+
+# The scanner runs a program against the library, which a sanitized or a foreign build does not allow.
+introspection = get_option('introspection').disable_auto_if(meson.is_cross_build() or get_option('b_sanitize') != 'none')
+has_introspection = dependency('gobject-introspection-1.0', required: introspection).found()
+typelib = []
+if has_introspection
+  typelib = import('gnome').generate_gir(
+    libtreekeccak,
+    sources: [api_headers, api_sources],
+    namespace: 'TreeKeccak',
+    nsversion: '1.0',
+    identifier_prefix: 'Tk',
+    symbol_prefix: 'tk',
+    header: 'treekeccak-gio.h',
+    export_packages: 'treekeccak',
+    includes: 'Gio-2.0',
+    extra_args: '--quiet',
+    fatal_warnings: get_option('werror'),
+    install: true,
+  )
+endif

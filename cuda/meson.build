@@ -1,3 +1,4 @@
+has_papers = false
 cuda_dep = dependency('', required: false)
 probe_dep = declare_dependency(include_directories: '.', sources: 'no-probe.c')
 
@@ -63,14 +64,19 @@ cuda_runtime_dep = declare_dependency(
 cuda_dep = declare_dependency(
   include_directories: '.',
   dependencies: cuda_runtime_dep,
-  link_with: static_library(
+  link_whole: static_library(
     'tkcuda',
     'device.c',
     'gpu.c',
     'probe.c',
     kernels,
     dependencies: [glib_dep, cuda_runtime_dep],
-    gnu_symbol_visibility: 'hidden',
+    
   ),
 )
-probe_dep = cuda_dep
+probe_dep = declare_dependency(include_directories: '.')
+
+has_papers = get_option('papers').allowed()
+if has_papers
+  subdir('papers')
+endif

@@ -1,10 +1,15 @@
 /**
  * SECTION:element-treekeccak
  * @title: treekeccak
+ * @see_also: treekeccaksink, treekeccakverify
  *
  * Passes buffers on unchanged, and hashes them on the way. Before a muxer or a payloader it covers
  * the frames of all its tracks under one seal, whatever they are packed in later. After a muxer it
  * covers the file, for a sink that is not treekeccaksink.
+ *
+ * Each segment and the seal are posted as with treekeccaksink, and also go downstream, as tags and
+ * as the custom meta `GstTreeKeccakMeta`. The request pad `records` gives each line of the
+ * manifest, for a treekeccakverify at the other end of a call.
  *
  * ## Example launch line
  * |[
@@ -13,20 +18,22 @@
  *     videotestsrc is-live=true ! x264enc tune=zerolatency key-int-max=60 ! t.sink_0 \
  *     audiotestsrc is-live=true ! opusenc ! t.sink_1 \
  *     t.src_0 ! queue ! mux.  t.src_1 ! queue ! mux.
- * ]|
+ * ]| Records picture and sound, with a manifest that still fits after a remux.
+ *
+ * Since: 0.1
  */
-#include "gsttreekeccak.h"
-
-#include "feed.h"
-#include "labels.h"
-#include "messages.h"
-#include "opening.h"
+#include "common/labels.h"
+#include "common/messages.h"
+#include "common/recording.h"
+#include "common/records-pad.h"
+#include "common/relay.h"
+#include "media/feed.h"
 #include "plugin.h"
-#include "records-pad.h"
 
-enum {
-  PROP_COMMENT = GST_TREE_KECCAK_FIRST_OWN_PROPERTY,
-};
+#define GST_TYPE_TREE_KECCAK (gst_tree_keccak_get_type ())
+G_DECLARE_FINAL_TYPE (GstTreeKeccak, gst_tree_keccak, GST, TREE_KECCAK, GstTreeKeccakRelay)
+
+#define MEMBER(name) G_STRUCT_OFFSET (GstTreeKeccak, name)
 
 typedef struct {
   GstTreeKeccakFeed feed;
@@ -65,12 +72,12 @@ take_recorder_event (const TkEvent *event, gpointer data)
   GstTreeKeccak *self = data;
 
   GST_OBJECT_LOCK (self);
-  gst_tree_keccak_progress_take (&self->progress, event);
+
   if (self->records && event->lines)
     gst_tree_keccak_records_pad_send (self->records, event->lines);
   GST_OBJECT_UNLOCK (self);
   gst_tree_keccak_labels_take (self->labels, event);
-  gst_tree_keccak_post_event (GST_ELEMENT (self), event);
+  gst_tree_keccak_progress_take (GST_ELEMENT (self), &self->progress, event);
 }
 
 static void
@@ -216,7 +223,6 @@ gst_tree_keccak_start (GstTreeKeccakRelay *relay)
   GST_OBJECT_LOCK (self);
   gst_tree_keccak_settings_clear (&self->started_with);
   gst_tree_keccak_settings_copy (&self->settings, &self->started_with);
-  gst_tree_keccak_progress_clear (&self->progress);
   const gboolean comment = self->comment;
   const gboolean signs_in_vain = self->settings.key && !self->settings.manifest && !self->records;
   GST_OBJECT_UNLOCK (self);
@@ -291,31 +297,15 @@ gst_tree_keccak_release_pad (GstElement *element, GstPad *pad)
 }
 
 static void
-gst_tree_keccak_set_property (
-    GObject *object, guint id, const GValue *value, G_GNUC_UNUSED GParamSpec *spec)
+gst_tree_keccak_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
-  GstTreeKeccak *self = GST_TREE_KECCAK (object);
-
-  GST_OBJECT_LOCK (self);
-  if (id == PROP_COMMENT)
-    self->comment = g_value_get_boolean (value);
+  if (id == MEMBER (progress))
+    g_value_take_boxed (value,
+        gst_tree_keccak_progress_describe (GST_ELEMENT (object),
+            &GST_TREE_KECCAK (object)->progress,
+            gst_structure_new_empty ("application/x-treekeccak-stats")));
   else
-    gst_tree_keccak_settings_set (&self->settings, id, value);
-  GST_OBJECT_UNLOCK (self);
-}
-
-static void
-gst_tree_keccak_get_property (
-    GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
-{
-  GstTreeKeccak *self = GST_TREE_KECCAK (object);
-
-  GST_OBJECT_LOCK (self);
-  if (id == PROP_COMMENT)
-    g_value_set_boolean (value, self->comment);
-  else if (!gst_tree_keccak_progress_get (&self->progress, id, value))
-    gst_tree_keccak_settings_get (&self->settings, id, value);
-  GST_OBJECT_UNLOCK (self);
+    gst_tree_keccak_get_member (object, id, value, spec);
 }
 
 static void
@@ -336,13 +326,13 @@ gst_tree_keccak_class_init (GstTreeKeccakClass *klass)
   GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
   GstTreeKeccakRelayClass *relay_class = GST_TREE_KECCAK_RELAY_CLASS (klass);
 
-  object_class->set_property = gst_tree_keccak_set_property;
+  object_class->set_property = gst_tree_keccak_set_member;
   object_class->get_property = gst_tree_keccak_get_property;
   object_class->finalize = gst_tree_keccak_finalize;
 
-  gst_tree_keccak_settings_install (object_class, GST_TREE_KECCAK_FOR_RECORDING);
-  gst_tree_keccak_progress_install (object_class);
-  g_object_class_install_property (object_class, PROP_COMMENT,
+  gst_tree_keccak_settings_install (object_class, MEMBER (settings), FALSE);
+  gst_tree_keccak_progress_install (object_class, MEMBER (progress));
+  g_object_class_install_property (object_class, MEMBER (comment),
       g_param_spec_boolean ("comment", "Comment",
           "Add the top hash to the comment tag at the end, for an MP4 or Matroska muxer downstream",
           FALSE, GST_TREE_KECCAK_SETTING));
@@ -365,6 +355,6 @@ gst_tree_keccak_class_init (GstTreeKeccakClass *klass)
 }
 
 static void
-gst_tree_keccak_init (G_GNUC_UNUSED GstTreeKeccak *self)
+gst_tree_keccak_init (GstTreeKeccak *self)
 {
 }

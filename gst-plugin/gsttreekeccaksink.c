@@ -1,27 +1,45 @@
 /**
  * SECTION:element-treekeccaksink
  * @title: treekeccaksink
+ * @see_also: filesink, splitmuxsink, treekeccak
  *
  * Hashes a stream segment by segment, and posts each hash as a message and a tag. With a location
  * it takes the place of filesink, and writes a manifest beside the file for `treekeccak verify`.
  * Without one, raw video and sound are hashed as frames, in system, pinned or CUDA memory.
  *
+ * It posts these element messages, each with the `receipt` that pins the manifest so far:
+ *
+ * * `treekeccak-segment`, `treekeccak-rewrite`: `index`, `offset`, `size`, `start`, `end` and
+ * `digest`.
+ * * `treekeccak-gap`: the same without a digest, for frames that were lost with a GPU.
+ * * `treekeccak-seal`: `segments`, `size` and `top`.
+ * * `treekeccak-set`: `parts`, `size` and `top`, when a splitmuxsink round the sink has ended.
+ *
+ * #GstTreeKeccakSink:receipt and #GstTreeKeccakSink:top notify from the thread that writes.
+ *
  * ## Example launch line
  * |[
  * gst-launch-1.0 -e -t videotestsrc is-live=true ! video/x-raw,format=I420 \
  *     ! x264enc key-int-max=60 ! h264parse ! mp4mux ! treekeccaksink location=consult.mp4
- * ]|
+ * ]| Records until Ctrl-C, and prints each hash as a tag.
+ *
+ * Since: 0.1
  */
-#include "gsttreekeccaksink.h"
-
-#include "cuda-memory.h"
-#include "feed.h"
-#include "manifest/names.h"
-#include "messages.h"
-#include "opening.h"
-#include "output.h"
+#include "base/names.h"
+#include "base/output.h"
+#include "common/messages.h"
+#include "common/recording.h"
+#include "media/feed.h"
+#include "media/split.h"
+#include "memory/cuda-memory.h"
 #include "plugin.h"
-#include "split.h"
+
+#include <gst/base/gstbasesink.h>
+
+#define GST_TYPE_TREE_KECCAK_SINK (gst_tree_keccak_sink_get_type ())
+G_DECLARE_FINAL_TYPE (GstTreeKeccakSink, gst_tree_keccak_sink, GST, TREE_KECCAK_SINK, GstBaseSink)
+
+#define MEMBER(name) G_STRUCT_OFFSET (GstTreeKeccakSink, name)
 
 struct _GstTreeKeccakSink {
   GstBaseSink parent;
@@ -46,14 +64,9 @@ static GstStaticPadTemplate sink_template =
     GST_STATIC_PAD_TEMPLATE ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS_ANY);
 
 static void
-take_event (const TkEvent *event, gpointer data)
+take_event (const TkEvent *event, gpointer self)
 {
-  GstTreeKeccakSink *self = data;
-
-  GST_OBJECT_LOCK (self);
-  gst_tree_keccak_progress_take (&self->progress, event);
-  GST_OBJECT_UNLOCK (self);
-  gst_tree_keccak_post_event (GST_ELEMENT (self), event);
+  gst_tree_keccak_progress_take (self, &GST_TREE_KECCAK_SINK (self)->progress, event);
 }
 
 static void
@@ -73,7 +86,7 @@ check_settings (GstTreeKeccakSink *self, const GstTreeKeccakSettings *settings)
   g_autoptr (GError) error = NULL;
 
   if (settings->key && !settings->location && !settings->manifest)
-    g_set_error (&error, TK_ERROR, TK_ERROR_INVALID,
+    tk_fail (&error, TK_ERROR_INVALID,
         "There is a \"key\" but no \"location\" or \"manifest\", so nothing signed would be kept");
   else
     gst_tree_keccak_split_check_names (GST_ELEMENT (self), settings, &error);
@@ -89,7 +102,6 @@ start_recording (GstTreeKeccakSink *self)
 
   GST_OBJECT_LOCK (self);
   gst_tree_keccak_settings_copy (&self->settings, &settings);
-  gst_tree_keccak_progress_clear (&self->progress);
   GST_OBJECT_UNLOCK (self);
 
   if (!check_settings (self, &settings))
@@ -141,7 +153,7 @@ stop_recording (GstTreeKeccakSink *self)
   GST_PAD_STREAM_UNLOCK (GST_BASE_SINK_PAD (self));
 
   GST_OBJECT_LOCK (self);
-  g_autoptr (TkRecorder) recorder G_GNUC_UNUSED = g_steal_pointer (&self->recorder);
+  g_autoptr (TkRecorder) recorder = g_steal_pointer (&self->recorder);
   GST_OBJECT_UNLOCK (self);
 }
 
@@ -245,7 +257,7 @@ gst_tree_keccak_sink_event (GstBaseSink *sink, GstEvent *event)
 }
 
 static GstCaps *
-gst_tree_keccak_sink_get_caps (G_GNUC_UNUSED GstBaseSink *sink, GstCaps *filter)
+gst_tree_keccak_sink_get_caps (GstBaseSink *sink, GstCaps *filter)
 {
   return gst_tree_keccak_feed_readable_caps (filter);
 }
@@ -346,28 +358,21 @@ gst_tree_keccak_sink_unlock_stop (GstBaseSink *sink)
 }
 
 static void
-gst_tree_keccak_sink_set_property (
-    GObject *object, guint id, const GValue *value, G_GNUC_UNUSED GParamSpec *spec)
-{
-  GstTreeKeccakSink *self = GST_TREE_KECCAK_SINK (object);
-
-  GST_OBJECT_LOCK (self);
-  gst_tree_keccak_settings_set (&self->settings, id, value);
-  GST_OBJECT_UNLOCK (self);
-}
-
-static void
 gst_tree_keccak_sink_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
   GstTreeKeccakSink *self = GST_TREE_KECCAK_SINK (object);
 
-  if (g_str_equal (spec->name, "stats"))
-    g_value_take_boxed (value, gst_base_sink_get_stats (GST_BASE_SINK (self)));
-
-  GST_OBJECT_LOCK (self);
-  if (!gst_tree_keccak_progress_get (&self->progress, id, value))
-    gst_tree_keccak_settings_get (&self->settings, id, value);
-  GST_OBJECT_UNLOCK (self);
+  if (id == MEMBER (progress)) {
+    g_value_take_boxed (value,
+        gst_tree_keccak_progress_describe (
+            GST_ELEMENT (self), &self->progress, gst_base_sink_get_stats (GST_BASE_SINK (self))));
+  } else if (id == MEMBER (settings.manifest)) {
+    GST_OBJECT_LOCK (self);
+    g_value_take_string (value, gst_tree_keccak_settings_dup_manifest (&self->settings));
+    GST_OBJECT_UNLOCK (self);
+  } else {
+    gst_tree_keccak_get_member (object, id, value, spec);
+  }
 }
 
 static void
@@ -387,12 +392,12 @@ gst_tree_keccak_sink_class_init (GstTreeKeccakSinkClass *klass)
   GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
   GstBaseSinkClass *sink_class = GST_BASE_SINK_CLASS (klass);
 
-  object_class->set_property = gst_tree_keccak_sink_set_property;
+  object_class->set_property = gst_tree_keccak_set_member;
   object_class->get_property = gst_tree_keccak_sink_get_property;
   object_class->finalize = gst_tree_keccak_sink_finalize;
 
-  gst_tree_keccak_settings_install (object_class, GST_TREE_KECCAK_FOR_WRITING);
-  gst_tree_keccak_progress_install (object_class);
+  gst_tree_keccak_settings_install (object_class, MEMBER (settings), TRUE);
+  gst_tree_keccak_progress_install (object_class, MEMBER (progress));
 
   gst_element_class_set_static_metadata (element_class, "TreeKeccak sink", "Sink/File",
       "Records a stream tamper-evidently, with Keccak tree hashes from the GPU or the CPU",

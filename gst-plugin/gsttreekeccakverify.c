@@ -1,39 +1,53 @@
 /**
  * SECTION:element-treekeccakverify
  * @title: treekeccakverify
+ * @see_also: treekeccak
  *
  * Passes tracks on unchanged, and checks them against the records of the treekeccak element that
  * sent them, or against its manifest. It posts a verdict for each segment, and tells frames that
  * were lost from those that were altered. The pads sink_N and src_N are for the sender's track N.
+ *
+ * It posts these element messages:
+ *
+ * * `treekeccak-verdict`: `verdict` and `track`, with counts of frames, and `index` for a segment.
+ * * `treekeccak-fault`: the `reason` why a record was not believed.
+ * * `treekeccak-summary`: the `verdict` on the whole stream, with its totals.
  *
  * ## Example launch line
  * |[
  * gst-launch-1.0 -m treekeccakverify name=v trust=clinic.pub udpsrc port=5004 ! v.records \
  *     udpsrc port=5000 caps=application/x-rtp,encoding-name=H264,clock-rate=90000 \
  *     ! rtpjitterbuffer ! rtph264depay ! v.sink_0 v.src_0 ! decodebin ! autovideosink
- * ]|
+ * ]| Shows a call, and prints a verdict for each of its segments.
+ *
+ * Since: 0.1
  */
-#include "gsttreekeccakverify.h"
-
-#include "frames.h"
-#include "messages.h"
+#include "common/messages.h"
+#include "common/records-pad.h"
+#include "common/relay.h"
+#include "common/settings.h"
+#include "media/frames.h"
+#include "media/times.h"
 #include "plugin.h"
-#include "records-pad.h"
-#include "times.h"
-#include "verdicts.h"
-#include "verify-settings.h"
 
-enum {
-  PROP_VERDICT = GST_TREE_KECCAK_FIRST_OWN_PROPERTY,
-};
+#define GST_TYPE_TREE_KECCAK_VERIFY (gst_tree_keccak_verify_get_type ())
+G_DECLARE_FINAL_TYPE (
+    GstTreeKeccakVerify, gst_tree_keccak_verify, GST, TREE_KECCAK_VERIFY, GstTreeKeccakRelay)
+
+#define MEMBER(name) G_STRUCT_OFFSET (GstTreeKeccakVerify, name)
+#define AT_ANY_TIME (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
 
 struct _GstTreeKeccakVerify {
   GstTreeKeccakRelay parent;
 
   /* Under the object lock. */
-  GstTreeKeccakVerifySettings settings;
-  gboolean has_verdict;
-  TkVerdict verdict;
+  TkBackendOptions backend;
+  char *manifest;
+  char *trust_path;
+  guint64 max_wait;
+  gboolean fatal;
+  gboolean strict;
+  const char *verdict; /* its name, or NULL */
 
   int is_halted; /* atomic */
 
@@ -61,8 +75,8 @@ raise_alarm (GstTreeKeccakVerify *self, TkVerdict verdict, const char *reason)
 {
   GST_OBJECT_LOCK (self);
   const gboolean is_mismatch =
-      verdict == TK_VERDICT_MODIFIED || (verdict != TK_VERDICT_INTACT && self->settings.strict);
-  const gboolean is_fatal = self->settings.fatal;
+      verdict == TK_VERDICT_MODIFIED || (verdict != TK_VERDICT_INTACT && self->strict);
+  const gboolean is_fatal = self->fatal;
   GST_OBJECT_UNLOCK (self);
 
   if (is_mismatch && is_fatal && g_atomic_int_compare_and_exchange (&self->is_halted, FALSE, TRUE))
@@ -74,14 +88,14 @@ raise_alarm (GstTreeKeccakVerify *self, TkVerdict verdict, const char *reason)
   self->has_warned |= is_mismatch;
 }
 
-/* Until the last word it is `incomplete` at best, and `modified` stays. */
+/* Until the summary it is `incomplete` at best, and `modified` stays. */
 static void
 set_verdict (GstTreeKeccakVerify *self, TkVerdict verdict, gboolean is_final)
 {
   GST_OBJECT_LOCK (self);
-  if (is_final || !self->has_verdict || self->verdict != TK_VERDICT_MODIFIED)
-    self->verdict = is_final ? verdict : tk_verdict_worse (verdict, TK_VERDICT_INCOMPLETE);
-  self->has_verdict = TRUE;
+  if (is_final || g_strcmp0 (self->verdict, tk_verdict_get_name (TK_VERDICT_MODIFIED)) != 0)
+    self->verdict = tk_verdict_get_name (
+        is_final ? verdict : tk_verdict_worse (verdict, TK_VERDICT_INCOMPLETE));
   GST_OBJECT_UNLOCK (self);
 }
 
@@ -176,7 +190,7 @@ take_frames (const TkFrames *frames, gpointer data)
 static void
 refuse_second_source (GError **error)
 {
-  g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+  tk_fail (error, TK_ERROR_INVALID,
       "There is a records pad and also a \"manifest\"; use one or the other");
 }
 
@@ -260,8 +274,7 @@ gst_tree_keccak_verify_end (GstTreeKeccakRelay *relay)
 }
 
 static GstFlowReturn
-gst_tree_keccak_verify_pass_buffer (
-    GstTreeKeccakRelay *relay, G_GNUC_UNUSED GstPad *source, G_GNUC_UNUSED GstBuffer **buffer)
+gst_tree_keccak_verify_pass_buffer (GstTreeKeccakRelay *relay, GstPad *source, GstBuffer **buffer)
 {
   return g_atomic_int_get (&GST_TREE_KECCAK_VERIFY (relay)->is_halted) ? GST_FLOW_ERROR
                                                                        : GST_FLOW_OK;
@@ -276,12 +289,11 @@ gst_tree_keccak_verify_start (GstTreeKeccakRelay *relay)
   g_autoptr (GError) error = NULL;
 
   GST_OBJECT_LOCK (self);
-  g_autofree char *manifest = g_strdup (self->settings.manifest);
-  g_autofree char *trust_path = g_strdup (self->settings.trust);
-  TkWatchOptions options = { NULL, manifest, self->settings.common.backend,
-    gst_tree_keccak_microseconds (self->settings.max_wait), take_verdict, take_fault, take_summary,
-    self };
-  self->has_verdict = FALSE;
+  g_autofree char *manifest = g_strdup (self->manifest);
+  g_autofree char *trust_path = g_strdup (self->trust_path);
+  TkWatchOptions options = { NULL, manifest, self->backend,
+    gst_tree_keccak_microseconds (self->max_wait), take_verdict, take_fault, take_summary, self };
+  self->verdict = NULL;
   GST_OBJECT_UNLOCK (self);
 
   g_atomic_int_set (&self->is_halted, FALSE);
@@ -289,10 +301,11 @@ gst_tree_keccak_verify_start (GstTreeKeccakRelay *relay)
   self->has_frames = self->has_warned = FALSE;
   self->patience = options.max_wait;
   self->end_deadline = 0;
-  options.trust = self->trust = trust_path ? tk_trust_new () : NULL;
   if (manifest && records)
     refuse_second_source (&error);
-  else if (!trust_path || tk_trust_add (self->trust, trust_path, &error))
+  else if (trust_path)
+    options.trust = self->trust = tk_trust_load ((const char *[]){ trust_path, NULL }, &error);
+  if (!error)
     self->watcher = tk_watcher_new (&options, &error);
 
   if (error) {
@@ -317,14 +330,14 @@ gst_tree_keccak_verify_stop (GstTreeKeccakRelay *relay)
 }
 
 static GstFlowReturn
-chain_records (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *buffer)
+chain_records (GstPad *pad, GstObject *parent, GstBuffer *buffer)
 {
   gst_tree_keccak_relay_add (GST_TREE_KECCAK_RELAY (parent), GST_TREE_KECCAK_NO_TRACK, buffer);
   return GST_FLOW_OK;
 }
 
 static gboolean
-take_records_event (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstEvent *event)
+take_records_event (GstPad *pad, GstObject *parent, GstEvent *event)
 {
   if (GST_EVENT_TYPE (event) == GST_EVENT_EOS)
     gst_tree_keccak_relay_add (GST_TREE_KECCAK_RELAY (parent), GST_TREE_KECCAK_NO_TRACK, event);
@@ -364,34 +377,10 @@ gst_tree_keccak_verify_release_pad (GstElement *element, GstPad *pad)
 }
 
 static void
-gst_tree_keccak_verify_set_property (
-    GObject *object, guint id, const GValue *value, G_GNUC_UNUSED GParamSpec *spec)
-{
-  GstTreeKeccakVerify *self = GST_TREE_KECCAK_VERIFY (object);
-
-  GST_OBJECT_LOCK (self);
-  gst_tree_keccak_verify_settings_set (&self->settings, id, value);
-  GST_OBJECT_UNLOCK (self);
-}
-
-static void
-gst_tree_keccak_verify_get_property (
-    GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
-{
-  GstTreeKeccakVerify *self = GST_TREE_KECCAK_VERIFY (object);
-
-  GST_OBJECT_LOCK (self);
-  if (id == PROP_VERDICT)
-    g_value_set_string (value, self->has_verdict ? tk_verdict_name (self->verdict) : NULL);
-  else
-    gst_tree_keccak_verify_settings_get (&self->settings, id, value);
-  GST_OBJECT_UNLOCK (self);
-}
-
-static void
 gst_tree_keccak_verify_finalize (GObject *object)
 {
-  gst_tree_keccak_verify_settings_clear (&GST_TREE_KECCAK_VERIFY (object)->settings);
+  g_free (GST_TREE_KECCAK_VERIFY (object)->manifest);
+  g_free (GST_TREE_KECCAK_VERIFY (object)->trust_path);
   G_OBJECT_CLASS (gst_tree_keccak_verify_parent_class)->finalize (object);
 }
 
@@ -402,11 +391,33 @@ gst_tree_keccak_verify_class_init (GstTreeKeccakVerifyClass *klass)
   GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
   GstTreeKeccakRelayClass *relay_class = GST_TREE_KECCAK_RELAY_CLASS (klass);
 
-  object_class->set_property = gst_tree_keccak_verify_set_property;
-  object_class->get_property = gst_tree_keccak_verify_get_property;
+  object_class->set_property = gst_tree_keccak_set_member;
+  object_class->get_property = gst_tree_keccak_get_member;
   object_class->finalize = gst_tree_keccak_verify_finalize;
-  gst_tree_keccak_verify_settings_install (object_class);
-  g_object_class_install_property (object_class, PROP_VERDICT,
+
+  gst_tree_keccak_install_backend (object_class, MEMBER (backend));
+  g_object_class_install_property (object_class, MEMBER (manifest),
+      g_param_spec_string ("manifest", "Manifest",
+          "The sender's manifest (NULL = its records come on the records pad)", NULL,
+          GST_TREE_KECCAK_SETTING));
+  g_object_class_install_property (object_class, MEMBER (trust_path),
+      g_param_spec_string ("trust", "Trust",
+          "Public keys or certificates, or a folder of them, one of which must have signed each "
+          "record (NULL = take the records at their word)",
+          NULL, GST_TREE_KECCAK_SETTING));
+  g_object_class_install_property (object_class, MEMBER (max_wait),
+      g_param_spec_uint64 ("max-wait", "Longest wait",
+          "How many nanoseconds frames wait for their record, and a record for its frames; more "
+          "than twice the sender's segment-duration",
+          0, 3600 * GST_SECOND, 10 * GST_SECOND, GST_TREE_KECCAK_SETTING));
+  g_object_class_install_property (object_class, MEMBER (fatal),
+      g_param_spec_boolean ("fatal", "Fatal",
+          "Make the first mismatch an error that stops the stream, and not a warning", FALSE,
+          AT_ANY_TIME));
+  g_object_class_install_property (object_class, MEMBER (strict),
+      g_param_spec_boolean ("strict", "Strict",
+          "Count missing frames and missing records as a mismatch too", FALSE, AT_ANY_TIME));
+  g_object_class_install_property (object_class, MEMBER (verdict),
       g_param_spec_string ("verdict", "Verdict",
           "On the whole stream: intact, incomplete, modified or unreadable (NULL before the first; "
           "never intact before the sender's seal)",
@@ -428,6 +439,6 @@ gst_tree_keccak_verify_class_init (GstTreeKeccakVerifyClass *klass)
 }
 
 static void
-gst_tree_keccak_verify_init (G_GNUC_UNUSED GstTreeKeccakVerify *self)
+gst_tree_keccak_verify_init (GstTreeKeccakVerify *self)
 {
 }

@@ -1,9 +1,6 @@
 #include "plugin.h"
-#include "gsttreekeccak.h"
-#include "gsttreekeccaksink.h"
-#include "gsttreekeccakverify.h"
-#include "labels.h"
-#include "messages.h"
+#include "common/labels.h"
+#include "common/messages.h"
 
 #include <openssl/crypto.h>
 

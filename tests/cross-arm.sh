@@ -15,7 +15,7 @@ trap 'rm -rf "$folder"' EXIT
 # is dropped at the link.
 read -ra glib_flags <<<"$(pkg-config --cflags glib-2.0)"
 flags=(-std=gnu11 -O2 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla -Werror -D_GNU_SOURCE
-  -ffunction-sections -fdata-sections -Icore "${glib_flags[@]}")
+  -ffunction-sections -fdata-sections -Icore -Icore/include "${glib_flags[@]}")
 
 fail() {
   echo "FAILED: $*" >&2
@@ -38,9 +38,9 @@ check() {
   local listing instruction
 
   echo "$*"
-  "$@" "${flags[@]}" -march=armv8.2-a+sha3 -c core/kernels/neon-sha3.c -o "$folder/neon-sha3.o"
+  "$@" "${flags[@]}" -march=armv8.2-a+sha3 -c core/hash/kernels/neon-sha3.c -o "$folder/neon-sha3.o"
   "$@" "${flags[@]}" -static -pthread -Wl,--gc-sections -o "$folder/test-kernels" \
-    tests/core/test-kernels.c core/hash/shape.c core/kernels/{kernel,neon,portable}.c \
+    tests/core/hash/test-kernels.c core/base/error.c core/hash/shape.c core/hash/kernels/{kernel,neon,portable}.c \
     "$folder/neon-sha3.o"
 
   listing=$(aarch64-linux-gnu-objdump --disassemble "$folder/neon-sha3.o")

@@ -26,7 +26,7 @@ if [[ ${2:-tests} == tests ]]; then
   step "$programs/test-backends" -p /cuda
   step "$programs/test-api"
   step "$programs/test-papers"
-  for source in tests/element/test-*.c; do
+  for source in tests/gst-plugin/test-*.c; do
     step "$programs/$(basename "$source" .c)"
   done
   step python3 -m pytest -q -p no:cacheprovider -k cuda tests

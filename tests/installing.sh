@@ -107,7 +107,7 @@ pipeline=${example%$'\n'*} verification=${example##*$'\n'}
 [[ $pipeline == gst-launch*'treekeccaksink location=consult.mp4'* && $verification == treekeccak* ]] ||
   fail "the README's example was not found"
 
-cp "$clone/tests/core/installed-sum.c" "$scratch/program.c"
+cp "$clone/tests/core/api/installed-sum.c" "$scratch/program.c"
 
 echo "Building the package, and with clang for a prefix."
 cuda=auto

@@ -17,21 +17,31 @@ if get_option('b_sanitize').contains('address')
   test_env.set('GST_REGISTRY_FORK', 'no')
 endif
 
+# The linker can put a stand-in for the GPU only into a copy of its own.
+failing_core_dep = declare_dependency(
+  include_directories: core_include,
+  dependencies: [core_deps, cuda_dep],
+  link_with: [kernel_libraries, static_library('tkcore-copy', objects: core_library.extract_all_objects(recursive: false))],
+  link_args: '-Wl,--wrap=tk_backend_cuda_new',
+)
+
 core_tests = {
-  'api': [libtreekeccak_dep],
-  'backends': [core_dep, probe_dep],
-  'failover': [core_dep, declare_dependency(link_args: '-Wl,--wrap=tk_backend_cuda_new')],
-  'kernels': [core_dep],
-  'mapping': [core_dep],
-  'shape': [core_dep],
-  'watcher': [core_dep],
+  'core/api/test-api': [libtreekeccak_dep],
+  'core/api/test-objects': [libtreekeccak_dep],
+  'core/hash/test-backends': [core_dep, probe_dep],
+  'core/hash/test-failover': [failing_core_dep],
+  'core/hash/test-kernels': [core_dep],
+  'core/hash/test-mapping': [core_dep],
+  'core/hash/test-shape': [core_dep],
+  'core/verify/test-watcher': [core_dep],
 }
 if has_papers
-  core_tests += {'papers': [papers_dep]}
+  core_tests += {'papers/test-papers': [papers_dep]}
 endif
-foreach name, deps : core_tests
-  program = executable('test-' + name, 'core' / 'test-' + name + '.c', dependencies: deps)
-  test(name, program, env: test_env, protocol: 'tap', suite: 'core', timeout: 600)
+foreach path, deps : core_tests
+  name = path.split('/')[-1]
+  program = executable(name, path + '.c', dependencies: deps)
+  test(name.substring(5), program, env: test_env, protocol: 'tap', suite: 'core', timeout: 600)
 endforeach
 
 # A sanitized test scans the plugins in its own process, so it is shown only those that it needs.
@@ -53,10 +63,10 @@ if check_dep.found()
   foreach name : ['filter', 'frames', 'gpu-failure', 'names', 'sink', 'states', 'stress']
     program = executable(
       'test-' + name,
-      'element' / 'test-' + name + '.c',
-      'element/rig.c',
-      get_option('b_sanitize').contains('thread') ? 'element/tsan-glib.c' : [],
-      dependencies: [core_dep, gst_deps, check_dep, dependency('dl')],
+      'gst-plugin' / 'test-' + name + '.c',
+      'gst-plugin/rig.c',
+      get_option('b_sanitize').contains('thread') ? 'gst-plugin/tsan-glib.c' : [],
+      dependencies: [core_dep, libtreekeccak_dep, gst_deps, check_dep],
       export_dynamic: true,
     )
     test(name, program, env: element_env, depends: plugin, suite: 'element', timeout: 600)
@@ -84,7 +94,7 @@ if pytest.found()
       pytest,
       args: ['-q', '-p', 'no:cacheprovider', meson.current_source_dir() / name],
       env: test_env,
-      depends: [plugin, command, libtreekeccak, demux_module, fault_shim, cut_on_read],
+      depends: [plugin, command, libtreekeccak, ffmpeg_module, typelib, fault_shim, cut_on_read],
       suite: 'python',
       priority: 1,
       timeout: 900,

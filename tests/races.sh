@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the elements' stress tests under ThreadSanitizer. tests/element/tsan-glib.c shows it
+# Runs the elements' stress tests under ThreadSanitizer. tests/gst-plugin/tsan-glib.c shows it
 # GLib's locks.
 set -euo pipefail
 cd "$(dirname "$0")/.."

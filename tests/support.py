@@ -122,7 +122,7 @@ def listed_commands():
 
 
 def need_demuxer():
-    if not (BUILD / "tools" / "demux" / "ffmpeg.so").exists():
+    if not (BUILD / "core" / "ffmpeg.so").exists():
         pytest.skip("this build has no FFmpeg")
 
 

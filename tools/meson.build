@@ -1,68 +1,55 @@
-subdir('demux')
-
 style = custom_target(
-  input: 'html/style.css',
+  input: 'report/style.css',
   output: 'style.inc',
-  command: [find_program('html/embed.py'), '@INPUT@'],
+  command: [find_program('report/embed.py'), '@INPUT@'],
   capture: true,
+)
+
+# What the command, the benchmarks and the papers' command share.
+tools_dep = declare_dependency(
+  include_directories: '.',
+  dependencies: core_dep,
+  link_with: static_library('tktools', 'bench/measure.c', 'process/escape.c', 'process/json-lines.c', dependencies: core_dep),
 )
 
 command = executable(
   'treekeccak',
-  'audit.c',
-  'authority.c',
-  'bench.c',
-  'check-options.c',
-  'command.c',
-  'demuxing.c',
-  'escape.c',
-  'excerpt.c',
-  'excerpt-plan.c',
-  'facts.c',
-  'file-hasher.c',
-  'folder.c',
-  'html/page.c',
-  'html/thumbnail.c',
-  'html/timeline.c',
-  'info.c',
-  'inspect.c',
-  'interrupt.c',
-  'json-lines.c',
-  'keygen.c',
-  'main.c',
-  'measure.c',
-  'memory-limit.c',
-  'print-json.c',
-  'print-text.c',
-  'progress.c',
-  'seal.c',
-  'stamp.c',
-  'sum.c',
-  'sum-list.c',
-  'terminal.c',
-  'text.c',
-  'verify.c',
-  'wording.c',
-  'wording-frames.c',
-  'wording-spans.c',
+  'command/authority.c',
+  'command/bench.c',
+  'command/check-options.c',
+  'command/command.c',
+  'command/excerpt.c',
+  'command/file-hasher.c',
+  'command/info.c',
+  'command/inspect.c',
+  'command/keygen.c',
+  'command/main.c',
+  'command/seal.c',
+  'command/stamp.c',
+  'command/sum-list.c',
+  'command/sum.c',
+  'command/verify.c',
+  'process/interrupt.c',
+  'process/memory-limit.c',
+  'process/progress.c',
+  'process/terminal.c',
+  'report/page.c',
+  'report/print.c',
+  'report/thumbnail.c',
+  'report/timeline.c',
   style,
-  c_args: [
-    '-DTK_HAS_FFMPEG=@0@'.format(has_ffmpeg.to_int()),
-    '-DTK_MODULE_DIR="@0@"'.format(get_option('prefix') / module_dir),
-  ],
-  dependencies: [core_dep, probe_dep, dependency('dl'), dependency('libssl')],
+  dependencies: [libtreekeccak_dep, tools_dep, probe_dep, dependency('libssl')],
   install: true,
+  install_rpath: private_rpath['bin'] + ':' + private_rpath['bin'] / '..',
 )
+subdir('command/manual')
 
-executable(
-  'element-bench',
-  'bench/element.c',
-  'bench/stream.c',
-  'json-lines.c',
-  'measure.c',
-  dependencies: [core_dep, gst_deps],
-)
-executable('filter-bench', 'bench/filter.c', 'json-lines.c', 'measure.c', dependencies: [core_dep, gst_deps])
+executable('element-bench', 'bench/element.c', 'bench/stream.c', dependencies: [tools_dep, gst_deps])
+executable('filter-bench', 'bench/filter.c', dependencies: [tools_dep, gst_deps])
 if host_machine.cpu_family() == 'x86_64'
   shared_module('hide-avx512', 'bench/hide-avx512.c', name_prefix: '')
+endif
+
+if has_papers
+  subdir('papers')
 endif

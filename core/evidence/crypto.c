@@ -1,8 +1,6 @@
 #include "evidence/crypto.h"
 
-#include "input.h"
-
-#include <string.h>
+#include "base/lines.h"
 
 /* Far more than all public authorities together. */
 #define MAX_FILE_SIZE ((guint64) 4 << 20)
@@ -49,17 +47,16 @@ tk_crypto_subject (const X509 *certificate)
 gboolean
 tk_crypto_read_blocks (const char *path, TkBlockFunction take, gpointer data, GError **error)
 {
-  g_autoptr (TkInput) input = tk_input_open (path, error);
-  g_autoptr (GBytes) content = input ? tk_input_read_small (input, MAX_FILE_SIZE, error) : NULL;
+  g_autoptr (GBytes) content = tk_read_small_file (path, MAX_FILE_SIZE, error);
   gsize length;
 
   if (!content)
     return FALSE;
 
   const guint8 *bytes = g_bytes_get_data (content, &length);
-  /* PowerShell saves text like that. */
-  g_autofree char *converted = length >= 2 && bytes[0] >= 0xFE
-      ? g_convert ((const char *) bytes, (gssize) length, "UTF-8", "UTF-16", NULL, NULL, NULL)
+  const char *utf16 = tk_text_find_utf16 (bytes, length);
+  g_autofree char *converted = utf16
+      ? g_convert ((const char *) bytes, (gssize) length, "UTF-8", utf16, NULL, NULL, NULL)
       : NULL;
   g_autoptr (BIO) text =
       converted ? BIO_new_mem_buf (converted, -1) : BIO_new_mem_buf (bytes, (int) length);
@@ -76,14 +73,10 @@ tk_crypto_read_blocks (const char *path, TkBlockFunction take, gpointer data, GE
     OPENSSL_clear_free (der, (gsize) size);
   }
   const gboolean is_damaged = ERR_GET_REASON (ERR_peek_last_error ()) != PEM_R_NO_START_LINE;
-  if (is_damaged) {
-    g_autofree char *name = g_filename_display_name (path);
-
-    g_set_error (
-        error, TK_ERROR, TK_ERROR_INVALID, "Cannot read \"%s\": It has a damaged PEM block", name);
-  } else if (!is_pem) {
+  if (is_damaged)
+    tk_fail_to (error, TK_ERROR_INVALID, "read", path, "It has a damaged PEM block");
+  else if (!is_pem)
     take ("", bytes, (long) length, data);
-  }
   ERR_clear_error ();
   return !is_damaged;
 }

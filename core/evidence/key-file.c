@@ -1,12 +1,11 @@
 #include "evidence/key-file.h"
 
+#include "base/output.h"
 #include "evidence/crypto.h"
-#include "output.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <openssl/pkcs12.h>
-#include <string.h>
 #include <unistd.h>
 
 /* libcrypto's own count of 2,048 is no hurdle for a guesser. This takes some 0.1 s. */
@@ -63,12 +62,12 @@ find_passphrase (Passphrase *passphrase, const char *path, GError **error)
     (void) fclose (file);
   passphrase->given = *passphrase->text != 0;
   if (!passphrase->given)
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "Cannot use the passphrase file: %s", fault);
+    tk_fail (error, TK_ERROR_INVALID, "Cannot use the passphrase file: %s", fault);
   return passphrase->given;
 }
 
 static int
-give_passphrase (char *buffer, int size, G_GNUC_UNUSED int writing, void *data)
+give_passphrase (char *buffer, int size, int writing, void *data)
 {
   Passphrase *passphrase = data;
   const int length = (int) strlen (passphrase->text);
@@ -110,7 +109,7 @@ tk_key_load (const char *path, const char *passphrase_file, GError **error)
   g_auto (Passphrase) passphrase = { .given = FALSE };
 
   if (looks_like_key (path)) {
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+    tk_fail (error, TK_ERROR_INVALID,
         "Cannot sign: a key is given as the path of its file, and not as its text");
     return NULL;
   }
@@ -123,11 +122,8 @@ tk_key_load (const char *path, const char *passphrase_file, GError **error)
 
   if (file)
     (void) fclose (file);
-  if (!key) {
-    g_autofree char *name = g_filename_display_name (path);
-
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "Cannot sign with \"%s\": %s", name, fault);
-  }
+  if (!key)
+    tk_fail_to (error, TK_ERROR_INVALID, "sign with", path, "%s", fault);
   return key;
 }
 
@@ -155,13 +151,9 @@ write_new_file (const char *path, BIO *text, GError **error)
     errno = ENOSPC; /* which a short write does not set */
 
   const gboolean ok = fd >= 0 && write (fd, bytes, (gsize) size) == size && fsync (fd) == 0;
-  if (!ok) {
-    const char *reason =
-        errno == EEXIST ? "It exists, and a key is never replaced" : g_strerror (errno);
-    g_autofree char *name = g_filename_display_name (path);
-
-    g_set_error (error, TK_ERROR, TK_ERROR_WRITE, "Cannot write to \"%s\": %s", name, reason);
-  }
+  if (!ok)
+    tk_fail_to (error, TK_ERROR_WRITE, "write to", path, "%s",
+        errno == EEXIST ? "It exists, and a key is never replaced" : g_strerror (errno));
   if (fd >= 0 && !ok)
     unlink (path);
   if (fd >= 0)
@@ -187,7 +179,7 @@ tk_key_create (const char *algorithm, const char *private_path, const char *publ
 
   if (!key || !encode_private (private_text, pair, &passphrase) ||
       !PEM_write_bio_PUBKEY (public_text, pair)) {
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "OpenSSL cannot make a key for %s", algorithm);
+    tk_fail (error, TK_ERROR_INVALID, "OpenSSL cannot make a key for %s", algorithm);
     return NULL;
   }
   if (!write_new_file (public_path, public_text, error))

@@ -2,8 +2,6 @@
 
 #include "evidence/crypto.h"
 
-#include <string.h>
-
 #define CONTEXT "treekeccak-signature-v1"
 
 struct _TkKey {
@@ -40,7 +38,7 @@ is_p256 (EVP_PKEY *pair)
 TkKey *
 tk_key_adopt (EVP_PKEY *pair)
 {
-  g_autoptr (TkKey) key = g_new0 (TkKey, 1);
+  g_autoptr (TkKey) key = g_atomic_rc_box_new0 (TkKey);
   guint8 *der = NULL;
 
   key->pair = pair;
@@ -72,14 +70,24 @@ tk_key_from_base64 (const char *text)
   return key && end == der + size ? g_steal_pointer (&key) : NULL;
 }
 
-void
-tk_key_free (TkKey *key)
+static void
+clear (gpointer key)
 {
-  if (!key)
-    return;
-  EVP_PKEY_free (key->pair);
-  g_free (key->base64);
-  g_free (key);
+  EVP_PKEY_free (((TkKey *) key)->pair);
+  g_free (((TkKey *) key)->base64);
+}
+
+TkKey *
+tk_key_ref (TkKey *key)
+{
+  return key ? g_atomic_rc_box_acquire (key) : NULL;
+}
+
+void
+tk_key_unref (TkKey *key)
+{
+  if (key)
+    g_atomic_rc_box_release_full (key, clear);
 }
 
 gboolean
@@ -126,7 +134,7 @@ tk_key_sign (const TkKey *key, const TkDigest *receipt, GError **error)
     return g_base64_encode (signature, size);
 
   ERR_clear_error ();
-  g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "OpenSSL cannot sign with %s", key->algorithm);
+  tk_fail (error, TK_ERROR_INVALID, "OpenSSL cannot sign with %s", key->algorithm);
   return NULL;
 }
 

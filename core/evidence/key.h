@@ -1,7 +1,7 @@
 /* Signatures over receipts, through libcrypto: Ed25519, and ECDSA on P-256 with SHA-256. */
 #pragma once
 
-#include "digest.h"
+#include "base/digest.h"
 
 #include <openssl/types.h>
 
@@ -16,7 +16,9 @@ TkKey *tk_key_adopt (EVP_PKEY *pair);
 /* Reads the "key" of a signature line. NULL unless it is a public key for a known algorithm. */
 TkKey *tk_key_from_base64 (const char *text);
 
-void tk_key_free (TkKey *key);
+/* Both take NULL. A key never changes, so threads may share it. */
+TkKey *tk_key_ref (TkKey *key);
+void tk_key_unref (TkKey *key);
 
 gboolean tk_algorithm_is_known (const char *algorithm);
 const char *tk_key_algorithm (const TkKey *key);
@@ -34,4 +36,4 @@ gboolean tk_key_equal (const TkKey *a, const TkKey *b);
 char *tk_key_sign (const TkKey *key, const TkDigest *receipt, GError **error);
 gboolean tk_key_verify (const TkKey *key, const TkDigest *receipt, const char *signature);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkKey, tk_key_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkKey, tk_key_unref)

@@ -3,7 +3,6 @@
 #include "evidence/crypto.h"
 
 #include <openssl/rand.h>
-#include <string.h>
 #include <time.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ASN1_INTEGER, ASN1_INTEGER_free)
@@ -11,19 +10,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (TS_MSG_IMPRINT, TS_MSG_IMPRINT_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TS_REQ, TS_REQ_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TS_RESP, TS_RESP_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TS_TST_INFO, TS_TST_INFO_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (X509_STORE, X509_STORE_free)
 
 struct _TkAuthorities {
-  X509_STORE *store;
-  STACK_OF (X509) * certificates; /* the same, for a token that leaves its own out */
+  STACK_OF (X509) * certificates;
 };
 
 static void
-take_block (G_GNUC_UNUSED const char *label, const guint8 *der, long size, gpointer data)
+take_block (const char *label, const guint8 *der, long size, gpointer data)
 {
   TkAuthorities *authorities = data;
   g_autoptr (X509) certificate = d2i_X509 (NULL, &der, size);
 
-  if (certificate && X509_STORE_add_cert (authorities->store, certificate) == 1)
+  if (certificate)
     X509_add_cert (authorities->certificates, certificate, X509_ADD_FLAG_UP_REF);
 }
 
@@ -32,17 +31,15 @@ tk_authorities_load (const char *path, GError **error)
 {
   g_autoptr (TkAuthorities) authorities = g_new0 (TkAuthorities, 1);
 
-  authorities->store = X509_STORE_new ();
   authorities->certificates = sk_X509_new_null ();
   if (!tk_crypto_read_blocks (path, take_block, authorities, error))
     return NULL;
   if (sk_X509_num (authorities->certificates) <= 0) {
     g_autofree char *name = g_filename_display_name (path);
 
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "There is no certificate in \"%s\"", name);
+    tk_fail (error, TK_ERROR_INVALID, "There is no certificate in \"%s\"", name);
     return NULL;
   }
-  X509_STORE_set_flags (authorities->store, X509_V_FLAG_PARTIAL_CHAIN);
   return g_steal_pointer (&authorities);
 }
 
@@ -51,7 +48,6 @@ tk_authorities_free (TkAuthorities *authorities)
 {
   if (!authorities)
     return;
-  X509_STORE_free (authorities->store);
   sk_X509_pop_free (authorities->certificates, X509_free);
   g_free (authorities);
 }
@@ -81,13 +77,18 @@ is_over (TS_TST_INFO *info, const TkDigest *receipt)
       ASN1_OCTET_STRING_cmp (TS_MSG_IMPRINT_get_msg (found), TS_MSG_IMPRINT_get_msg (wanted)) == 0;
 }
 
+/* The store holds the time of the token, so each check has a store of its own. */
 static void
 check_signature (TkStamp *stamp, PKCS7 *token, TkAuthorities *authorities, time_t when)
 {
+  g_autoptr (X509_STORE) store = X509_STORE_new ();
   g_autoptr (X509) signer = NULL;
 
-  X509_VERIFY_PARAM_set_time (X509_STORE_get0_param (authorities->store), when);
-  if (TS_RESP_verify_signature (token, authorities->certificates, authorities->store, &signer) == 1)
+  for (int i = 0; store && i < sk_X509_num (authorities->certificates); i++)
+    X509_STORE_add_cert (store, sk_X509_value (authorities->certificates, i));
+  if (store && X509_STORE_set_flags (store, X509_V_FLAG_PARTIAL_CHAIN))
+    X509_VERIFY_PARAM_set_time (X509_STORE_get0_param (store), when);
+  if (store && TS_RESP_verify_signature (token, authorities->certificates, store, &signer) == 1)
     stamp->authority = tk_crypto_subject (signer);
   else
     stamp->doubt = tk_crypto_take_error ("its signature is wrong");
@@ -147,7 +148,7 @@ tk_stamp_request (const TkDigest *receipt, GError **error)
   GBytes *bytes = size > 0 ? g_bytes_new (der, (gsize) size) : NULL;
   OPENSSL_free (der);
   if (!bytes)
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "OpenSSL cannot make a timestamp request");
+    tk_fail (error, TK_ERROR_INVALID, "OpenSSL cannot make a timestamp request");
   return bytes;
 }
 
@@ -168,8 +169,8 @@ set_refusal (GError **error, TS_RESP *response)
       TS_STATUS_INFO_get0_text (TS_RESP_get_status_info (response));
   const ASN1_UTF8STRING *text = sk_ASN1_UTF8STRING_value (texts, 0);
 
-  g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "The authority refused the request%s%.*s",
-      text ? ": " : "", text ? MIN (ASN1_STRING_length (text), 200) : 0,
+  tk_fail (error, TK_ERROR_INVALID, "The authority refused the request%s%.*s", text ? ": " : "",
+      text ? MIN (ASN1_STRING_length (text), 200) : 0,
       text ? (const char *) ASN1_STRING_get0_data (text) : "");
 }
 
@@ -187,14 +188,13 @@ tk_stamp_unwrap (GBytes *reply, GBytes *request, const TkDigest *receipt, GError
   OPENSSL_free (der);
   ERR_clear_error ();
   if (!response)
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "The reply is not an RFC 3161 response");
+    tk_fail (error, TK_ERROR_INVALID, "The reply is not an RFC 3161 response");
   else if (!token)
     set_refusal (error, response);
   else if (!is_over (info, receipt))
-    g_set_error (
-        error, TK_ERROR, TK_ERROR_INVALID, "The reply is for another receipt than this manifest's");
+    tk_fail (error, TK_ERROR_INVALID, "The reply is for another receipt than this manifest's");
   else if (request && !has_nonce_of (info, request))
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "The reply answers another request");
+    tk_fail (error, TK_ERROR_INVALID, "The reply answers another request");
   else
     return g_steal_pointer (&token);
   return NULL;

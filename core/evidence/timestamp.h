@@ -1,7 +1,7 @@
 /* RFC 3161 tokens over receipts. The message imprint is the SHA-256 of a receipt's 32 bytes. */
 #pragma once
 
-#include "digest.h"
+#include "base/digest.h"
 
 /* The certificates that a token's own must be, or lead to. */
 typedef struct _TkAuthorities TkAuthorities;

@@ -1,9 +1,7 @@
 #include "evidence/trust.h"
 
+#include "base/folder.h"
 #include "evidence/crypto.h"
-#include "input.h"
-
-#include <string.h>
 
 struct _TkTrust {
   GPtrArray *keys;
@@ -15,16 +13,6 @@ typedef struct {
   const char *path;
   const char *lack; /* why nothing was added, if that is so */
 } Reading;
-
-TkTrust *
-tk_trust_new (void)
-{
-  TkTrust *trust = g_new0 (TkTrust, 1);
-
-  trust->keys = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_key_free);
-  trust->names = g_ptr_array_new_with_free_func (g_free);
-  return trust;
-}
 
 void
 tk_trust_free (TkTrust *trust)
@@ -81,8 +69,8 @@ read_folder (Reading *reading, const char *folder, GError **error)
   return TRUE;
 }
 
-gboolean
-tk_trust_add (TkTrust *trust, const char *path, GError **error)
+static gboolean
+add (TkTrust *trust, const char *path, GError **error)
 {
   Reading reading = { trust, path, "It holds no public key or certificate" };
   const guint before = trust->keys->len;
@@ -91,12 +79,21 @@ tk_trust_add (TkTrust *trust, const char *path, GError **error)
           ? !read_folder (&reading, path, error)
           : !tk_crypto_read_blocks (path, take_block, &reading, error))
     return FALSE;
-  if (trust->keys->len == before) {
-    g_autofree char *name = g_filename_display_name (path);
+  return trust->keys->len > before ||
+      tk_fail_to (error, TK_ERROR_INVALID, "trust", path, "%s", reading.lack);
+}
 
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "Cannot trust \"%s\": %s", name, reading.lack);
-  }
-  return trust->keys->len > before;
+TkTrust *
+tk_trust_load (const char *const *paths, GError **error)
+{
+  g_autoptr (TkTrust) trust = g_new0 (TkTrust, 1);
+
+  trust->keys = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_key_unref);
+  trust->names = g_ptr_array_new_with_free_func (g_free);
+  for (; *paths; paths++)
+    if (!add (trust, *paths, error))
+      return NULL;
+  return g_steal_pointer (&trust);
 }
 
 const char *

@@ -6,12 +6,10 @@
 
 typedef struct _TkTrust TkTrust;
 
-TkTrust *tk_trust_new (void);
+/* Takes the keys and certificates in PEM or DER files, or in the files of folders. Fails where a
+ * path gives no key that could have signed a manifest. */
+TkTrust *tk_trust_load (const char *const *paths, GError **error);
 void tk_trust_free (TkTrust *trust);
-
-/* Adds the keys and certificates in a PEM or DER file, or in the files of a folder. Fails where
- * that gives no key that could have signed a manifest. */
-gboolean tk_trust_add (TkTrust *trust, const char *path, GError **error);
 
 /* The name of @key if it is trusted, or NULL. @trust may be NULL. */
 const char *tk_trust_find (const TkTrust *trust, const TkKey *key);

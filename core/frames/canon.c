@@ -1,10 +1,8 @@
 #include "frames/canon.h"
 
+#include "frames/formats.h"
 #include "frames/parameter-sets.h"
 #include "frames/sound.h"
-#include "manifest/formats.h"
-
-#include <string.h>
 
 #define MALFORMED ((guint32) 1 << 31)
 
@@ -38,12 +36,9 @@ struct _TkCanon {
 TkCanon *
 tk_canon_new (void)
 {
-  TkCanon *canon = g_new0 (TkCanon, 1);
-
-  canon->pieces = g_array_new (FALSE, FALSE, sizeof (TkPiece));
-  canon->announced = g_array_new (FALSE, FALSE, sizeof (TkPiece));
-  canon->waiting = g_array_new (FALSE, FALSE, sizeof (TkPiece));
-  return canon;
+  return TK_NEW (TkCanon, .pieces = g_array_new (FALSE, FALSE, sizeof (TkPiece)),
+      .announced = g_array_new (FALSE, FALSE, sizeof (TkPiece)),
+      .waiting = g_array_new (FALSE, FALSE, sizeof (TkPiece)));
 }
 
 void
@@ -85,7 +80,7 @@ configure_nal_units (TkCanon *canon, const TkCoding *coding)
   g_array_set_size (canon->pieces, 0);
   if (!coding->in_band)
     canon->length_size =
-        tk_pieces_of_record (canon->pieces, canon->config, coding->config_size, is_h265);
+        tk_pieces_of_config (canon->pieces, canon->config, coding->config_size, is_h265);
   else if (coding->config_size > 0)
     tk_pieces_of_annex_b (canon->pieces, canon->config, coding->config_size);
 

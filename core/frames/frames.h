@@ -1,8 +1,10 @@
 /* Content in canonical form, on its way to a recorder or to a check. */
 #pragma once
 
-#include "hash/source.h"
-#include "manifest/records.h"
+#include "base/period.h"
+#include "base/source.h"
+
+#define TK_MAX_TRACKS 256
 
 /* One picture or unit, or a run of samples. */
 typedef struct {

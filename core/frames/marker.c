@@ -2,8 +2,6 @@
 
 #include "hash/tree.h"
 
-#include <string.h>
-
 /* Hashing all of a picture twice would halve the speed, so its mark is of a few spots. The golden
  * ratio spreads them over rows and columns alike. */
 #define SPOTS 128

@@ -2,9 +2,9 @@
  * wanted at once, so it is always the CPU's. */
 #pragma once
 
+#include "frames/frame-list.h"
 #include "frames/frames.h"
 #include "hash/backend.h"
-#include "manifest/roster.h"
 
 typedef struct _TkMarker TkMarker;
 

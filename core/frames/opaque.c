@@ -1,8 +1,6 @@
 #include "frames/opaque.h"
 
-#include "digest.h"
-
-#include <string.h>
+#include "base/digest.h"
 
 #define OPAQUE "opaque "
 
@@ -36,11 +34,9 @@ tk_opaque_name (const TkOpaque *stream, char format[TK_MAX_FORMAT_LENGTH + 1], G
     g_string_append_printf (text, " codec_data=%s", tk_digest_hex (&digest).text);
   }
 
-  if (!tk_format_is_legal (text->str)) {
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+  if (!tk_format_is_legal (text->str))
+    return tk_fail (error, TK_ERROR_INVALID,
         "The stream has a type or a format that is too long, or not ASCII");
-    return FALSE;
-  }
   g_strlcpy (format, text->str, TK_MAX_FORMAT_LENGTH + 1);
   return TRUE;
 }

@@ -1,7 +1,7 @@
 /* The formats of streams that have no canonical form. */
 #pragma once
 
-#include "manifest/formats.h"
+#include "frames/formats.h"
 
 /* What decides what the same packets show. Numbers that are not known are 0. */
 typedef struct {

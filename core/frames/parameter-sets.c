@@ -2,8 +2,6 @@
 
 #include "frames/bits.h"
 
-#include <string.h>
-
 /* In the order of their NAL unit types. */
 enum {
   VIDEO_SET,
@@ -35,11 +33,7 @@ struct _TkParameterSets {
 TkParameterSets *
 tk_parameter_sets_new (gboolean is_h265)
 {
-  TkParameterSets *sets = g_new0 (TkParameterSets, 1);
-
-  sets->is_h265 = is_h265;
-  sets->shake = tk_shake_new ();
-  return sets;
+  return TK_NEW (TkParameterSets, .is_h265 = is_h265, .shake = tk_shake_new ());
 }
 
 void

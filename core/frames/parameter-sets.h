@@ -2,7 +2,7 @@
  * and the stream, and repeat, so they are covered as a state and not as units. */
 #pragma once
 
-#include "digest.h"
+#include "base/digest.h"
 #include "frames/pieces.h"
 
 typedef enum {

@@ -1,7 +1,5 @@
 #include "frames/pieces.h"
 
-#include <string.h>
-
 #define OBU_TEMPORAL_DELIMITER 2
 #define OBU_PADDING 15
 #define ADTS_HEADER_SIZE 7
@@ -68,7 +66,7 @@ tk_pieces_of_lengths (GArray *pieces, const guint8 *data, gsize size, guint leng
 }
 
 guint
-tk_pieces_of_record (GArray *pieces, const guint8 *data, gsize size, gboolean is_h265)
+tk_pieces_of_config (GArray *pieces, const guint8 *data, gsize size, gboolean is_h265)
 {
   const gsize lengths_at = is_h265 ? 21 : 4;
 

@@ -21,4 +21,4 @@ void tk_pieces_of_adts (GArray *pieces, const guint8 *data, gsize size);
 gsize tk_adts_header_size (const guint8 *frame);
 
 /* The NAL units of an avcC or hvcC record. Returns the size of the lengths in its stream. */
-guint tk_pieces_of_record (GArray *pieces, const guint8 *data, gsize size, gboolean is_h265);
+guint tk_pieces_of_config (GArray *pieces, const guint8 *data, gsize size, gboolean is_h265);

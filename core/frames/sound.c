@@ -2,8 +2,6 @@
 
 #include "frames/bits.h"
 
-#include <string.h>
-
 #define OPUS_MAPPING_AT 18
 #define OPUS_STEREO 0x04
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "frames/canon.h"
+#include "frames/formats.h"
 #include "frames/pieces.h"
-#include "manifest/formats.h"
 
 typedef struct {
   gboolean is_opus;

@@ -1,5 +1,4 @@
 #include "hash/backend.h"
-
 #include "hash/tree.h"
 #include "hash/workers.h"
 
@@ -32,9 +31,10 @@ hash_message (const TkShape *shape, TkTree *tree, TkMessage *message)
     message->failure = tk_tree_absorb (tree, source, 1);
   } else {
     for (guint64 done = 0; done < source->size && !message->failure; done += window) {
-      const TkSource part =
-          tk_source_file (source->fd, source->offset + done, MIN (window, source->size - done));
+      TkSource part = *source;
 
+      part.offset += done;
+      part.size = MIN (window, source->size - done);
       message->failure = tk_tree_absorb (tree, &part, 1);
     }
   }

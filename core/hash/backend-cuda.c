@@ -4,11 +4,8 @@
  * regardless and the failure comes out in cuda_check().
  */
 #include "hash/backend.h"
-
 #include "hash/copier.h"
 #include "hash/tree.h"
-
-#include <string.h>
 
 typedef struct CudaBackend CudaBackend;
 
@@ -160,7 +157,7 @@ can_stay (const TkSource *source)
 }
 
 static gboolean
-cuda_hash (TkBackend *backend, TkMessage *messages, gsize count, G_GNUC_UNUSED GError **error)
+cuda_hash (TkBackend *backend, TkMessage *messages, gsize count, GError **error)
 {
   CudaBackend *cuda = (CudaBackend *) backend;
   guint64 work = 0;
@@ -233,7 +230,7 @@ cuda_check (TkBackend *backend, GError **error)
   const char *failure = tk_gpu_failure (((CudaBackend *) backend)->gpu);
 
   if (failure)
-    g_set_error (error, TK_ERROR, TK_ERROR_DEVICE, "The GPU has failed: %s", failure);
+    tk_fail (error, TK_ERROR_DEVICE, "The GPU has failed: %s", failure);
   return !failure;
 }
 

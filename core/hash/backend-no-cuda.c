@@ -4,21 +4,20 @@
 GStrv
 tk_backend_list_devices (GError **error)
 {
-  g_set_error (error, TK_ERROR, TK_ERROR_DEVICE,
-      "No CUDA GPU can be used: this TreeKeccak was built without CUDA");
+  tk_fail (
+      error, TK_ERROR_DEVICE, "No CUDA GPU can be used: this TreeKeccak was built without CUDA");
   return NULL;
 }
 
 TkBackend *
-tk_backend_cuda_new (G_GNUC_UNUSED const TkShape *shape,
-    G_GNUC_UNUSED const TkBackendOptions *options, GError **error)
+tk_backend_cuda_new (const TkShape *shape, const TkBackendOptions *options, GError **error)
 {
   g_strfreev (tk_backend_list_devices (error));
   return NULL;
 }
 
 gpointer
-tk_backend_cuda_context (G_GNUC_UNUSED guint device)
+tk_backend_cuda_context (guint device)
 {
   return NULL;
 }

@@ -1,7 +1,7 @@
 #include "hash/backend.h"
 
+#include "hash/kernels/kernel.h"
 #include "hash/workers.h"
-#include "kernels/kernel.h"
 
 /* For the choice between CPU and GPU; docs/performance.md has the measurements. */
 #define CUDA_START_SECONDS 0.4
@@ -49,13 +49,14 @@ tk_backend_new (const TkShape *shape, const TkBackendOptions *options, GError **
     case TK_BACKEND_AUTO:
       if (gpu_would_pay (shape, options))
         backend = tk_backend_cuda_new (shape, options, &no_gpu);
-      if (!backend)
-        backend = tk_backend_cpu_new (shape, options, error);
+      if (backend)
+        return tk_backend_failover_new (backend, options, error);
+      backend = tk_backend_cpu_new (shape, options, error);
       if (backend && no_gpu)
         backend->passed_over = g_strdup (no_gpu->message);
       return backend;
   }
-  g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "There is no back end %d", options->choice);
+  tk_fail (error, TK_ERROR_INVALID, "There is no back end %d", options->choice);
   return NULL;
 }
 
@@ -63,6 +64,12 @@ gboolean
 tk_backend_check (TkBackend *backend, GError **error)
 {
   return !backend->klass->check || backend->klass->check (backend, error);
+}
+
+TkBackend *
+tk_backend_at_work (TkBackend *backend)
+{
+  return backend->klass->at_work ? backend->klass->at_work (backend) : backend;
 }
 
 gboolean
@@ -111,6 +118,7 @@ tk_backend_new_pages (TkBackend *backend, gsize size, GError **error)
 {
   TkPages *pages = tk_pages_new (size, error);
 
+  backend = tk_backend_at_work (backend);
   if (pages && backend->klass->pin)
     backend->klass->pin (pages, backend->device);
   return pages;
@@ -155,11 +163,30 @@ tk_backend_deliver (TkBackend *backend, const TkDigest *digest_or_null)
 gboolean
 tk_backend_collect (TkBackend *backend, TkDigest *digest, GError **error)
 {
+  if (backend->klass->collect)
+    return backend->klass->collect (backend, digest, error);
+
   g_autofree Result *result = g_async_queue_pop (backend->results);
 
   if (result->ok)
     *digest = result->digest;
   else if (tk_backend_check (backend, error))
-    g_set_error (error, TK_ERROR, TK_ERROR_DEVICE, "The back end lost a digest");
+    tk_fail (error, TK_ERROR_DEVICE, "The back end lost a digest");
   return result->ok;
+}
+
+gboolean
+tk_backend_hash_parts (
+    TkBackend *backend, const TkSource *parts, guint count, TkDigest *digest, GError **error)
+{
+  const TkBackend *first = tk_backend_at_work (backend);
+  const gboolean fed = tk_backend_append (backend, parts, count, NULL, NULL, error);
+
+  tk_backend_close (backend);
+  if (tk_backend_collect (backend, digest, fed ? error : NULL) || !fed)
+    return fed;
+  if (tk_backend_at_work (backend) == first)
+    return FALSE;
+  g_clear_error (error);
+  return tk_backend_hash_parts (backend, parts, count, digest, error);
 }

@@ -6,9 +6,11 @@
  */
 #pragma once
 
-#include "digest.h"
+#include "base/digest.h"
+#include "base/source.h"
 #include "hash/shape.h"
-#include "hash/source.h"
+
+typedef struct _TkBackend TkBackend;
 
 typedef struct {
   TkBackendChoice choice;
@@ -17,6 +19,10 @@ typedef struct {
   const char *kernel; /* see tk_kernel_find() */
   guint64 work;       /* the bytes to be hashed, for TK_BACKEND_AUTO; 0 where there is no telling */
   guint64 device_memory; /* a bound in bytes; 0: TK_DEFAULT_DEVICE_MEMORY */
+
+  /* Optional. Called once, from any thread, when @successor takes the place of a failed GPU. */
+  void (*failed_over) (const GError *cause, const TkBackend *successor, gpointer data);
+  gpointer data;
 } TkBackendOptions;
 
 #define TK_DEFAULT_DEVICE_MEMORY ((guint64) 512 << 20)
@@ -26,8 +32,6 @@ typedef struct {
   TkDigest digest;
   int failure; /* as from tk_source_read(); the digest counts only where this is 0 */
 } TkMessage;
-
-typedef struct _TkBackend TkBackend;
 
 /* Needs no back end, so that a buffer pool can outlive one. The pages are usable if it fails. */
 typedef void (*TkPinFunction) (TkPages *pages, int device);
@@ -43,6 +47,10 @@ typedef struct {
   void (*close) (TkBackend *backend);
   gboolean (*check) (TkBackend *backend, GError **error); /* optional: whether it still works */
   void (*free) (TkBackend *backend);
+
+  /* For a back end that wraps others. */
+  gboolean (*collect) (TkBackend *backend, TkDigest *digest, GError **error);
+  TkBackend *(*at_work) (TkBackend *backend);
 } TkBackendClass;
 
 struct _TkBackend {
@@ -57,6 +65,7 @@ struct _TkBackend {
 
 guint tk_backend_count_threads (const TkBackendOptions *options);
 
+/* A GPU that TK_BACKEND_AUTO has chosen comes wrapped, so that the CPU carries on if it fails. */
 TkBackend *tk_backend_new (const TkShape *shape, const TkBackendOptions *options, GError **error);
 
 /* Like tk_backend_new(), but leaves the back end at @backend there if it suits. For a caller that
@@ -69,6 +78,9 @@ void tk_backend_free (TkBackend *backend);
 
 /* Whether it still works. A GPU that has failed stays so. Any thread may call it. */
 gboolean tk_backend_check (TkBackend *backend, GError **error);
+
+/* @backend itself, or the one inside it that gets the next message. Any thread may call it. */
+TkBackend *tk_backend_at_work (TkBackend *backend);
 
 /* Gets the memory that this back end reads fastest. Any thread may call it. */
 TkPages *tk_backend_new_pages (TkBackend *backend, gsize size, GError **error);
@@ -85,8 +97,14 @@ gboolean tk_backend_append (TkBackend *backend, const TkSource *sources, guint c
 /* Ends the open message, and may return before it is hashed. */
 void tk_backend_close (TkBackend *backend);
 
-/* Waits for the digest of the oldest closed message. Another thread may do this during feeding. */
+/* Waits for the digest of the oldest closed message. Another thread may do this during feeding. If
+ * it fails and the back end still works, only that message was lost, with a GPU that is replaced.
+ */
 gboolean tk_backend_collect (TkBackend *backend, TkDigest *digest, GError **error);
+
+/* Appends, closes and collects one message, and does so again if it was lost. */
+gboolean tk_backend_hash_parts (
+    TkBackend *backend, const TkSource *parts, guint count, TkDigest *digest, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkBackend, tk_backend_free)
 
@@ -104,3 +122,6 @@ TkBackend *tk_backend_cpu_new (
     const TkShape *shape, const TkBackendOptions *options, GError **error);
 TkBackend *tk_backend_cuda_new (
     const TkShape *shape, const TkBackendOptions *options, GError **error);
+/* Takes @gpu. */
+TkBackend *tk_backend_failover_new (
+    TkBackend *gpu, const TkBackendOptions *options, GError **error);

@@ -2,8 +2,6 @@
 
 #include "hash/workers.h"
 
-#include <string.h>
-
 /* One set of staging pages is filled while the others are on their way. */
 #define STAGING_COUNT 3
 #define MIN_STAGING_SIZE ((gsize) 1 << 20)
@@ -64,7 +62,7 @@ struct _TkCopier {
 };
 
 static void
-run_read (gpointer data, gsize index, G_GNUC_UNUSED guint worker)
+run_read (gpointer data, gsize index, guint worker)
 {
   const Read *read = (const Read *) data + index;
   const int failure = tk_source_read (&read->source, read->position, read->size, read->to);

@@ -1,7 +1,5 @@
 #include "hash/shape.h"
 
-#include <string.h>
-
 static const TkSponge sponges[] = {
   { TK_SPONGE_SHAKE256, "shake256", 136, 64, 0x1F, 4352 },
   { TK_SPONGE_KECCAK576, "keccak576", 128, 64, 0x01, 4096 },
@@ -79,6 +77,6 @@ tk_shape_parse (TkShape *shape, const char *name, GError **error)
   g_autofree char *fault = fill_shape (shape, name ? name : TK_DEFAULT_TREE);
 
   if (fault)
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "\"%s\" is not a legal tree: %s", name, fault);
+    tk_fail (error, TK_ERROR_INVALID, "\"%s\" is not a legal tree: %s", name, fault);
   return !fault;
 }

@@ -1,7 +1,7 @@
 /* The parameters of a tree, and their names: SPONGE-hH-dD-bB. See docs/format.md. */
 #pragma once
 
-#include "treekeccak.h"
+#include "base/error.h"
 
 #define TK_DEFAULT_TREE "shake256"
 

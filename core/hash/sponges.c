@@ -1,7 +1,5 @@
 #include "hash/sponges.h"
 
-#include <string.h>
-
 /* Lets each of @count states absorb its own number of blocks. The kernel moves all states in step,
  * so one that has no more input rides along on another's, and is put back afterwards. */
 static void

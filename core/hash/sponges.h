@@ -1,7 +1,7 @@
 /* Ends several sponges side by side, on inputs of any lengths. */
 #pragma once
 
-#include "kernels/kernel.h"
+#include "hash/kernels/kernel.h"
 
 typedef struct {
   guint count; /* from 1 to the kernel's width */

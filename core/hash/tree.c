@@ -1,13 +1,10 @@
 /* Neighbouring leaves form a group, one leaf for each state of the kernel. Their blocks lie side by
  * side in the message, and that stretch is a unit: unit u belongs to group u mod groups. Only whole
- * units are absorbed, so the vectors are always full. The rest is carried to the next call.
- */
+ * units are absorbed, so the vectors are always full. The rest is carried to the next call. */
 #include "hash/tree.h"
 
 #include "hash/sponges.h"
 #include "hash/workers.h"
-
-#include <string.h>
 
 /* What a task takes from a stripe at once: enough to make a read() worth its cost, and well inside
  * the L2 cache. */
@@ -240,7 +237,7 @@ hash_nodes (const TkTree *tree, const guint8 *children, TkSpongeInputs *inputs, 
 }
 
 static void
-finish_groups (gpointer data, gsize index, G_GNUC_UNUSED guint worker)
+finish_groups (gpointer data, gsize index, guint worker)
 {
   const Level *job = data;
   const TkTree *tree = job->tree;

@@ -1,9 +1,9 @@
 /* The tree hash on the CPU, written once over any kernel. */
 #pragma once
 
-#include "digest.h"
-#include "hash/source.h"
-#include "kernels/kernel.h"
+#include "base/digest.h"
+#include "base/source.h"
+#include "hash/kernels/kernel.h"
 
 enum {
   TK_SUFFIX_LEAF,

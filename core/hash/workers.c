@@ -56,7 +56,7 @@ take_tasks (Loop *loop)
 }
 
 static void
-help (gpointer loop, G_GNUC_UNUSED gpointer unused)
+help (gpointer loop, gpointer unused)
 {
   take_tasks (loop);
   loop_unref (loop);

@@ -1,37 +1,9 @@
 #include "manifest/manifest.h"
 
-#define MAX_REMARKS 20
-
-void
-tk_remarks_add (TkRemarks *remarks, const char *format, ...)
-{
-  va_list arguments;
-
-  if (++remarks->total > MAX_REMARKS)
-    return;
-  if (!remarks->sentences)
-    remarks->sentences = g_ptr_array_new_with_free_func (g_free);
-
-  va_start (arguments, format);
-  g_ptr_array_add (remarks->sentences, g_strdup_vprintf (format, arguments));
-  va_end (arguments);
-}
-
-void
-tk_remarks_clear (TkRemarks *remarks)
-{
-  g_clear_pointer (&remarks->sentences, g_ptr_array_unref);
-  remarks->total = 0;
-}
-
 static void
-signer_free (gpointer data)
+clear_attestation (gpointer attestation)
 {
-  TkSigner *signer = data;
-
-  g_free (signer->key);
-  g_free (signer->name);
-  g_free (signer);
+  g_free (((TkAttestation *) attestation)->text);
 }
 
 TkManifest *
@@ -42,10 +14,11 @@ tk_manifest_new (void)
   tk_shape_parse (&manifest->shape, NULL, NULL);
   manifest->shape_guessed = TRUE;
   manifest->segments = g_array_new (FALSE, FALSE, sizeof (TkSegment));
-  manifest->signers = g_ptr_array_new_with_free_func (signer_free);
-  manifest->stamps = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_stamp_free);
-  for (int voucher = 0; voucher < TK_VOUCHERS; voucher++)
-    manifest->reach[voucher].rewritten = g_array_new (FALSE, FALSE, sizeof (TkFormerDigest));
+  manifest->rewrites = g_array_new (FALSE, FALSE, sizeof (TkListedRewrite));
+  manifest->signatures = g_array_new (FALSE, FALSE, sizeof (TkAttestation));
+  manifest->timestamps = g_array_new (FALSE, FALSE, sizeof (TkAttestation));
+  g_array_set_clear_func (manifest->signatures, clear_attestation);
+  g_array_set_clear_func (manifest->timestamps, clear_attestation);
   return manifest;
 }
 
@@ -61,38 +34,32 @@ tk_manifest_free (TkManifest *manifest)
   g_free (manifest->created);
   tk_parts_free (manifest->parts);
   for (guint i = 0; i < manifest->segments->len; i++)
-    tk_roster_unref (g_array_index (manifest->segments, TkSegment, i).roster);
+    tk_frame_list_unref (tk_segment_at (manifest->segments, i)->frame_list);
+  for (guint i = 0; i < manifest->rewrites->len; i++)
+    g_array_unref (g_array_index (manifest->rewrites, TkListedRewrite, i).rewrite.changed);
   g_array_unref (manifest->segments);
-  g_clear_pointer (&manifest->in_flight.changed, g_array_unref);
-  g_ptr_array_unref (manifest->signers);
-  g_ptr_array_unref (manifest->stamps);
-  for (int voucher = 0; voucher < TK_VOUCHERS; voucher++) {
-    g_clear_pointer (&manifest->reach[voucher].in_flight.changed, g_array_unref);
-    g_array_unref (manifest->reach[voucher].rewritten);
-  }
+  g_array_unref (manifest->rewrites);
+  g_array_unref (manifest->signatures);
+  g_array_unref (manifest->timestamps);
   g_free (manifest);
-}
-
-gboolean
-tk_manifest_has_top (const TkManifest *manifest, const TkDigest *top)
-{
-  return top && manifest->top_agrees && tk_digest_equal (top, &manifest->seal.top);
-}
-
-void
-tk_manifest_vouch (TkManifest *manifest, TkVoucher voucher, guint64 line)
-{
-  TkReach *reach = &manifest->reach[voucher];
-
-  g_clear_pointer (&reach->in_flight.changed, g_array_unref);
-  *reach = (TkReach){ line, TRUE, manifest->sealed, manifest->segments->len, manifest->in_flight,
-    g_array_set_size (reach->rewritten, 0) };
-  if (reach->in_flight.changed)
-    g_array_ref (reach->in_flight.changed);
 }
 
 gboolean
 tk_manifest_holds (const TkManifest *manifest, guint position)
 {
   return !manifest->is_excerpt || tk_excerpt_holds (&manifest->excerpt, position);
+}
+
+TkPeriod
+tk_manifest_time (const TkManifest *manifest)
+{
+  return tk_segments_time (manifest->segments, 0, manifest->segments->len);
+}
+
+const TkRewrite *
+tk_manifest_in_flight (const TkManifest *manifest, const TkPoint *point)
+{
+  return point->is_rewriting
+      ? &g_array_index (manifest->rewrites, TkListedRewrite, point->rewrites - 1).rewrite
+      : NULL;
 }

@@ -1,20 +1,35 @@
-/* A manifest as it was read, with whatever is wrong with it. */
+/* A manifest as it was read: what it claims, who has signed or stamped it, and what is wrong with
+ * it. */
 #pragma once
 
+#include "base/remarks.h"
 #include "hash/shape.h"
 #include "manifest/parts.h"
-#include "manifest/roster.h"
-#include "manifest/vouchers.h"
 
-/* A list of sentences that a hostile file cannot make long. */
+/* How much the manifest had claimed as of one of its lines, with the chain whole that far. */
 typedef struct {
-  GPtrArray *sentences;
-  guint64 total; /* with those that were not kept */
-} TkRemarks;
+  guint64 line;   /* 0 where there is no such line */
+  guint64 claims; /* the lines up to there that are about the recording */
+  guint segments;
+  guint rewrites;
+  gboolean is_rewriting; /* no segment or seal has followed the last of those */
+  gboolean sealed;
+} TkPoint;
+
+typedef struct {
+  TkRewrite rewrite;
+  guint position;  /* of its segment in the list */
+  TkDigest former; /* the digest that it replaced */
+} TkListedRewrite;
+
+/* A key with its last valid signature, or a valid timestamp. */
+typedef struct {
+  char *text; /* the key or the token, in base64 */
+  TkPoint point;
+} TkAttestation;
 
 typedef struct {
   guint64 file_size;
-
   TkRemarks faults; /* breaks in the chain, broken rules, wrong signatures */
   TkRemarks notes;  /* what was skipped */
   char *refusal;    /* names what this version does not know; nothing below counts then */
@@ -32,42 +47,33 @@ typedef struct {
   /* Of TkSegment, as listed, with their current digests. They tile the file unless there are
    * faults. */
   GArray *segments;
-
-  /* The last rewrite, if no segment or seal follows it. Else its "changed" is NULL. */
-  TkRewrite in_flight;
+  GArray *rewrites; /* of TkListedRewrite */
 
   gboolean sealed;
   TkSeal seal;
   gboolean top_agrees; /* the seal's top is that of the segments */
-  TkDigest receipt;    /* of the seal, or else of the last line that is not a signature */
-  gboolean has_receipt;
-
-  TkDigest last_line; /* the receipt that a new line would chain to */
+  TkDigest receipt;    /* of the last claim, if there is one */
+  TkDigest last_line;  /* the receipt that a new line would chain to */
 
   gboolean is_excerpt;
   TkExcerpt excerpt;
 
-  GPtrArray *signers; /* of TkSigner, for the valid signatures */
-  GPtrArray *stamps;  /* of TkStamp */
-  TkReach reach[TK_VOUCHERS];
+  GArray *signatures; /* these two are of TkAttestation */
+  GArray *timestamps;
+  TkPoint sought; /* the line whose receipt the reader was asked to look for */
+  TkPoint end;    /* all that is claimed, whether the chain is whole or not */
 } TkManifest;
-
-/* Fails only where no check is possible: an I/O error, an empty file, or not a manifest at all. */
-TkManifest *tk_manifest_read (int fd, const TkEvidence *evidence, guint threads, GError **error);
-
-/* Notes that @voucher reaches as far as the manifest has been read, which is to @line. */
-void tk_manifest_vouch (TkManifest *manifest, TkVoucher voucher, guint64 line);
-
-/* Whether its file holds the segment at @position, which an excerpt need not. */
-gboolean tk_manifest_holds (const TkManifest *manifest, guint position);
-
-/* Whether it is sealed with @top, which may be NULL, and the seal is true to its lines. */
-gboolean tk_manifest_has_top (const TkManifest *manifest, const TkDigest *top);
 
 TkManifest *tk_manifest_new (void);
 void tk_manifest_free (TkManifest *manifest);
 
-void tk_remarks_add (TkRemarks *remarks, const char *format, ...) G_GNUC_PRINTF (2, 3);
-void tk_remarks_clear (TkRemarks *remarks);
+/* Whether its file holds the segment at @position, which an excerpt need not. */
+gboolean tk_manifest_holds (const TkManifest *manifest, guint position);
+
+/* The time of all of its segments. */
+TkPeriod tk_manifest_time (const TkManifest *manifest);
+
+/* The rewrite that may have been half done as of @point, or NULL. */
+const TkRewrite *tk_manifest_in_flight (const TkManifest *manifest, const TkPoint *point);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkManifest, tk_manifest_free)

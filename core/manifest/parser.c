@@ -1,10 +1,9 @@
 #include "manifest/parser.h"
 
+#include "base/lines.h"
+#include "evidence/key.h"
 #include "hash/workers.h"
-#include "lines.h"
-#include "manifest/attestations.h"
-
-#include <string.h>
+#include "manifest/line.h"
 
 #define MAX_NESTING 16
 
@@ -33,16 +32,22 @@ struct _TkParser {
 };
 
 TkParser *
-tk_parser_new (int fd, guint threads)
+tk_parser_new (TkInput *input, guint threads)
 {
   TkParser *parser = g_new0 (TkParser, 1);
 
-  parser->lines = tk_lines_new (fd);
+  parser->lines = tk_lines_new (input);
   parser->threads = threads;
   parser->shakes = g_new0 (TkShake *, threads);
   parser->keys = g_new0 (TkKey *, threads);
   parser->text = g_string_new (NULL);
   return parser;
+}
+
+void
+tk_parser_feed (TkParser *parser, const char *text, gsize size)
+{
+  tk_lines_feed (parser->lines, text, size);
 }
 
 static void
@@ -58,23 +63,17 @@ tk_parser_free (TkParser *parser)
 {
   if (!parser)
     return;
-  for (gsize i = 0; i < BATCH_LINES; i++)
+  for (gsize i = 0; i < parser->count; i++)
     clear_entry (&parser->entries[i]);
   for (guint i = 0; i < parser->threads; i++) {
     tk_shake_free (parser->shakes[i]);
-    tk_key_free (parser->keys[i]);
+    tk_key_unref (parser->keys[i]);
   }
   g_free (parser->keys);
   g_free (parser->shakes);
   g_string_free (parser->text, TRUE);
   tk_lines_free (parser->lines);
   g_free (parser);
-}
-
-guint64
-tk_parser_consumed (const TkParser *parser)
-{
-  return tk_lines_consumed (parser->lines);
 }
 
 /* Counts on the text, so that Jansson never recurses far. */
@@ -150,19 +149,24 @@ look_for_reformatting (TkParsedLine *line, const char *text, gsize size)
   line->ends_list_item = size >= 2 && memcmp (text + size - 2, "},", 2) == 0;
 }
 
-gboolean
-tk_parse_line (TkParsedLine *line, const char *text, gsize size, TkShake *shake, TkKey **last_key,
-    GError **error)
+/* Whether @json is a signature that is right for its own key and "prev". @last_key saves reading
+ * the same key again. */
+static gboolean
+is_valid_signature (const json_t *json, TkKey **last_key)
 {
-  parse (line, text, size);
-  if (!json_is_object (line->object))
-    look_for_reformatting (line, text, size);
-  if (!line->object)
-    return TRUE;
+  g_auto (TkLine) line = { NULL };
 
-  line->is_valid_signature = tk_signature_is_valid (line->object, last_key);
-  tk_shake_update (shake, text, size);
-  return tk_shake_finish (shake, &line->receipt, error);
+  if (tk_line_has_type (json, "signature"))
+    tk_line_read (&line, json, TK_COVERS_FILE);
+  if (!line.key || line.bad)
+    return FALSE;
+
+  if (!*last_key || !g_str_equal (line.key, tk_key_base64 (*last_key))) {
+    tk_key_unref (*last_key);
+    *last_key = tk_key_from_base64 (line.key);
+  }
+  return *last_key && g_str_equal (line.algorithm, tk_key_algorithm (*last_key)) &&
+      tk_key_verify (*last_key, &line.receipt, line.value);
 }
 
 static void
@@ -175,17 +179,25 @@ parse_entries (gpointer data, gsize index, guint worker)
 
   for (gsize i = index * TASK_LINES; i < MIN ((index + 1) * TASK_LINES, parser->count); i++) {
     Entry *entry = &parser->entries[i];
+    TkParsedLine *line = &entry->parsed;
+    const char *text = parser->text->str + entry->start;
 
-    tk_parse_line (&entry->parsed, parser->text->str + entry->start, entry->size,
-        parser->shakes[worker], &parser->keys[worker], &entry->error);
+    parse (line, text, entry->size);
+    if (!json_is_object (line->object))
+      look_for_reformatting (line, text, entry->size);
+    if (line->object) {
+      line->is_valid_signature = is_valid_signature (line->object, &parser->keys[worker]);
+      tk_shake_update (parser->shakes[worker], text, entry->size);
+      tk_shake_finish (parser->shakes[worker], &line->receipt, &entry->error);
+    }
   }
 }
 
 static gboolean
 read_batch (TkParser *parser, GError **error)
 {
-  GError *failure = NULL;
-  TkLine line;
+  g_autoptr (GError) failure = NULL;
+  TkTextLine line;
 
   g_string_truncate (parser->text, 0);
   parser->count = parser->next = 0;
@@ -193,7 +205,7 @@ read_batch (TkParser *parser, GError **error)
   while (parser->count < BATCH_LINES && parser->text->len < BATCH_SIZE &&
       tk_lines_next (parser->lines, &line, &failure)) {
     if (!line.too_long)
-      tk_line_trim (&line);
+      tk_text_line_trim (&line);
     if (line.size > 0) {
       parser->entries[parser->count++] = (Entry){
         .parsed = { .number = line.number, .too_long = line.too_long },
@@ -204,10 +216,8 @@ read_batch (TkParser *parser, GError **error)
     }
   }
 
-  if (failure) {
-    g_propagate_error (error, failure);
+  if (!tk_pass_on (error, failure))
     return FALSE;
-  }
   tk_workers_run (
       parser->threads, (parser->count + TASK_LINES - 1) / TASK_LINES, parse_entries, parser);
   return parser->count > 0;
@@ -222,20 +232,17 @@ tk_parser_next (TkParser *parser, GError **error)
     return NULL;
 
   Entry *entry = &parser->entries[parser->next++];
-  if (!entry->error)
-    return &entry->parsed;
-  g_propagate_error (error, g_steal_pointer (&entry->error));
-  return NULL;
+  return tk_pass_on (error, entry->error) ? &entry->parsed : NULL;
 }
 
 json_t *
-tk_parse_first_line (int fd)
+tk_parse_first_line (TkInput *input)
 {
-  g_autoptr (TkLines) lines = tk_lines_new (fd);
-  TkLine line = { 0 };
+  g_autoptr (TkLines) lines = tk_lines_new (input);
+  TkTextLine line = { 0 };
 
   while (line.size == 0 && tk_lines_next (lines, &line, NULL))
-    tk_line_trim (&line);
+    tk_text_line_trim (&line);
 
   TkParsedLine parsed = { .too_long = line.too_long };
   if (line.size > 0)

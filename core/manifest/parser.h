@@ -2,8 +2,9 @@
  * work of reading one, so it is done a batch at a time, on several threads. */
 #pragma once
 
-#include "evidence/key.h"
-#include "manifest/json.h"
+#include "base/digest.h"
+#include "base/input.h"
+#include "base/json.h"
 
 typedef struct {
   guint64 number;
@@ -22,22 +23,18 @@ typedef struct {
 
 typedef struct _TkParser TkParser;
 
-/* @fd stays the caller's. */
-TkParser *tk_parser_new (int fd, guint threads);
+/* @input stays the caller's. Without one, the text comes from tk_parser_feed(), and must stay valid
+ * until tk_parser_next() has returned NULL. */
+TkParser *tk_parser_new (TkInput *input, guint threads);
+void tk_parser_feed (TkParser *parser, const char *text, gsize size);
 
-/* The next line that is not blank, valid until the next call. NULL at the end, or with an error. */
+/* The next line that is not blank, valid until the next call. NULL when none is left, or with an
+ * error. */
 const TkParsedLine *tk_parser_next (TkParser *parser, GError **error);
-
-/* The bytes read from the file so far. */
-guint64 tk_parser_consumed (const TkParser *parser);
 
 void tk_parser_free (TkParser *parser);
 
-/* One line, which is trimmed and not blank. @last_key is as for tk_signature_is_valid(). */
-gboolean tk_parse_line (TkParsedLine *line, const char *text, gsize size, TkShake *shake,
-    TkKey **last_key, GError **error);
-
-/* The first line of @fd that is not blank, or NULL unless that is a JSON object. */
-json_t *tk_parse_first_line (int fd);
+/* The first line of @input that is not blank, or NULL unless that is a JSON object. */
+json_t *tk_parse_first_line (TkInput *input);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkParser, tk_parser_free)

@@ -1,6 +1,6 @@
-/* Follows the chain through the lines of a manifest. */
-#include "manifest/fields.h"
-#include "manifest/parser.h"
+#include "manifest/reader.h"
+
+#include "manifest/line.h"
 #include "manifest/rules.h"
 
 #include <inttypes.h>
@@ -11,7 +11,7 @@
 typedef struct {
   TkManifest *manifest;
   TkRules *rules;
-  const TkEvidence *evidence;
+  const TkDigest *sought;
 
   gboolean recognised;
   gboolean names_format; /* somewhere in a line that is no JSON object */
@@ -46,11 +46,8 @@ settle_unparsed (Reader *reader, gboolean torn)
 static void
 follow_link (Reader *reader, guint64 number, const json_t *object)
 {
-  TkFields fields = { object, NULL };
-  const TkDigest prev = tk_fields_digest (&fields, "prev");
-  const gboolean whole = reader->good_lines == 0
-      ? !tk_fields_have (&fields, "prev")
-      : !fields.bad && tk_digest_equal (&prev, &reader->previous);
+  const gboolean whole =
+      tk_line_follows (object, reader->good_lines > 0 ? &reader->previous : NULL);
 
   if (!whole && reader->unparsed == 0)
     tk_remarks_add (
@@ -78,29 +75,12 @@ take_line (Reader *reader, const TkParsedLine *line)
   follow_link (reader, line->number, line->object);
   reader->previous = line->receipt;
   reader->good_lines++;
-  reader->recognised = reader->recognised || tk_rules_recognise (line->object);
+  reader->recognised = reader->recognised || tk_line_is_ours (line->object);
 
-  const TkDigest *expected = reader->evidence->expected;
-  const TkVoucher voucher = tk_rules_take_line (reader->rules, line, reader->broken_links == 0);
-  if (voucher != TK_VOUCHERS)
-    tk_manifest_vouch (manifest, voucher, line->number);
-  if (expected && reader->broken_links == 0 && tk_digest_equal (expected, &line->receipt))
-    tk_manifest_vouch (manifest, TK_BY_HASH, line->number);
-}
-
-static gboolean
-take_lines (Reader *reader, TkParser *parser, GError **error)
-{
-  GError *failure = NULL;
-
-  for (const TkParsedLine *line; (line = tk_parser_next (parser, &failure));) {
-    take_line (reader, line);
-    if (!reader->recognised && (line->too_long || reader->lines == MAX_FOREIGN_LINES))
-      break;
-  }
-  if (failure)
-    g_propagate_error (error, failure);
-  return !failure;
+  tk_rules_take_line (reader->rules, line, reader->broken_links == 0);
+  if (reader->sought && reader->broken_links == 0 &&
+      tk_digest_equal (reader->sought, &line->receipt))
+    manifest->sought = manifest->end;
 }
 
 static const char *
@@ -116,38 +96,78 @@ explain_foreign (const Reader *reader)
          "hashes of the lines as they were written, so use the original";
 }
 
-/* For what must be shown even where the list is full. */
+/* It goes before the other notes, so that it is shown even where there are many. */
 static void
-add_first (TkRemarks *remarks, const char *sentence)
+note_reformatting (TkManifest *manifest)
 {
-  tk_remarks_add (remarks, "%s", sentence);
-  g_ptr_array_remove_index (remarks->sentences, remarks->sentences->len - 1);
-  g_ptr_array_insert (remarks->sentences, 0, g_strdup (sentence));
+  TkRemarks notes = { { NULL } };
+
+  tk_remarks_add (&notes,
+      "no line chains to the one before it, so the manifest may have been reformatted; receipts "
+      "are hashes of the lines as they were written");
+  tk_remarks_extend (&notes, &manifest->notes);
+  tk_remarks_clear (&manifest->notes);
+  manifest->notes = notes;
 }
 
 TkManifest *
-tk_manifest_read (int fd, const TkEvidence *evidence, guint threads, GError **error)
+tk_manifest_read (TkInput *input, const TkDigest *sought, guint threads, GError **error)
 {
   g_autoptr (TkManifest) manifest = tk_manifest_new ();
-  g_autoptr (TkRules) rules = tk_rules_new (manifest, evidence);
-  g_autoptr (TkParser) parser = tk_parser_new (fd, threads);
-  Reader reader = { .manifest = manifest, .rules = rules, .evidence = evidence };
+  g_autoptr (TkRules) rules = tk_rules_new (manifest);
+  g_autoptr (TkParser) parser = tk_parser_new (input, threads);
+  g_autoptr (GError) failure = NULL;
+  Reader reader = { manifest, rules, sought };
 
-  if (!take_lines (&reader, parser, error))
-    return NULL;
-  /* The last item of an array has no comma, and so looks like a line of ours. */
-  if (!reader.recognised || (reader.is_list && reader.good_lines == 1)) {
-    g_set_error_literal (error, TK_ERROR, TK_ERROR_INVALID, explain_foreign (&reader));
-    return NULL;
+  for (const TkParsedLine *line; (line = tk_parser_next (parser, &failure));) {
+    take_line (&reader, line);
+    if (!reader.recognised && (line->too_long || reader.lines == MAX_FOREIGN_LINES))
+      break;
   }
+  /* The last item of an array has no comma, and so looks like a line of ours. */
+  if (!failure && (!reader.recognised || (reader.is_list && reader.good_lines == 1)))
+    tk_fail (&failure, TK_ERROR_INVALID, "%s", explain_foreign (&reader));
 
   settle_unparsed (&reader, TRUE);
   if (reader.broken_links > 0 && reader.broken_links + 1 == reader.good_lines)
-    add_first (&manifest->notes,
-        "no line chains to the one before it, so the manifest may have been reformatted; receipts "
-        "are hashes of the lines as they were written");
-
+    note_reformatting (manifest);
   manifest->last_line = reader.previous;
-  manifest->file_size = tk_parser_consumed (parser);
-  return tk_rules_finish (rules, error) ? g_steal_pointer (&manifest) : NULL;
+  manifest->file_size = input->stream ? input->size : (guint64) lseek (input->fd, 0, SEEK_CUR);
+
+  if (!failure && tk_rules_finish (rules, &failure))
+    return g_steal_pointer (&manifest);
+  tk_fail_to (
+      error, (TkError) failure->code, "use the manifest", input->path, "%s", failure->message);
+  return NULL;
+}
+
+TkInput *
+tk_manifest_open (const char *path, TkMeter *meter, GError **error)
+{
+  if (g_file_test (path, G_FILE_TEST_EXISTS))
+    return tk_input_open (path, meter, error);
+
+  g_autofree char *name = g_filename_display_name (path);
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "There is no manifest at \"%s\"", name);
+  return NULL;
+}
+
+TkManifest *
+tk_manifest_load (const char *path, GError **error)
+{
+  g_autoptr (TkInput) input = tk_manifest_open (path, NULL, error);
+
+  return input ? tk_manifest_read (input, NULL, 1, error) : NULL;
+}
+
+gboolean
+tk_manifest_peek (const char *path, TkMembership *membership)
+{
+  g_autoptr (TkInput) input = tk_input_open (path, NULL, NULL);
+  g_autoptr (json_t) first = input ? tk_parse_first_line (input) : NULL;
+  g_auto (TkLine) line = { NULL };
+
+  tk_line_read (&line, first, TK_COVERS_FILE);
+  *membership = line.membership;
+  return line.type == TK_LINE_HEADER;
 }

@@ -1,274 +1,292 @@
-#include "manifest/membership.h"
-#include "manifest/rules-private.h"
-#include "table-keys.h"
+#include "manifest/rules.h"
+
+#include "evidence/key.h"
+#include "evidence/timestamp.h"
+#include "manifest/line.h"
+#include "manifest/totals.h"
+
+#include <inttypes.h>
+
+struct _TkRules {
+  TkManifest *manifest;
+  TkRemarks faults; /* kept apart, since they do not count in a manifest that is refused */
+  TkTotals totals;
+  gboolean has_line, has_header;
+  GTree *displaced; /* from a segment's index to its position, where a lost line moved it */
+  GTree *keys;      /* from a key to its position among the signatures */
+
+  /* The line at hand. Its point is all zeros past a break in the chain. */
+  const TkParsedLine *parsed;
+  TkPoint point;
+};
+
+#define FAULT(rules, format, ...) \
+  tk_remarks_add (                \
+      &(rules)->faults, "line %" PRIu64 " " format, (rules)->parsed->number, ##__VA_ARGS__)
 
 TkRules *
-tk_rules_new (TkManifest *manifest, const TkEvidence *evidence)
+tk_rules_new (TkManifest *manifest)
 {
-  TkRules *rules = g_new0 (TkRules, 1);
-
-  rules->manifest = manifest;
-  rules->evidence = evidence;
-  rules->displaced = g_hash_table_new (tk_direct_hash, NULL);
-  return rules;
+  return TK_NEW (TkRules, manifest, .displaced = tk_map_of_integers_new (g_free),
+      .keys = tk_map_of_strings_new (NULL, NULL));
 }
 
 void
 tk_rules_free (TkRules *rules)
 {
-  if (!rules)
-    return;
   tk_remarks_clear (&rules->faults);
-  tk_tracks_free (rules->tracks);
-  g_hash_table_unref (rules->displaced);
+  tk_totals_clear (&rules->totals);
+  g_tree_unref (rules->displaced);
+  g_tree_unref (rules->keys);
   g_free (rules);
 }
 
+/* What is sound in a damaged header is still used. */
 static void
-refuse (TkRules *rules, const char *what, const char *name)
-{
-  rules->manifest->refusal = g_strdup_printf ("%s \"%.64s\"", what, name);
-}
-
-static void
-take_tree (TkRules *rules, TkFields *fields)
-{
-  const char *tree = tk_fields_string (fields, "tree");
-  TkManifest *manifest = rules->manifest;
-  TkShape shape;
-
-  if (tk_shape_parse (&shape, tree, NULL)) {
-    manifest->shape = shape;
-    manifest->shape_guessed = FALSE;
-  }
-
-  if (*tree && !tk_shape_find_sponge (tree))
-    refuse (rules, "the sponge of the tree", tree);
-  else if (manifest->shape_guessed || !g_str_equal (tree, manifest->shape.name))
-    tk_fields_reject (fields, "tree");
-}
-
-static void
-take_header (TkRules *rules, TkFields *fields)
+take_header (TkRules *rules, const TkLine *line)
 {
   TkManifest *manifest = rules->manifest;
 
-  /* Segments have been read as those of a file by now, which a header must not gainsay. */
-  if (rules->has_header || manifest->segments->len > 0) {
-    TK_FAULT (rules, "is a %s header", rules->has_header ? "second" : "late");
-    return;
-  }
   rules->has_header = TRUE;
-
-  const char *format = tk_fields_string (fields, "format");
-  if (!*format) {
-    tk_fields_reject (fields, "format");
-  } else if (!g_str_equal (format, TK_FORMAT_NAME)) {
-    refuse (rules, "the format", format);
+  if (!line->recording)
     return;
-  }
-
-  const guint64 version = tk_fields_integer (fields, "version");
-  if (!fields->bad && version != TK_FORMAT_VERSION) {
-    manifest->refusal = g_strdup_printf ("version %" PRIu64 " of the format", version);
-    return;
-  }
-
-  const char *covers = tk_fields_string (fields, "covers");
-  if (!*covers) {
-    tk_fields_reject (fields, "covers");
-  } else if (g_str_equal (covers, tk_covers_name (TK_COVERS_FRAMES))) {
-    manifest->covers = TK_COVERS_FRAMES;
-    rules->tracks = tk_tracks_new ();
-  } else if (g_str_equal (covers, tk_covers_name (TK_COVERS_SET))) {
-    manifest->covers = TK_COVERS_SET;
-    manifest->parts = tk_parts_new ();
-  } else if (!g_str_equal (covers, tk_covers_name (TK_COVERS_FILE))) {
-    refuse (rules, "a manifest that covers", covers);
-    return;
-  }
-
-  take_tree (rules, fields);
-  manifest->membership = tk_membership_from_header (fields->object);
-  manifest->sealed_later = json_is_true (json_object_get (fields->object, "sealed_later"));
-  manifest->recording = g_strdup (tk_fields_uuid (fields, "recording"));
-  manifest->created = g_strdup (tk_fields_date (fields, "created"));
-  tk_rules_well_typed (rules, fields);
+  manifest->covers = line->covers;
+  if (line->covers == TK_COVERS_SET)
+    manifest->parts = rules->totals.parts = tk_parts_new ();
+  manifest->shape_guessed = !line->shape.sponge;
+  if (line->shape.sponge)
+    manifest->shape = line->shape;
+  manifest->membership = line->membership;
+  manifest->sealed_later = line->sealed_later;
+  manifest->recording = g_strdup (line->recording);
+  manifest->created = g_strdup (line->created);
 }
 
+/* One that is out of place is kept, so that its bytes are still checked. */
 static void
-take_part (TkRules *rules, TkFields *fields)
-{
-  const guint64 index = tk_fields_integer (fields, "index");
-  g_autofree char *name = g_uri_unescape_string (tk_fields_string (fields, "name"), NULL);
-
-  if (!name || !*name || *name == '/')
-    tk_fields_reject (fields, "name");
-  if (tk_rules_well_typed (rules, fields) &&
-      !tk_parts_add (rules->manifest->parts, index, name, rules->line->number))
-    TK_FAULT (rules, "lists part %" PRIu64 " again", index);
-}
-
-static void
-take_close (TkRules *rules, TkFields *fields)
-{
-  const guint64 index = tk_fields_integer (fields, "index");
-  const guint64 size = tk_fields_integer (fields, "size");
-  const TkDigest top = tk_fields_digest (fields, "top");
-  const TkDigest receipt = tk_fields_digest (fields, "receipt");
-  TkPart *part = tk_parts_find (rules->manifest->parts, index);
-
-  if (!tk_rules_well_typed (rules, fields))
-    return;
-  if (!part || part->closed) {
-    TK_FAULT (rules, "closes part %" PRIu64 ", which is not open", index);
-    return;
-  }
-  part->closed = rules->line->number;
-  part->size = size;
-  part->top = top;
-  part->receipt = receipt;
-}
-
-static void
-take_seal (TkRules *rules, TkFields *fields)
+take_segment (TkRules *rules, TkLine *line)
 {
   TkManifest *manifest = rules->manifest;
+  const TkSegment *segment = &line->segment;
+  const guint position = manifest->segments->len;
 
-  manifest->seal = tk_fields_seal (fields, manifest->parts ? "parts" : "segments");
-  if (!tk_rules_well_typed (rules, fields))
-    return;
+  if (segment->index !=
+      (position > 0 ? tk_segment_at (manifest->segments, position - 1)->index + 1 : 0))
+    FAULT (rules, "lists segment %" PRIu64 " out of turn", segment->index);
+  else if (segment->offset != rules->totals.offsets[segment->track])
+    FAULT (rules, "starts segment %" PRIu64 " at the wrong offset", segment->index);
 
-  manifest->sealed = TRUE;
-  g_clear_pointer (&manifest->in_flight.changed, g_array_unref);
+  if (segment->index != position) {
+    guint64 *entry = g_memdup2 ((guint64[]){ segment->index, position }, 2 * sizeof *entry);
+
+    g_tree_replace (rules->displaced, entry, entry);
+  }
+  tk_totals_add (&rules->totals, segment);
+  g_array_append_vals (manifest->segments, segment, 1);
+  line->segment.frame_list = NULL;
+  manifest->tracks = rules->totals.tracks;
+  manifest->end.segments++;
+  manifest->end.is_rewriting = FALSE;
+}
+
+static gboolean
+holds_ranges (const TkSegment *segment, const GArray *ranges)
+{
+  for (guint i = 0; i < ranges->len; i++) {
+    const TkRange range = g_array_index (ranges, TkRange, i);
+
+    if (range.offset < segment->offset ||
+        range.offset + range.size > segment->offset + segment->size)
+      return FALSE;
+  }
+  return TRUE;
 }
 
 static void
-take_unknown (TkRules *rules, TkFields *fields, const char *type)
+take_rewrite (TkRules *rules, TkLine *line)
 {
-  const json_t *critical = json_object_get (fields->object, "critical");
+  TkManifest *manifest = rules->manifest;
+  const guint64 index = line->rewrite.index, *moved = g_tree_lookup (rules->displaced, &index);
+  const guint64 position = moved ? moved[1] : index;
+  TkSegment *segment =
+      position < manifest->segments->len ? tk_segment_at (manifest->segments, position) : NULL;
 
-  if (!*type)
-    tk_fields_reject (fields, "type");
-  if (critical && !json_is_boolean (critical))
-    tk_fields_reject (fields, "critical");
-  if (!tk_rules_well_typed (rules, fields))
-    return;
+  if (manifest->covers == TK_COVERS_FRAMES) {
+    FAULT (rules, "is a rewrite, which frames cannot have");
+  } else if (!segment || segment->index != index) {
+    FAULT (rules, "rewrites segment %" PRIu64 ", which is not listed", index);
+  } else if (!holds_ranges (segment, line->rewrite.changed)) {
+    FAULT (rules, "changes bytes outside segment %" PRIu64, index);
+  } else {
+    const TkListedRewrite listed = { line->rewrite, (guint) position, segment->digest };
 
-  if (json_is_true (critical))
-    refuse (rules, "a critical line of the type", type);
+    tk_ranges_merge (g_steal_pointer (&line->rewrite.changed));
+    g_array_append_val (manifest->rewrites, listed);
+    segment->digest = line->rewrite.digest;
+    segment->rewrites++;
+    manifest->end.rewrites++;
+    manifest->end.is_rewriting = TRUE;
+  }
+}
+
+static void
+take_seal (TkRules *rules, TkLine *line)
+{
+  rules->manifest->seal = line->seal;
+  rules->manifest->sealed = rules->manifest->end.sealed = TRUE;
+  rules->manifest->end.is_rewriting = FALSE;
+}
+
+static void
+take_part (TkRules *rules, TkLine *line)
+{
+  if (!tk_parts_add (
+          rules->manifest->parts, line->part.index, line->part.name, rules->parsed->number))
+    FAULT (rules, "lists part %" PRIu64 " again", line->part.index);
+}
+
+static void
+take_close (TkRules *rules, TkLine *line)
+{
+  TkPart *part = tk_parts_find (rules->manifest->parts, line->part.index);
+
+  if (!part || part->closed)
+    FAULT (rules, "closes part %" PRIu64 ", which is not open", line->part.index);
   else
-    tk_remarks_add (&rules->manifest->notes,
-        "line %" PRIu64 " has the unknown type \"%.64s\", and was not checked", rules->line->number,
-        type);
-}
-
-typedef struct {
-  const char *name;
-  void (*take) (TkRules *rules, TkFields *fields);
-  gboolean is_record; /* says something about the recording, so none may follow the seal */
-  guint known_in;     /* a bit for each TkCovers */
-} LineType;
-
-#define IN_SETS (1 << TK_COVERS_SET)
-#define IN_RECORDINGS (1 << TK_COVERS_FILE | 1 << TK_COVERS_FRAMES)
-#define IN_ALL (IN_SETS | IN_RECORDINGS)
-
-static const LineType *
-find_type (const char *name)
-{
-  static const LineType types[] = {
-    { "segment", tk_rules_take_segment, TRUE, IN_RECORDINGS },
-    { "signature", tk_rules_take_signature, FALSE, IN_ALL },
-    { "rewrite", tk_rules_take_rewrite, TRUE, IN_RECORDINGS },
-    { "header", take_header, TRUE, IN_ALL },
-    { "seal", take_seal, TRUE, IN_ALL },
-    { "part", take_part, TRUE, IN_SETS },
-    { "close", take_close, TRUE, IN_SETS },
-    { "timestamp", tk_rules_take_timestamp, FALSE, IN_ALL },
-    { "excerpt", tk_rules_take_excerpt, FALSE, 1 << TK_COVERS_FILE },
-  };
-
-  for (gsize i = 0; i < G_N_ELEMENTS (types); i++)
-    if (g_str_equal (name, types[i].name))
-      return &types[i];
-  return NULL;
-}
-
-gboolean
-tk_rules_recognise (const json_t *line)
-{
-  TkFields fields = { line, NULL };
-
-  return g_str_equal (tk_fields_string (&fields, "format"), TK_FORMAT_NAME) ||
-      (find_type (tk_fields_string (&fields, "type")) && tk_fields_have (&fields, "prev"));
+    *part = (TkPart){ part->index, part->name, part->rotated, rules->parsed->number,
+      line->part.size, line->part.top, line->part.receipt };
 }
 
 static void
-take_record (TkRules *rules, const LineType *type, TkFields *fields)
+take_signature (TkRules *rules, TkLine *line)
+{
+  GArray *signatures = rules->manifest->signatures;
+  gpointer position;
+
+  if (!tk_algorithm_is_known (line->algorithm)) {
+    tk_remarks_add (&rules->manifest->notes,
+        "line %" PRIu64 " is a signature of the unknown algorithm \"%.64s\", and was not checked",
+        rules->parsed->number, line->algorithm);
+  } else if (!rules->parsed->is_valid_signature) {
+    FAULT (rules, "is a wrong signature");
+  } else if (!g_tree_lookup_extended (rules->keys, line->key, NULL, &position)) {
+    const TkAttestation first = { g_strdup (line->key), rules->point };
+
+    g_tree_insert (rules->keys, first.text, GUINT_TO_POINTER (signatures->len));
+    g_array_append_val (signatures, first);
+  } else if (rules->point.line > 0) {
+    g_array_index (signatures, TkAttestation, GPOINTER_TO_UINT (position)).point = rules->point;
+  }
+}
+
+static void
+take_timestamp (TkRules *rules, TkLine *line)
+{
+  g_autoptr (TkStamp) stamp = tk_digest_equal (&line->receipt, &rules->manifest->receipt)
+      ? tk_stamp_read (line->token, &line->receipt, NULL)
+      : NULL;
+
+  if (stamp)
+    g_array_append_vals (
+        rules->manifest->timestamps, &(TkAttestation){ g_strdup (line->token), rules->point }, 1);
+  else
+    FAULT (rules, "is not a timestamp of the lines before it");
+}
+
+static void
+take_excerpt (TkRules *rules, TkLine *line)
+{
+  TkManifest *manifest = rules->manifest;
+  const TkExcerpt excerpt = line->excerpt;
+
+  if (manifest->is_excerpt) {
+    FAULT (rules, "is a second excerpt");
+  } else if (excerpt.header > excerpt.first || excerpt.first > excerpt.last ||
+      excerpt.last >= manifest->segments->len) {
+    FAULT (rules, "is an excerpt of segments that are not listed");
+  } else if (tk_segments_time (manifest->segments, 0, (guint) excerpt.header).start != TK_NO_TIME) {
+    FAULT (rules, "takes picture or sound for the header of an excerpt");
+  } else {
+    manifest->is_excerpt = TRUE;
+    manifest->excerpt = excerpt;
+  }
+}
+
+static void
+take_unknown (TkRules *rules, TkLine *line)
+{
+  tk_remarks_add (&rules->manifest->notes,
+      "line %" PRIu64 " has the unknown type \"%.64s\", and was not checked", rules->parsed->number,
+      line->type_name);
+}
+
+/* Returns whether a claim may come at this place. */
+static gboolean
+admit_claim (TkRules *rules, const TkLine *line)
 {
   TkManifest *manifest = rules->manifest;
 
-  if (manifest->sealed || manifest->is_excerpt || manifest->stamps->len > 0) {
-    TK_FAULT (rules, "is a %s after the %s", type->name,
+  if (manifest->sealed || manifest->is_excerpt || manifest->timestamps->len > 0) {
+    FAULT (rules, "is a %s after the %s", line->type_name,
         manifest->sealed           ? "seal"
             : manifest->is_excerpt ? "excerpt"
                                    : "timestamp");
-    return;
+    return FALSE;
   }
-  type->take (rules, fields);
-  manifest->receipt = rules->line->receipt;
-  manifest->has_receipt = TRUE;
-  for (int voucher = 0; voucher < TK_VOUCHERS; voucher++)
-    manifest->reach[voucher].is_latest = FALSE;
+  manifest->receipt = rules->parsed->receipt;
+  manifest->end.claims++;
+
+  /* Segments have been read as those of a file by now, which a header must not gainsay. */
+  if (line->type == TK_LINE_HEADER && (rules->has_header || manifest->segments->len > 0)) {
+    FAULT (rules, "is a %s header", rules->has_header ? "second" : "late");
+    return FALSE;
+  }
+  return TRUE;
 }
 
-TkVoucher
-tk_rules_take_line (TkRules *rules, const TkParsedLine *line, gboolean is_chained)
+void
+tk_rules_take_line (TkRules *rules, const TkParsedLine *parsed, gboolean is_chained)
 {
-  TkFields fields = { line->object, NULL };
-  const char *name = tk_fields_string (&fields, "type");
-  const LineType *type = find_type (name);
+  static void (*const take[]) (TkRules *rules, TkLine *line) = { NULL, take_segment, take_rewrite,
+    take_seal, take_part, take_close, take_signature, take_timestamp, take_excerpt, take_unknown };
+  TkManifest *manifest = rules->manifest;
+  g_auto (TkLine) line = { NULL };
 
-  if (rules->manifest->refusal)
-    return TK_VOUCHERS;
+  manifest->end.line = parsed->number;
+  if (manifest->refusal)
+    return;
+  rules->parsed = parsed;
+  rules->point = is_chained ? manifest->end : (TkPoint){ 0 };
+  tk_line_read (&line, parsed->object, manifest->covers);
+  if (!rules->has_line && line.type != TK_LINE_HEADER)
+    FAULT (rules, "should be the header");
+  rules->has_line = TRUE;
+  if (line.type <= TK_LINE_CLOSE && !admit_claim (rules, &line))
+    return;
 
-  rules->line = line;
-  rules->speaking = is_chained ? *rules->evidence : (TkEvidence){ NULL };
-  rules->voucher = TK_VOUCHERS;
-  if (rules->lines++ == 0 && !g_str_equal (name, "header"))
-    TK_FAULT (rules, "should be the header");
-
-  if (!type || !(type->known_in & 1 << rules->manifest->covers))
-    take_unknown (rules, &fields, name);
-  else if (type->is_record)
-    take_record (rules, type, &fields);
-  else
-    type->take (rules, &fields);
-  return rules->voucher;
+  if (line.type == TK_LINE_HEADER)
+    take_header (rules, &line);
+  if (line.refusal)
+    manifest->refusal = g_steal_pointer (&line.refusal);
+  else if (line.bad)
+    FAULT (rules, "has no valid \"%s\"", line.bad);
+  else if (take[line.type])
+    take[line.type](rules, &line);
 }
 
-static gboolean
-sum_up (TkRules *rules, TkSeal *sums, GError **error)
-{
-  const TkManifest *manifest = rules->manifest;
-
-  if (manifest->parts)
-    return tk_parts_sum_up (manifest->parts, sums, error);
-  sums->segments = manifest->segments->len;
-  sums->size = rules->size;
-  return rules->tracks ? tk_tracks_top (rules->tracks, &sums->top, error)
-                       : tk_segments_top (manifest->segments, &sums->top, error);
-}
-
-static gboolean
-check_seal (TkRules *rules, GError **error)
+gboolean
+tk_rules_finish (TkRules *rules, GError **error)
 {
   TkManifest *manifest = rules->manifest;
   const char *unit = manifest->parts ? "parts" : "segments";
   TkSeal sums;
 
-  if (!sum_up (rules, &sums, error))
+  if (!manifest->refusal)
+    tk_remarks_extend (&manifest->faults, &rules->faults);
+  if (manifest->refusal || !manifest->sealed)
+    return TRUE;
+  if (!tk_totals_finish (&rules->totals,
+          manifest->covers == TK_COVERS_FILE ? manifest->segments : NULL, &sums, error))
     return FALSE;
 
   if (manifest->parts && !tk_parts_are_closed (manifest->parts))
@@ -283,22 +301,4 @@ check_seal (TkRules *rules, GError **error)
   if (!manifest->top_agrees)
     tk_remarks_add (&manifest->faults, "the seal's top is not that of the listed %s", unit);
   return TRUE;
-}
-
-gboolean
-tk_rules_finish (TkRules *rules, GError **error)
-{
-  TkManifest *manifest = rules->manifest;
-  const GPtrArray *found = rules->faults.sentences;
-
-  if (manifest->refusal)
-    return TRUE;
-
-  for (guint i = 0; found && i < found->len; i++)
-    tk_remarks_add (&manifest->faults, "%s", (const char *) found->pdata[i]);
-  manifest->faults.total += rules->faults.total - (found ? found->len : 0);
-  /* Whoever has deleted a part could add a line that says it was rotated out. */
-  if (manifest->parts && rules->evidence->trust)
-    tk_parts_doubt_rotation (manifest->parts, manifest->reach[TK_BY_KEY].line);
-  return !manifest->sealed || check_seal (rules, error);
 }

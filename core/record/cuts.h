@@ -1,10 +1,7 @@
 /* The rule of segment-duration, for files and for frames. */
 #pragma once
 
-#include "manifest/records.h"
-
-/* Containers round times to the millisecond, and a keyframe that is due must not miss its cut. */
-#define TK_TIME_SLACK 1000
+#include "base/period.h"
 
 /* Whether a segment that spans @so_far ends before media at @time. At an @entry a player can start.
  */

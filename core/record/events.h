@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hash/backend.h"
-#include "manifest/records.h"
+#include "manifest/claims.h"
 
 typedef enum {
   TK_EVENT_HEADER,

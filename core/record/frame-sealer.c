@@ -1,4 +1,6 @@
-#include "record/frame-sealer.h"
+/* Seals the frames of a container by playing them to a recorder. */
+#include "container/demuxer.h"
+#include "record/sealer.h"
 
 /* The earliest time of a file is among this many frames, in a file that can be played. */
 #define FIRST_FRAMES 64
@@ -8,8 +10,6 @@ typedef struct {
   TkPeriod first; /* of those frames */
   TkRecorder *recorder;
 
-  TkSeal *seal;
-  TkDigest *receipt;
   GError *failure; /* the recorder's */
 } Sealing;
 
@@ -24,7 +24,7 @@ look_at (const TkFrames *frames, gpointer data)
 }
 
 static gboolean
-record (const TkFrames *frames, gpointer data)
+pass_on (const TkFrames *frames, gpointer data)
 {
   Sealing *sealing = data;
   TkFrames moved = *frames;
@@ -38,50 +38,39 @@ record (const TkFrames *frames, gpointer data)
 }
 
 static void
-listen_to (const TkEvent *event, gpointer data)
+listen_to (const TkEvent *event, gpointer sealing)
 {
-  Sealing *sealing = data;
-
-  if (event->type == TK_EVENT_SEAL) {
-    *sealing->seal = *event->seal;
-    *sealing->receipt = *event->receipt;
-  } else if (event->type == TK_EVENT_ERROR) {
-    sealing->failure = g_error_copy (event->error);
-  }
+  if (event->type == TK_EVENT_ERROR)
+    ((Sealing *) sealing)->failure = g_error_copy (event->error);
 }
 
 static gboolean
-refuse (const TkInput *input, const char *reason, GError **error)
+refuse (TkInput *input, const char *reason, GError **error)
 {
-  g_autofree char *name = g_filename_display_name (input->path);
-
-  g_set_error (
-      error, TK_ERROR, TK_ERROR_INVALID, "Cannot seal the frames of \"%s\": %s", name, reason);
-  return FALSE;
+  return !*error &&
+      tk_fail_to (error, TK_ERROR_INVALID, "seal the frames of", input->path, "%s", reason);
 }
 
 gboolean
-tk_seal_frames (const TkInput *input, TkDemuxFunction demux, const TkRecorderOptions *options,
-    TkSeal *seal, TkDigest *receipt, GError **error)
+tk_seal_frames (TkInput *input, TkRecorderOptions options, GError **error)
 {
-  Sealing sealing = { .first = TK_NO_PERIOD, .seal = seal, .receipt = receipt };
-  TkRecorderOptions own = *options;
+  Sealing sealing = { .first = TK_NO_PERIOD };
 
-  if (demux (input, NULL, &(TkFrameTaker){ look_at, &sealing }, error) == TK_DEMUXED_NOTHING)
+  if (tk_demux (&(TkDemuxJob){ input, { look_at, &sealing } }, error) == TK_DEMUXED_NOTHING)
     return refuse (input, "It is no container that can be read", error);
   if (*error || sealing.seen == 0)
-    return !*error && refuse (input, "It has none", error);
+    return refuse (input, "It has none", error);
 
-  own.listener = (TkListener){ listen_to, &sealing };
-  g_autoptr (TkRecorder) recorder = sealing.recorder = tk_recorder_new (&own, error);
+  options.listener = (TkListener){ listen_to, &sealing };
+  g_autoptr (TkRecorder) recorder = sealing.recorder = tk_recorder_new (&options, error);
   if (!recorder)
     return FALSE;
 
   tk_recorder_set_covers (recorder, TK_COVERS_FRAMES);
-  const TkDemuxed demuxed = demux (input, NULL, &(TkFrameTaker){ record, &sealing }, error);
+  const TkDemuxed demuxed = tk_demux (&(TkDemuxJob){ input, { pass_on, &sealing } }, error);
   tk_recorder_finish (recorder, demuxed != TK_DEMUXED_ALL);
 
   if (sealing.failure)
     g_propagate_error (*error ? NULL : error, sealing.failure);
-  return !*error && (demuxed == TK_DEMUXED_ALL || refuse (input, "It is damaged", error));
+  return demuxed == TK_DEMUXED_ALL ? !*error : refuse (input, "It is damaged", error);
 }

@@ -1,8 +1,8 @@
 #include "record/framer.h"
 
+#include "frames/anchor.h"
+#include "frames/formats.h"
 #include "frames/marker.h"
-#include "manifest/anchor.h"
-#include "manifest/formats.h"
 #include "record/cuts.h"
 
 /* A segment of samples has one time for them all, so it ends where their times jump further. */
@@ -10,8 +10,8 @@
 
 struct _TkFramer {
   TkQueue *queue;
-  TkFailover *failover;
-  TkBackend *backend; /* changes only between two segments */
+  TkBackend *backend;
+  const TkBackend *at_work; /* inside that one, when the open segment began */
   TkMarker *marker;
   gint64 duration;
   guint64 max_size;
@@ -22,18 +22,16 @@ struct _TkFramer {
 };
 
 TkFramer *
-tk_framer_new (
-    TkQueue *queue, TkFailover *failover, const TkRecorderOptions *options, GError **error)
+tk_framer_new (TkQueue *queue, TkBackend *backend, const TkRecorderOptions *options, GError **error)
 {
   TkFramer framer = {
     .queue = queue,
-    .failover = failover,
-    .backend = tk_failover_backend (failover),
+    .backend = backend,
     .duration = options->segment_duration,
     .max_size = MIN (options->segment_size, TK_MAX_SEGMENT_SIZE),
   };
 
-  framer.marker = tk_marker_new (&framer.backend->shape, &options->backend, error);
+  framer.marker = tk_marker_new (&backend->shape, &options->backend, error);
   return framer.marker ? g_memdup2 (&framer, sizeof framer) : NULL;
 }
 
@@ -56,7 +54,7 @@ tk_framer_cut (TkFramer *framer)
     return;
 
   /* A failure comes out when the writer collects the digest. */
-  const TkSource source = tk_trailer_fill (&trailer, framer->open->segment.roster->format);
+  const TkSource source = tk_trailer_fill (&trailer, framer->open->segment.frame_list->format);
   tk_backend_append (framer->backend, &source, 1, NULL, NULL, NULL);
   tk_backend_close (framer->backend);
   tk_queue_push (framer->queue, g_steal_pointer (&framer->open));
@@ -69,11 +67,11 @@ count_in (TkFramer *framer, const TkFrames *frames, guint64 count, guint64 size,
 {
   if (!framer->open) {
     framer->open = tk_job_new (TK_JOB_FRAMES);
-    framer->open->failover = framer->failover;
+
     framer->open->backend = framer->backend;
     framer->open->segment.track = (guint8) frames->track;
-    framer->open->segment.roster = tk_roster_new (frames->format, frames->orientation);
-    framer->open->segment.roster->delay = frames->entry ? frames->delay : 0;
+    framer->open->segment.frame_list = tk_frame_list_new (frames->format, frames->orientation);
+    framer->open->segment.frame_list->delay = frames->entry ? frames->delay : 0;
   }
 
   TkSegment *segment = &framer->open->segment;
@@ -81,19 +79,6 @@ count_in (TkFramer *framer, const TkFrames *frames, guint64 count, guint64 size,
   segment->size += size;
   tk_period_include (&segment->time, time);
   return segment;
-}
-
-/* A GPU that is replaced costs the open segment, which the writer learns for itself. */
-static gboolean
-append (TkFramer *framer, const TkFrames *frames, GError **error)
-{
-  if (tk_backend_append (
-          framer->backend, frames->sources, frames->count, frames->release, frames->data, error))
-    return TRUE;
-  if (!tk_failover_replaces (framer->failover, framer->backend))
-    return FALSE;
-  g_clear_error (error);
-  return TRUE;
 }
 
 /* @part is the end of @segment. */
@@ -105,7 +90,7 @@ add_to_anchor (TkFramer *framer, const TkSegment *segment, const TkSource *part)
   for (guint64 at = before; at < MIN (segment->size, TK_ANCHOR_WINDOW); at++)
     framer->anchor_sum = tk_anchor_add_byte (framer->anchor_sum, part->data[at - before]);
   if (segment->size >= TK_ANCHOR_WINDOW)
-    segment->roster->anchor = tk_anchor_from_sum (framer->anchor_sum);
+    segment->frame_list->anchor = tk_anchor_from_sum (framer->anchor_sum);
 }
 
 static gint64
@@ -152,7 +137,7 @@ write_samples (TkFramer *framer, const TkFrames *frames, GError **error)
     const TkSegment *segment = count_in (framer, frames, count, part.size, time);
 
     add_to_anchor (framer, segment, &part);
-    ok = append (framer, &(TkFrames){ .sources = &part, .count = 1 }, error);
+    ok = tk_backend_append (framer->backend, &part, 1, NULL, NULL, error);
     if (segment->frames == limit)
       tk_framer_cut (framer);
   }
@@ -183,7 +168,7 @@ write_frame (TkFramer *framer, const TkFrames *frame, GError **error)
   TkMark mark;
 
   if (size > TK_MAX_SEGMENT_SIZE) {
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "A frame is larger than the limit of 1 GiB");
+    tk_fail (error, TK_ERROR_INVALID, "A frame is larger than the limit of 1 GiB");
     tk_frames_release (frame);
     return FALSE;
   }
@@ -194,11 +179,12 @@ write_frame (TkFramer *framer, const TkFrames *frame, GError **error)
               frame->entry && frame->length == 0)))
     tk_framer_cut (framer);
 
-  tk_roster_add (count_in (framer, frame, 1, size, frame->time)->roster,
+  tk_frame_list_add (count_in (framer, frame, 1, size, frame->time)->frame_list,
       tk_marker_mark (framer->marker, frame, &mark) ? &mark : NULL, frame->time.start,
       (frame->entry ? TK_FRAME_ENTRY : 0) | (frame->hidden ? TK_FRAME_HIDDEN : 0));
   framer->length += frame->length;
-  if (!append (framer, frame, error))
+  if (!tk_backend_append (
+          framer->backend, frame->sources, frame->count, frame->release, frame->data, error))
     return FALSE;
 
   if (ends_segment (framer, frame, size))
@@ -207,22 +193,24 @@ write_frame (TkFramer *framer, const TkFrames *frame, GError **error)
 }
 
 static gboolean
-goes_on (const TkRoster *roster, const TkFrames *frames)
+goes_on (const TkFrameList *frame_list, const TkFrames *frames)
 {
-  return g_str_equal (roster->format, frames->format) &&
-      g_strcmp0 (roster->orientation, frames->orientation) == 0;
+  return g_str_equal (frame_list->format, frames->format) &&
+      g_strcmp0 (frame_list->orientation, frames->orientation) == 0;
 }
 
 gboolean
 tk_framer_write (TkFramer *framer, const TkFrames *frames, GError **error)
 {
-  if (frames->sources[0].kind != TK_SOURCE_DEVICE &&
-      tk_failover_replaces (framer->failover, framer->backend)) {
+  const TkBackend *at_work = tk_backend_at_work (framer->backend);
+
+  /* The open segment is lost with a GPU that fails, so it must not grow any further. */
+  if (frames->sources[0].kind != TK_SOURCE_DEVICE && at_work != framer->at_work) {
     tk_framer_cut (framer);
-    framer->backend = tk_failover_backend (framer->failover);
+    framer->at_work = at_work;
   }
 
-  if (framer->open && !goes_on (framer->open->segment.roster, frames))
+  if (framer->open && !goes_on (framer->open->segment.frame_list, frames))
     tk_framer_cut (framer);
   return frames->sample_size > 0 ? write_samples (framer, frames, error)
                                  : write_frame (framer, frames, error);

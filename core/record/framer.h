@@ -3,14 +3,13 @@
  * collects the digests. */
 #pragma once
 
-#include "record/failover.h"
 #include "record/queue.h"
 
 typedef struct _TkFramer TkFramer;
 
-/* A back end has one open message, so no other framer may use @failover. */
+/* A back end has one open message, so no other framer may use @backend. */
 TkFramer *tk_framer_new (
-    TkQueue *queue, TkFailover *failover, const TkRecorderOptions *options, GError **error);
+    TkQueue *queue, TkBackend *backend, const TkRecorderOptions *options, GError **error);
 
 /* Releases @frames, on failure too. */
 gboolean tk_framer_write (TkFramer *framer, const TkFrames *frames, GError **error);

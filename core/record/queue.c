@@ -48,7 +48,7 @@ tk_job_free (TkJob *job)
     return;
   g_clear_pointer (&job->bytes, g_byte_array_unref);
   tk_pages_free (job->pages);
-  tk_roster_unref (job->segment.roster);
+  tk_frame_list_unref (job->segment.frame_list);
   g_free (job);
 }
 

@@ -2,8 +2,8 @@
  * memory that segments are collected in. */
 #pragma once
 
-#include "manifest/roster.h"
-#include "record/failover.h"
+#include "frames/frame-list.h"
+#include "record/recorder.h"
 
 typedef enum {
   TK_JOB_BEGIN,
@@ -26,9 +26,9 @@ typedef struct {
   gboolean sync_after;
 
   /* Segments. */
-  TkSegment segment;    /* whose roster is the job's */
-  TkFailover *failover; /* of the track */
-  TkBackend *backend;   /* that was given the frames */
+  TkSegment segment; /* whose frame list is the job's */
+
+  TkBackend *backend; /* that was given the frames */
   TkPages *pages;
   gboolean hashed;
   gboolean opens_unit; /* a cluster or fragment starts here, whose size may yet be filled in */

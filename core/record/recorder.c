@@ -1,21 +1,19 @@
 #include "record/recorder.h"
 
-#include "evidence/key-file.h"
-#include "manifest/membership.h"
-#include "manifest/names.h"
-#include "manifest/tracks.h"
+#include "base/names.h"
+#include "manifest/reader.h"
 #include "record/framer.h"
 #include "record/segmenter.h"
 #include "record/set.h"
 #include "record/writer.h"
 
 typedef struct {
-  TkFailover *failover; /* the first track's is the recorder's own */
+  TkBackend *backend; /* the first track's is the recorder's own */
   TkFramer *framer;
 } Track;
 
 struct _TkRecorder {
-  TkRecorderOptions options; /* for tracks yet to come, and so without its paths */
+  TkRecorderOptions options; /* for tracks yet to come; its strings are not kept */
   TkWriterParts parts;
   TkWriter *writer;
   TkSegmenter *segmenter;
@@ -33,15 +31,14 @@ claim (TkOutput **output, const char *path, const char *other, const TkRecorderO
   /* A part leaves no trace until its set lists it. And splitmuxsink, started again, first starts
    * its sink on the last file of the time before. */
   flags |= options->set ? TK_OUTPUT_LOCK_LATE : 0;
-  if (tk_same_file (path, other) || tk_same_file (path, options->key) ||
+  if (tk_same_file (path, other) || tk_same_file (path, options->key_file) ||
       tk_same_file (path, options->passphrase_file)) {
     g_autofree char *name = g_filename_display_name (path);
 
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+    return tk_fail (error, TK_ERROR_INVALID,
         "The recording, its manifest, the key and its passphrase need a file each, but \"%s\" is "
         "two of them",
         name);
-    return FALSE;
   }
   return !path || (*output = tk_output_claim (path, flags, error)) != NULL;
 }
@@ -54,23 +51,28 @@ may_hold_manifest (const TkOutput *output, GError **error)
   TkMembership unused;
 
   if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX) || !tk_output_has_content (output) ||
-      tk_membership_peek (path, &unused))
+      tk_manifest_peek (path, &unused))
     return TRUE;
 
-  g_autofree char *name = g_filename_display_name (path);
-  g_set_error (error, TK_ERROR, TK_ERROR_WRITE,
-      "Cannot write the manifest to \"%s\": It exists, and is not a manifest", name);
-  return FALSE;
+  return tk_fail_to (
+      error, TK_ERROR_WRITE, "write the manifest to", path, "It exists, and is not a manifest");
+}
+
+static void
+tell_failover (const GError *cause, const TkBackend *successor, gpointer listener)
+{
+  tk_listener_tell (
+      listener, (TkEvent){ .type = TK_EVENT_FAILOVER, .error = cause, .backend = successor });
 }
 
 static gboolean
 open_parts (TkWriterParts *parts, const TkRecorderOptions *options, GError **error)
 {
-  if (options->key && !(parts->key = tk_key_load (options->key, options->passphrase_file, error)))
-    return FALSE;
+  TkShape shape;
 
-  parts->failover = tk_failover_new (options, error);
-  if (!parts->failover ||
+  parts->key = tk_key_ref (options->key);
+  if (!tk_shape_parse (&shape, options->tree, error) ||
+      !(parts->backend = tk_backend_new (&shape, &options->backend, error)) ||
       !claim (&parts->manifest, options->manifest, options->location, options, 0, error) ||
       (parts->manifest && !may_hold_manifest (parts->manifest, error)))
     return FALSE;
@@ -90,26 +92,19 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
   g_autoptr (TkRecorder) recorder = g_new0 (TkRecorder, 1);
   TkWriterParts *parts = &recorder->parts;
 
+  recorder->options = *options;
+  recorder->options.backend.failed_over = tell_failover;
+  recorder->options.backend.data = &parts->listener;
   parts->listener = options->listener;
   parts->keeps_old = options->keeps_old;
   parts->sealed_later = options->sealed_later;
-  if (!open_parts (parts, options, error))
+  if (!open_parts (parts, &recorder->options, error))
     return NULL;
-
-  recorder->options = (TkRecorderOptions){
-    .draft = options->draft,
-    .tree = tk_recorder_backend (recorder)->shape.name,
-    .backend = options->backend,
-    .segment_duration = options->segment_duration,
-    .segment_size = options->segment_size,
-    .listener = options->listener,
-  };
   if (options->draft)
     parts->manifest = options->draft;
 
   if (options->set) {
-    if (!tk_set_join (
-            options->set, options, &tk_recorder_backend (recorder)->shape, &parts->part, error))
+    if (!tk_set_join (options->set, options, &parts->backend->shape, &parts->part, error))
       return NULL;
     parts->set = tk_set_ref (options->set);
   }
@@ -120,7 +115,7 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
   recorder->writer = tk_writer_new (parts, error);
   if (!recorder->writer)
     return NULL;
-  recorder->segmenter = tk_segmenter_new (parts->queue, parts->failover, options);
+  recorder->segmenter = tk_segmenter_new (parts->queue, parts->backend, options);
   return g_steal_pointer (&recorder);
 }
 
@@ -156,7 +151,7 @@ tk_recorder_write (TkRecorder *recorder, const TkWrite *write)
 
   if (write->size > 0 && !tk_writer_has_failed (recorder->writer)) {
     if (write->offset > TK_MAX_INTEGER - write->size)
-      g_set_error (&error, TK_ERROR, TK_ERROR_INVALID, "The stream goes past 2^53 bytes");
+      tk_fail (&error, TK_ERROR_INVALID, "The stream goes past 2^53 bytes");
     else
       begin (recorder);
     if (error || !tk_segmenter_write (recorder->segmenter, write, &error))
@@ -172,16 +167,16 @@ tk_recorder_open_track (TkRecorder *recorder, guint track)
   g_autoptr (GError) error = NULL;
 
   if (!own->framer && !tk_writer_has_failed (recorder->writer)) {
-    own->failover = recorder->has_track ? tk_failover_new (&recorder->options, &error)
-                                        : recorder->parts.failover;
+    own->backend = recorder->has_track
+        ? tk_backend_new (&recorder->parts.backend->shape, &recorder->options.backend, &error)
+        : recorder->parts.backend;
     recorder->has_track = TRUE;
-    if (own->failover)
-      own->framer =
-          tk_framer_new (recorder->parts.queue, own->failover, &recorder->options, &error);
+    if (own->backend)
+      own->framer = tk_framer_new (recorder->parts.queue, own->backend, &recorder->options, &error);
     if (!own->framer)
       tk_writer_fail (recorder->writer, error);
   }
-  return own->framer ? tk_failover_backend (own->failover) : NULL;
+  return own->framer ? tk_backend_at_work (own->backend) : NULL;
 }
 
 void
@@ -260,22 +255,20 @@ tk_recorder_finish (TkRecorder *recorder, gboolean stopped)
 void
 tk_recorder_free (TkRecorder *recorder)
 {
-  if (!recorder)
-    return;
   tk_writer_free (recorder->writer);
   tk_segmenter_free (recorder->segmenter);
   for (const Track *track = recorder->tracks; track < recorder->tracks + TK_MAX_TRACKS; track++) {
     tk_framer_free (track->framer);
-    if (track->failover != recorder->parts.failover)
-      tk_failover_free (track->failover);
+    if (track->backend != recorder->parts.backend)
+      tk_backend_free (track->backend);
   }
   tk_queue_free (recorder->parts.queue);
   tk_output_free (recorder->parts.file);
   if (!recorder->options.draft)
     tk_output_free (recorder->parts.manifest);
   leave_set (recorder);
-  tk_failover_free (recorder->parts.failover);
-  tk_key_free (recorder->parts.key);
+  tk_backend_free (recorder->parts.backend);
+  tk_key_unref (recorder->parts.key);
   g_free (recorder);
 }
 
@@ -294,5 +287,5 @@ tk_recorder_is_seekable (const TkRecorder *recorder)
 TkBackend *
 tk_recorder_backend (const TkRecorder *recorder)
 {
-  return tk_failover_backend (recorder->parts.failover);
+  return tk_backend_at_work (recorder->parts.backend);
 }

@@ -8,17 +8,20 @@
  */
 #pragma once
 
+#include "base/output.h"
+#include "container/container.h"
+#include "evidence/key.h"
 #include "frames/frames.h"
-#include "output.h"
 #include "record/events.h"
 
 typedef struct _TkSet TkSet;
 
 typedef struct {
-  /* Paths, each of which may be NULL. */
+  /* Each of these may be NULL. */
   const char *location;
   const char *manifest;
-  const char *key;
+  TkKey *key;
+  const char *key_file; /* these two are only kept from being overwritten */
   const char *passphrase_file;
 
   TkOutput *draft; /* takes the place of the manifest's path, and stays the caller's */
@@ -34,23 +37,6 @@ typedef struct {
   TkSet *set; /* that the file is a part of, or NULL */
   TkListener listener;
 } TkRecorderOptions;
-
-/* What some bytes are to their container. */
-typedef enum {
-  TK_ROLE_OTHER,   /* a header, an index, padding, or unknown */
-  TK_ROLE_LEAD_IN, /* introduces the next media, and stays in one segment with it */
-  TK_ROLE_MEDIA,
-  TK_ROLE_ENTRY, /* media at which a player can start */
-} TkRole;
-
-typedef struct {
-  guint64 offset;
-  const guint8 *data;
-  gsize size;
-  TkRole role;
-  TkPeriod time;
-  gboolean sync_after; /* must be durable before later writes are made */
-} TkWrite;
 
 typedef struct _TkRecorder TkRecorder;
 

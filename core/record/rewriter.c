@@ -1,7 +1,6 @@
 #include "record/rewriter.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #define GATHER_TIME (2 * G_TIME_SPAN_SECOND)
 #define MAX_GATHERED_SIZE ((gsize) 8 << 20)
@@ -28,7 +27,7 @@ typedef struct {
 
 struct _TkRewriter {
   const TkWriterParts *parts;
-  TkLedger *ledger;
+  TkManifestWriter *lines;
   TkJob *kept[KEPT_COUNT];
 
   GPtrArray *patches;
@@ -37,14 +36,10 @@ struct _TkRewriter {
 };
 
 TkRewriter *
-tk_rewriter_new (const TkWriterParts *parts, TkLedger *ledger)
+tk_rewriter_new (const TkWriterParts *parts, TkManifestWriter *lines)
 {
-  TkRewriter *rewriter = g_new0 (TkRewriter, 1);
-
-  rewriter->parts = parts;
-  rewriter->ledger = ledger;
-  rewriter->patches = g_ptr_array_new_with_free_func (g_free);
-  return rewriter;
+  return TK_NEW (TkRewriter, .parts = parts, .lines = lines,
+      .patches = g_ptr_array_new_with_free_func (g_free));
 }
 
 void
@@ -102,13 +97,13 @@ tk_rewriter_gather (TkRewriter *rewriter, const TkJob *job, GError **error)
     rewriter->deadline = g_get_monotonic_time () + GATHER_TIME;
 
   for (guint64 offset = job->offset; offset < end;) {
-    const TkSegment *segment = tk_ledger_find (rewriter->ledger, offset);
+    const TkSegment *segment = tk_manifest_writer_find (rewriter->lines, offset);
     const gsize size = MIN (end, segment->offset + segment->size) - offset;
 
     if (!can_read_back (rewriter) && !find_kept (rewriter, segment)) {
-      g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
-          "The muxer went back to byte %" PRIu64 ", in segment %" PRIu64 ", which is no longer in "
-          "memory; set \"location\" to a file, so that it can be read back",
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+          "The muxer went back to byte %" PRIu64 ", in segment %" PRIu64
+          ", which is no longer in memory",
           offset, segment->index);
       return FALSE;
     }
@@ -139,7 +134,7 @@ hash (
 {
   TkMessage message = { .source = tk_source_pages (pages, 0, size) };
 
-  if (!tk_failover_hash (rewriter->parts->failover, &message, 1, error))
+  if (!tk_backend_hash (rewriter->parts->backend, &message, 1, error))
     return FALSE;
   *digest = message.digest;
   return TRUE;
@@ -164,8 +159,8 @@ read_back (const TkRewriter *rewriter, const TkSegment *segment, GError **error)
     return g_steal_pointer (&pages);
 
   g_autofree char *name = g_filename_display_name (tk_output_path (file));
-  g_set_error (error, TK_ERROR, TK_ERROR_READ, "Cannot patch segment %" PRIu64 " of \"%s\": %s",
-      segment->index, name,
+  tk_fail (error, TK_ERROR_READ, "Cannot patch segment %" PRIu64 " of \"%s\": %s", segment->index,
+      name,
       failure ? tk_source_strerror (failure)
               : "Something else has changed it since it was written");
   return NULL;
@@ -214,7 +209,8 @@ rewrite_segment (
   tk_ranges_merge (ranges);
 
   /* The patches cover just what is zeroed, so the old bytes are not needed again. */
-  tk_ranges_zero (ranges, pages->data, (TkRange){ segment->offset, segment->size });
+  for (guint i = 0; i < count; i++)
+    memset (pages->data + (patches[i]->range.offset - segment->offset), 0, patches[i]->range.size);
   if (!hash (rewriter, pages, segment->size, &rewrite.rest, error))
     return FALSE;
   patch_memory (patches, count, segment, pages);
@@ -223,7 +219,7 @@ rewrite_segment (
 
   *changed = !tk_digest_equal (&rewrite.digest, &segment->digest);
   return !*changed ||
-      (tk_ledger_add_rewrite (rewriter->ledger, &rewrite, error) &&
+      (tk_manifest_writer_add_rewrite (rewriter->lines, &rewrite, error) &&
           (!rewriter->parts->file || patch_file (patches, count, rewriter->parts->file, error)));
 }
 
@@ -231,12 +227,12 @@ gboolean
 tk_rewriter_apply_next (TkRewriter *rewriter, const TkSegment **changed, GError **error)
 {
   Patch *const *patches = (Patch **) rewriter->patches->pdata;
-  const TkSegment *segment = tk_ledger_find (rewriter->ledger, patches[0]->range.offset);
+  const TkSegment *segment = tk_manifest_writer_find (rewriter->lines, patches[0]->range.offset);
   gboolean differs;
   guint count = 0;
 
   while (count < rewriter->patches->len &&
-      tk_ledger_find (rewriter->ledger, patches[count]->range.offset) == segment)
+      tk_manifest_writer_find (rewriter->lines, patches[count]->range.offset) == segment)
     rewriter->gathered_size -= patches[count++]->range.size;
 
   if (!rewrite_segment (rewriter, segment, count, &differs, error))

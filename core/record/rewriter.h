@@ -11,7 +11,7 @@
 
 typedef struct _TkRewriter TkRewriter;
 
-TkRewriter *tk_rewriter_new (const TkWriterParts *parts, TkLedger *ledger);
+TkRewriter *tk_rewriter_new (const TkWriterParts *parts, TkManifestWriter *lines);
 void tk_rewriter_free (TkRewriter *rewriter);
 
 /* Takes the job of the segment that was listed last. No patches may be waiting. */

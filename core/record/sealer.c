@@ -1,11 +1,9 @@
 #include "record/sealer.h"
 
-#include "draft.h"
-#include "input.h"
-#include "manifest/anchor.h"
-#include "manifest/ledger.h"
-#include "mapping.h"
-#include "record/frame-sealer.h"
+#include "base/draft.h"
+#include "frames/anchor.h"
+#include "hash/mapping.h"
+#include "manifest/writer.h"
 
 #include <errno.h>
 #include <sys/file.h>
@@ -14,28 +12,20 @@
 #define BATCH_SEGMENTS 1024
 
 static gboolean
-fail (GError **error, const char *path, const char *reason)
-{
-  g_autofree char *name = g_filename_display_name (path);
-
-  g_set_error (error, TK_ERROR, TK_ERROR_WRITE, "Cannot seal \"%s\": %s", name, reason);
-  return FALSE;
-}
-
-static gboolean
-list_segments (TkLedger *ledger, TkBackend *backend, const TkInput *input, guint64 segment_size,
+list_segments (TkManifestWriter *lines, TkBackend *backend, TkInput *input, guint64 segment_size,
     GError **error)
 {
-  g_autofree TkMessage *messages = g_new (TkMessage, BATCH_SEGMENTS);
+  const gsize batch = input->stream ? 1 : BATCH_SEGMENTS;
+  g_autofree TkMessage *messages = g_new (TkMessage, batch);
 
-  for (guint64 offset = 0; offset < input->size;) {
+  for (guint64 offset = 0; tk_input_hold (input, (TkRange){ offset, segment_size }, error);) {
     gsize count = 0;
 
-    for (; count < BATCH_SEGMENTS && offset < input->size; offset += segment_size)
+    for (; count < batch && offset < input->size; offset += segment_size)
       messages[count++].source =
           tk_input_source (input, offset, MIN (segment_size, input->size - offset));
-    if (!tk_hash_files (backend, messages, count, error))
-      return FALSE;
+    if (count == 0 || !tk_hash_files (backend, messages, count, error))
+      return count == 0;
 
     for (gsize i = 0; i < count; i++) {
       TkSegment segment = { .size = messages[i].source.size,
@@ -45,81 +35,59 @@ list_segments (TkLedger *ledger, TkBackend *backend, const TkInput *input, guint
 
       if (messages[i].failure)
         return tk_input_fail (input->path, messages[i].failure, error);
-      if (!tk_ledger_add_segment (ledger, &segment, error))
+      if (!tk_manifest_writer_add_segment (lines, &segment, error))
         return FALSE;
     }
   }
-  return TRUE;
+  return FALSE;
 }
 
 static gboolean
-is_unchanged (const TkInput *input, const struct stat *before)
+seal_bytes (TkInput *input, TkBackend *backend, TkRecorderOptions options, GError **error)
+{
+  g_autoptr (TkManifestWriter) lines = tk_manifest_writer_new (options.draft, options.key);
+  const TkHeader header = { &backend->shape, TK_COVERS_FILE, .sealed_later = TRUE };
+
+  return tk_manifest_writer_add_header (lines, &header, error) &&
+      list_segments (lines, backend, input, options.segment_size, error) &&
+      tk_manifest_writer_add_seal (lines, &(TkSeal){ .stopped = FALSE }, error);
+}
+
+static gboolean
+is_unchanged (TkInput *input, const struct stat *before)
 {
   struct stat now;
 
-  return fstat (input->fd, &now) == 0 && now.st_size == before->st_size &&
-      now.st_mtim.tv_sec == before->st_mtim.tv_sec &&
-      now.st_mtim.tv_nsec == before->st_mtim.tv_nsec;
-}
-
-static gboolean
-cover_file (const TkSealRequest *request, TkBackend *backend, const TkInput *input, TkOutput *draft,
-    TkSeal *seal, TkDigest *receipt, GError **error)
-{
-  g_autoptr (TkLedger) ledger = tk_ledger_new (draft, request->key);
-
-  *seal = (TkSeal){ .stopped = FALSE };
-  if (!tk_ledger_add_header (
-          ledger, &(TkHeader){ &backend->shape, TK_COVERS_FILE, .sealed_later = TRUE }, error) ||
-      !list_segments (ledger, backend, input, request->segment_size, error) ||
-      !tk_ledger_add_seal (ledger, seal, error))
-    return FALSE;
-  *receipt = *tk_ledger_receipt (ledger);
-  return TRUE;
-}
-
-static gboolean
-cover_frames (const TkSealRequest *request, const TkInput *input, TkOutput *draft, TkSeal *seal,
-    TkDigest *receipt, GError **error)
-{
-  TkRecorderOptions options = *request->frames;
-
-  options.draft = draft;
-  options.sealed_later = TRUE;
-  options.segment_size = request->segment_size;
-  return tk_seal_frames (input, request->demux, &options, seal, receipt, error);
-}
-
-static gboolean
-write_draft (const TkSealRequest *request, TkBackend *backend, TkInput *input, TkOutput *draft,
-    TkSeal *seal, TkDigest *receipt, GError **error)
-{
-  struct stat before;
-
-  if (fstat (input->fd, &before) != 0)
-    return tk_input_fail (input->path, errno, error);
-  return tk_input_refresh (input, error) &&
-      (request->frames ? cover_frames (request, input, draft, seal, receipt, error)
-                       : cover_file (request, backend, input, draft, seal, receipt, error)) &&
-      (is_unchanged (input, &before) ||
-          fail (error, input->path, "It changed while it was being read"));
+  return input->stream ||
+      (fstat (input->fd, &now) == 0 && now.st_size == before->st_size &&
+          now.st_mtim.tv_sec == before->st_mtim.tv_sec &&
+          now.st_mtim.tv_nsec == before->st_mtim.tv_nsec);
 }
 
 gboolean
-tk_seal_file (const TkSealRequest *request, TkBackend *backend, TkSeal *seal, TkDigest *receipt,
-    GError **error)
+tk_seal (TkInput *input, TkBackend *backend, const TkRecorderOptions *options, GError **error)
 {
-  g_autoptr (TkInput) input = tk_input_open (request->path, error);
+  TkRecorderOptions own = *options;
+  struct stat before = { 0 };
 
-  if (!input)
+  if (!input->stream && flock (input->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    return tk_fail_to (error, TK_ERROR_WRITE, "seal", input->path, "A recorder is writing it");
+  if (!input->stream && tk_same_file (input->path, options->manifest))
+    return tk_fail_to (
+        error, TK_ERROR_WRITE, "seal", input->path, "The manifest would take its place");
+
+  g_autoptr (TkDraft) draft = tk_draft_new (options->manifest, !options->keeps_old, error);
+  if (!draft)
     return FALSE;
-  if (flock (input->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    return fail (error, input->path, "A recorder is writing it");
-  if (tk_same_file (request->path, request->manifest))
-    return fail (error, input->path, "The manifest would take its place");
 
-  g_autoptr (TkDraft) draft = tk_draft_new (request->manifest, request->replace, error);
-  return draft &&
-      write_draft (request, backend, input, tk_draft_output (draft), seal, receipt, error) &&
+  own.manifest = NULL;
+  own.draft = tk_draft_output (draft);
+  own.sealed_later = TRUE;
+  (void) fstat (input->fd, &before);
+  return tk_input_refresh (input, error) &&
+      (backend ? seal_bytes (input, backend, own, error) : tk_seal_frames (input, own, error)) &&
+      (is_unchanged (input, &before) ||
+          tk_fail_to (
+              error, TK_ERROR_WRITE, "seal", input->path, "It changed while it was being read")) &&
       tk_draft_commit (draft, error);
 }

@@ -1,22 +1,12 @@
-/* Writes a manifest for a file that exists. */
+/* Writes a manifest for a recording that exists. */
 #pragma once
 
-#include "evidence/key.h"
 #include "record/recorder.h"
-#include "verify/demuxer.h"
 
-typedef struct {
-  const char *path;
-  const char *manifest;
-  const TkKey *key; /* or NULL */
-  guint64 segment_size;
-  gboolean replace; /* a manifest that is there */
+/* Covers the bytes of @input with @backend, or without one its frames. The manifest of @options
+ * appears whole or not at all. */
+gboolean tk_seal (
+    TkInput *input, TkBackend *backend, const TkRecorderOptions *options, GError **error);
 
-  /* To cover frames: how to record them, but for the paths. Else NULL. */
-  const TkRecorderOptions *frames;
-  TkDemuxFunction demux;
-} TkSealRequest;
-
-/* The manifest appears whole or not at all. @backend is not used for frames. */
-gboolean tk_seal_file (const TkSealRequest *request, TkBackend *backend, TkSeal *seal,
-    TkDigest *receipt, GError **error);
+/* The part of that for frames, with a draft in @options. */
+gboolean tk_seal_frames (TkInput *input, TkRecorderOptions options, GError **error);

@@ -2,8 +2,6 @@
 
 #include "record/cuts.h"
 
-#include <string.h>
-
 #define MIN_CAPACITY ((gsize) 256 * 1024)
 
 /* Some muxers give no durations. The last frame then lasts until the next, within reason. */
@@ -13,7 +11,7 @@
 
 struct _TkSegmenter {
   TkQueue *queue;
-  TkFailover *failover;
+  TkBackend *backend;
   gint64 duration;
   gsize max_size;
   gboolean writes_file;
@@ -24,24 +22,19 @@ struct _TkSegmenter {
   gsize last_size;
 
   gboolean starts_at_entry; /* the open segment does */
-  gboolean has_strayed;     /* and else has media that leads back to an earlier one */
+  gboolean lacks_entry;     /* or it does not, and has media that needs an earlier entry */
   gboolean past_entry;
   gboolean past_header;
   guint64 lead_in; /* where the bytes that introduce the next media start */
 };
 
 TkSegmenter *
-tk_segmenter_new (TkQueue *queue, TkFailover *failover, const TkRecorderOptions *options)
+tk_segmenter_new (TkQueue *queue, TkBackend *backend, const TkRecorderOptions *options)
 {
-  TkSegmenter *segmenter = g_new0 (TkSegmenter, 1);
-
-  segmenter->queue = queue;
-  segmenter->failover = failover;
-  segmenter->duration = options->segment_duration;
-  segmenter->max_size = CLAMP (options->segment_size, 1, TK_MAX_SEGMENT_SIZE);
-  segmenter->writes_file = options->location != NULL;
-  segmenter->lead_in = NO_LEAD_IN;
-  return segmenter;
+  return TK_NEW (TkSegmenter, .queue = queue, .backend = backend,
+      .duration = options->segment_duration,
+      .max_size = CLAMP (options->segment_size, 1, TK_MAX_SEGMENT_SIZE),
+      .writes_file = options->location != NULL, .lead_in = NO_LEAD_IN);
 }
 
 void
@@ -72,8 +65,8 @@ reserve (TkSegmenter *segmenter, gsize more, GError **error)
 
   while (capacity < MAX (size + more, segmenter->last_size))
     capacity *= 2;
-  TkPages *pages = tk_backend_new_pages (
-      tk_failover_backend (segmenter->failover), MIN (capacity, segmenter->max_size), error);
+  TkPages *pages =
+      tk_backend_new_pages (segmenter->backend, MIN (capacity, segmenter->max_size), error);
   if (!pages)
     return FALSE;
 
@@ -97,7 +90,7 @@ cut_at (TkSegmenter *segmenter, guint64 position, GError **error)
   g_autoptr (TkJob) closed = g_steal_pointer (&segmenter->open);
   closed->segment.size = segmenter->last_size = size;
   closed->segment.entry = (guint8) segmenter->starts_at_entry;
-  segmenter->starts_at_entry = segmenter->has_strayed = FALSE;
+  segmenter->starts_at_entry = segmenter->lacks_entry = FALSE;
   segmenter->start = segmenter->end = position;
 
   if (rest > 0) {
@@ -151,7 +144,7 @@ cut_is_due (const TkSegmenter *segmenter, const TkWrite *media)
     return FALSE;
   /* After a cut that could not wait, the next entry gets one too. Else keyframes might keep falling
    * just after cuts, and no segment would start where an excerpt can. */
-  return !segmenter->past_header || (segmenter->has_strayed && media->role == TK_ROLE_ENTRY) ||
+  return !segmenter->past_header || (segmenter->lacks_entry && media->role == TK_ROLE_ENTRY) ||
       tk_cut_is_due (segmenter->duration, segmenter->open->segment.time, media->time.start,
           media->role == TK_ROLE_ENTRY);
 }
@@ -174,7 +167,7 @@ append_media (TkSegmenter *segmenter, const TkWrite *media, GError **error)
   if (media->role == TK_ROLE_ENTRY &&
       (led_in ? segmenter->lead_in : segmenter->end) == segmenter->start)
     segmenter->starts_at_entry = TRUE;
-  segmenter->has_strayed |=
+  segmenter->lacks_entry |=
       media->role == TK_ROLE_MEDIA && segmenter->past_entry && !segmenter->starts_at_entry;
   segmenter->past_entry |= media->role == TK_ROLE_ENTRY;
   segmenter->past_header = TRUE;

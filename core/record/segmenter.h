@@ -2,13 +2,12 @@
  * the streaming thread, and all that it does becomes jobs for the writer. */
 #pragma once
 
-#include "record/failover.h"
 #include "record/queue.h"
 
 typedef struct _TkSegmenter TkSegmenter;
 
 TkSegmenter *tk_segmenter_new (
-    TkQueue *queue, TkFailover *failover, const TkRecorderOptions *options);
+    TkQueue *queue, TkBackend *backend, const TkRecorderOptions *options);
 gboolean tk_segmenter_write (TkSegmenter *segmenter, const TkWrite *write, GError **error);
 
 /* Closes the open segment, if there is one. */

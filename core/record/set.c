@@ -1,10 +1,7 @@
 #include "record/set.h"
 
-#include "evidence/key-file.h"
-#include "manifest/ledger.h"
-#include "manifest/names.h"
-
-#include <string.h>
+#include "base/names.h"
+#include "manifest/writer.h"
 
 struct _TkSet {
   GMutex lock;
@@ -20,7 +17,7 @@ struct _TkSet {
   char *path;
   char *folder;       /* absolute, with a slash at its end */
   TkOutput *manifest; /* until the set is over */
-  TkLedger *ledger;
+  TkManifestWriter *lines;
   char *last_name;
   GError *failure; /* after which nothing more is written */
 
@@ -52,8 +49,8 @@ set_clear (gpointer data)
   TkSet *set = data;
 
   tk_set_end (set, TRUE, NULL);
-  tk_ledger_free (set->ledger);
-  tk_key_free (set->key);
+  tk_manifest_writer_free (set->lines);
+  tk_key_unref (set->key);
   g_clear_error (&set->failure);
   g_mutex_clear (&set->lock);
   g_free (set->last_name);
@@ -67,28 +64,17 @@ tk_set_unref (TkSet *set)
   g_atomic_rc_box_release_full (set, set_clear);
 }
 
-static gboolean
-pass_on_failure (const TkSet *set, GError **error)
-{
-  if (set->failure)
-    g_propagate_error (error, g_error_copy (set->failure));
-  return !set->failure;
-}
-
 gboolean
 tk_set_join (TkSet *set, const TkRecorderOptions *options, const TkShape *shape, guint64 *part,
     GError **error)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
 
-  if (set->ended) {
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "The split recording has ended");
-    return FALSE;
-  }
+  if (set->ended)
+    return tk_fail (error, TK_ERROR_INVALID, "The split recording has ended");
   if (set->joined == 0) {
-    g_clear_pointer (&set->key, tk_key_free);
-    if (options->key && !(set->key = tk_key_load (options->key, options->passphrase_file, error)))
-      return FALSE;
+    tk_key_unref (set->key);
+    set->key = tk_key_ref (options->key);
     set->shape = *shape;
     set->durable = options->durable;
     set->keeps_old = options->keeps_old;
@@ -121,10 +107,11 @@ begin (TkSet *set, const char *first_location)
   set->path = g_strconcat (first_location, TK_SET_SUFFIX, NULL);
   set->folder = g_strndup (absolute, (gsize) (strrchr (absolute, '/') + 1 - absolute));
   set->manifest = tk_output_claim (set->path, set->durable ? TK_OUTPUT_DURABLE : 0, &set->failure);
-  set->ledger = tk_ledger_new (set->manifest, set->key);
+  set->lines = tk_manifest_writer_new (set->manifest, set->key);
   if (set->manifest && (!set->keeps_old || tk_output_check_empty (set->manifest, &set->failure)) &&
       tk_output_begin (set->manifest, &set->failure))
-    tk_ledger_add_header (set->ledger, &(TkHeader){ &set->shape, TK_COVERS_SET }, &set->failure);
+    tk_manifest_writer_add_header (
+        set->lines, &(TkHeader){ &set->shape, TK_COVERS_SET }, &set->failure);
 }
 
 gboolean
@@ -138,15 +125,14 @@ tk_set_open_part (TkSet *set, TkMembership *part, const char *location, GError *
   g_autofree char *name = name_from_folder (set, location);
   if (!set->keeps_one_part && g_strcmp0 (name, set->last_name) == 0) {
     g_autofree char *shown = g_filename_display_name (location);
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+    return tk_fail (error, TK_ERROR_INVALID,
         "The next part would replace \"%s\"; each needs a name of its own", shown);
-    return FALSE;
   }
   g_free (set->last_name);
   set->last_name = g_strdup (name);
-  if (!set->failure && tk_ledger_add_part (set->ledger, part->index, name, &set->failure))
-    g_strlcpy (part->set, tk_ledger_recording (set->ledger), sizeof part->set);
-  return pass_on_failure (set, error);
+  if (!set->failure && tk_manifest_writer_add_part (set->lines, part->index, name, &set->failure))
+    g_strlcpy (part->set, tk_manifest_writer_recording (set->lines), sizeof part->set);
+  return tk_pass_on (error, set->failure);
 }
 
 gboolean
@@ -155,9 +141,10 @@ tk_set_close_part (TkSet *set, guint64 part, const TkSeal *seal, const TkDigest 
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
 
-  if (!set->failure && tk_ledger_add_close (set->ledger, part, seal, receipt, &set->failure))
-    *set_receipt = *tk_ledger_receipt (set->ledger);
-  return pass_on_failure (set, error);
+  if (!set->failure &&
+      tk_manifest_writer_add_close (set->lines, part, seal, receipt, &set->failure))
+    *set_receipt = *tk_manifest_writer_receipt (set->lines);
+  return tk_pass_on (error, set->failure);
 }
 
 /* Called with the lock, which it gives up before the listener is told. A set with a part that
@@ -166,12 +153,12 @@ static void
 settle_and_unlock (TkSet *set, const TkListener *listener)
 {
   const gboolean over = set->ended && set->at_work == 0 && set->manifest;
-  const gboolean seals = over && !set->failure && tk_ledger_can_seal (set->ledger);
+  const gboolean seals = over && !set->failure && tk_manifest_writer_can_seal (set->lines);
   TkSeal seal = { .stopped = set->stopped };
   TkEvent event = { .type = TK_EVENT_SET_SEAL, .seal = &seal, .path = set->path };
 
-  if (seals && tk_ledger_add_seal (set->ledger, &seal, &set->failure))
-    event.receipt = tk_ledger_receipt (set->ledger);
+  if (seals && tk_manifest_writer_add_seal (set->lines, &seal, &set->failure))
+    event.receipt = tk_manifest_writer_receipt (set->lines);
   else if (seals)
     event = (TkEvent){ .type = TK_EVENT_ERROR, .error = set->failure };
   if (over)

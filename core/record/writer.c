@@ -1,12 +1,12 @@
 #include "record/writer.h"
 
-#include "manifest/anchor.h"
+#include "frames/anchor.h"
 #include "record/rewriter.h"
 #include "record/set.h"
 
 struct _TkWriter {
   const TkWriterParts *parts;
-  TkLedger *ledger;
+  TkManifestWriter *lines;
   TkRewriter *rewriter;
   GThread *thread;
   gboolean file_works;
@@ -40,8 +40,8 @@ tk_writer_has_failed (TkWriter *writer)
 static void
 announce (const TkWriter *writer, TkEvent event)
 {
-  event.receipt = tk_ledger_receipt (writer->ledger);
-  event.lines = tk_ledger_latest (writer->ledger);
+  event.receipt = tk_manifest_writer_receipt (writer->lines);
+  event.lines = tk_manifest_writer_latest (writer->lines);
   tk_listener_tell (&writer->parts->listener, event);
 }
 
@@ -74,13 +74,13 @@ begin (TkWriter *writer, TkCovers covers, GError **error)
 {
   const TkWriterParts *parts = writer->parts;
   TkMembership part = { .index = parts->part };
-  const TkHeader header = { &tk_failover_backend (parts->failover)->shape, covers,
-    parts->set ? &part : NULL, parts->sealed_later };
+  const TkHeader header = { &parts->backend->shape, covers, parts->set ? &part : NULL,
+    parts->sealed_later };
 
   writer->file_works = claim_late (parts, error) &&
       (!parts->set || tk_set_open_part (parts->set, &part, tk_output_path (parts->file), error)) &&
       (!parts->manifest || tk_output_begin (parts->manifest, error)) &&
-      tk_ledger_add_header (writer->ledger, &header, error) &&
+      tk_manifest_writer_add_header (writer->lines, &header, error) &&
       (!parts->file || tk_output_begin (parts->file, error));
   if (writer->file_works)
     announce (writer, (TkEvent){ .type = TK_EVENT_HEADER });
@@ -113,7 +113,7 @@ hash_segments (const TkWriter *writer, TkJob *first, GError **error)
 
   for (guint i = 0; i < batch->len; i++)
     messages[i].source = tk_source_pages (jobs[i]->pages, 0, jobs[i]->segment.size);
-  if (!tk_failover_hash (writer->parts->failover, messages, batch->len, error))
+  if (!tk_backend_hash (writer->parts->backend, messages, batch->len, error))
     return FALSE;
 
   for (guint i = 0; i < batch->len; i++) {
@@ -141,7 +141,7 @@ apply_patches (TkWriter *writer, GError **error)
 static gboolean
 add_segment (const TkWriter *writer, TkSegment *segment, GError **error)
 {
-  if (!sync_file (writer, error) || !tk_ledger_add_segment (writer->ledger, segment, error))
+  if (!sync_file (writer, error) || !tk_manifest_writer_add_segment (writer->lines, segment, error))
     return FALSE;
   announce (writer, (TkEvent){ .type = TK_EVENT_SEGMENT, .segment = segment });
   return TRUE;
@@ -166,7 +166,7 @@ static gboolean
 list_frames (const TkWriter *writer, TkJob *job, GError **error)
 {
   if (!tk_backend_collect (job->backend, &job->segment.digest, error)) {
-    if (!tk_failover_replaces (job->failover, job->backend))
+    if (!tk_backend_check (job->backend, NULL))
       return FALSE;
     g_clear_error (error);
     job->segment.lost = TRUE;
@@ -178,16 +178,16 @@ static gboolean
 seal (TkWriter *writer, gboolean stopped, GError **error)
 {
   const TkWriterParts *parts = writer->parts;
-  TkSeal record = { .stopped = stopped };
-  TkEvent event = { .type = TK_EVENT_SEAL, .seal = &record };
+  TkSeal sums = { .stopped = stopped };
+  TkEvent event = { .type = TK_EVENT_SEAL, .seal = &sums };
   TkDigest set_receipt;
 
-  if (!apply_patches (writer, error) || !tk_ledger_add_seal (writer->ledger, &record, error))
+  if (!apply_patches (writer, error) || !tk_manifest_writer_add_seal (writer->lines, &sums, error))
     return FALSE;
 
   if (parts->set) {
-    if (!tk_set_close_part (parts->set, parts->part, &record, tk_ledger_receipt (writer->ledger),
-            &set_receipt, error))
+    if (!tk_set_close_part (parts->set, parts->part, &sums,
+            tk_manifest_writer_receipt (writer->lines), &set_receipt, error))
       return FALSE;
     event.path = tk_output_path (parts->file);
     event.part = parts->part;
@@ -251,8 +251,8 @@ tk_writer_new (const TkWriterParts *parts, GError **error)
 
   g_mutex_init (&writer->failure_lock);
   writer->parts = parts;
-  writer->ledger = tk_ledger_new (parts->manifest, parts->key);
-  writer->rewriter = tk_rewriter_new (parts, writer->ledger);
+  writer->lines = tk_manifest_writer_new (parts->manifest, parts->key);
+  writer->rewriter = tk_rewriter_new (parts, writer->lines);
   writer->thread = g_thread_try_new ("tk-writer", run, writer, error);
   if (!writer->thread)
     g_clear_pointer (&writer, tk_writer_free);
@@ -274,7 +274,7 @@ tk_writer_free (TkWriter *writer)
     return;
   tk_writer_join (writer);
   tk_rewriter_free (writer->rewriter);
-  tk_ledger_free (writer->ledger);
+  tk_manifest_writer_free (writer->lines);
   g_mutex_clear (&writer->failure_lock);
   g_free (writer);
 }

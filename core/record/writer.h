@@ -1,14 +1,14 @@
 /* The thread that hashes segments, does all writing and syncing, and tells of each line. */
 #pragma once
 
-#include "manifest/ledger.h"
-#include "record/failover.h"
+#include "manifest/writer.h"
+
 #include "record/queue.h"
 
 /* What the writer works with. It all stays the recorder's. */
 typedef struct {
   TkQueue *queue;
-  TkFailover *failover;
+  TkBackend *backend;
   TkOutput *file; /* these four may be NULL */
   TkOutput *manifest;
   TkKey *key;

@@ -1,93 +1,81 @@
 #include "verify/checker.h"
 
-#include "manifest/names.h"
-#include "verify/container-check.h"
-#include "verify/resync.h"
-#include "verify/verdict.h"
-
-#include <string.h>
+#include "base/names.h"
+#include "manifest/reader.h"
+#include "verify/file/compare.h"
+#include "verify/frames/compare.h"
+#include "verify/judge.h"
 
 /* Each attempt after the first needs a rewrite to fall between two reads of the manifest. */
 #define MAX_ATTEMPTS 20
 
-struct _TkChecker {
-  TkCheckOptions options;
-  TkBackend *backend;
-};
-
-TkChecker *
-tk_checker_new (const TkCheckOptions *options)
+static gboolean
+read_and_weigh (const TkChecker *checker, TkResult *result, TkInput *manifest)
 {
-  TkChecker *checker = g_new0 (TkChecker, 1);
+  const TkCheckOptions *options = &checker->options;
 
-  checker->options = *options;
-  return checker;
+  result->manifest = tk_manifest_read (manifest, options->evidence.expected,
+      tk_backend_count_threads (&options->backend), &result->error);
+  result->weighing = result->manifest ? tk_weigh (result->manifest, &options->evidence) : NULL;
+  return result->manifest != NULL;
 }
 
-void
-tk_checker_free (TkChecker *checker)
+TkResult *
+tk_checker_read (const TkChecker *checker, const char *path)
 {
-  if (!checker)
-    return;
-  tk_backend_free (checker->backend);
-  g_free (checker);
+  TkResult *result = tk_result_new (path, path);
+  g_autoptr (TkInput) manifest = tk_manifest_open (path, checker->meter, &result->error);
+
+  if (manifest)
+    read_and_weigh (checker, result, manifest);
+  return result;
 }
 
-const TkCheckOptions *
-tk_checker_options (const TkChecker *checker)
+gboolean
+tk_checker_accepts (TkResult *result, gboolean as_set)
 {
-  return &checker->options;
-}
+  const TkManifest *manifest = result->manifest;
 
-TkManifest *
-tk_checker_load (const TkChecker *checker, const char *path, GError **error)
-{
-  g_autofree char *name = g_filename_display_name (path);
-
-  if (!g_file_test (path, G_FILE_TEST_EXISTS)) {
-    g_set_error (error, TK_ERROR, TK_ERROR_READ, "There is no manifest at \"%s\"", name);
-    return NULL;
-  }
-
-  g_autoptr (TkInput) input = tk_input_open (path, error);
-  TkManifest *manifest = input ? tk_manifest_read (input->fd, &checker->options.evidence,
-                                     tk_backend_count_threads (&checker->options.backend), error)
-                               : NULL;
-
-  if (input && !manifest)
-    g_prefix_error (error, "Cannot use the manifest \"%s\": ", name);
-  return manifest;
+  if (manifest->refusal)
+    return tk_fail_to (&result->error, TK_ERROR_INVALID, "use the manifest", result->manifest_path,
+        "This version of TreeKeccak does not know %s", manifest->refusal);
+  return as_set == (manifest->parts != NULL) ||
+      tk_fail_to (&result->error, TK_ERROR_INVALID, "use the manifest", result->manifest_path,
+          "It is %s",
+          as_set ? "not that of a set" : "that of a set, whose name must end in " TK_SET_SUFFIX);
 }
 
 static gboolean
-compare (TkChecker *checker, TkReport *report, TkInput *input, guint8 *states)
+compare_once (const TkChecker *checker, TkResult *result, TkFileComparison *file)
 {
-  const TkManifest *manifest = report->manifest;
+  const GArray *segments = result->manifest->segments;
   TkBackendOptions options = checker->options.backend;
 
-  if (!tk_input_refresh (input, &report->error))
+  if (!tk_input_refresh (file->input, &result->error))
     return FALSE;
-  report->has_file = TRUE;
-  report->file_size = input->size;
 
   options.work = 1;
-  for (guint i = 0; i < manifest->segments->len && options.work < input->size; i++)
-    if (states[i] == TK_SEGMENT_WANTED)
-      options.work += g_array_index (manifest->segments, TkSegment, i).size;
-  if (!tk_backend_renew (&checker->backend, &manifest->shape, &options, &report->error))
-    return FALSE;
+  for (guint i = 0;
+       i < segments->len && (options.work < file->input->size || !file->input->can_seek); i++)
+    if (file->states[i] == TK_SEGMENT_WANTED)
+      options.work += tk_segment_at (segments, i)->size;
 
-  tk_compare_segments (manifest, input, checker->backend, states, &report->error);
-  if (!report->error)
-    tk_compare_with_signed (manifest, input, checker->backend, states, &report->error);
-  return TRUE;
+  const gboolean has_backend =
+      tk_backend_renew (checker->backend, &result->manifest->shape, &options, &result->error);
+  file->manifest = result->manifest;
+  file->backend = *checker->backend;
+  if (has_backend)
+    tk_file_compare (file, &result->weighing->reach[TK_BY_KEY], &result->error);
+  result->has_file = TRUE;
+  result->file_size = file->input->size;
+  return has_backend;
 }
 
 static gboolean
-any_mismatch (const TkManifest *manifest, const guint8 *states)
+any_mismatch (const TkFileComparison *file)
 {
-  for (guint i = 0; i < manifest->segments->len; i++)
-    if (tk_state_is_mismatch (states[i]) || states[i] == TK_SEGMENT_NOT_AS_SIGNED)
+  for (guint i = 0; i < file->manifest->segments->len; i++)
+    if (tk_state_is_mismatch (file->states[i]) || file->states[i] == TK_SPAN_NOT_AS_SIGNED)
       return TRUE;
   return FALSE;
 }
@@ -95,7 +83,7 @@ any_mismatch (const TkManifest *manifest, const guint8 *states)
 static gboolean
 is_same_recording (const TkManifest *older, const TkManifest *newer)
 {
-  return g_strcmp0 (older->recording, newer->recording) == 0 && !newer->refusal &&
+  return g_strcmp0 (older->recording, newer->recording) == 0 &&
       newer->segments->len >= older->segments->len;
 }
 
@@ -107,15 +95,15 @@ carry_over (const TkManifest *older, const guint8 *found, const TkManifest *newe
   gboolean confirmed = FALSE;
 
   for (guint i = 0; is_same_recording (older, newer) && i < older->segments->len; i++) {
-    const TkSegment *before = &g_array_index (older->segments, TkSegment, i);
-    const TkSegment *now = &g_array_index (newer->segments, TkSegment, i);
+    const TkSegment *before = tk_segment_at (older->segments, i),
+                    *now = tk_segment_at (newer->segments, i);
 
     if (states[i] != TK_SEGMENT_WANTED || now->rewrites != before->rewrites ||
         now->offset != before->offset || now->size != before->size ||
         !tk_digest_equal (&now->digest, &before->digest))
       continue;
-    if (found[i] == TK_SEGMENT_INTACT)
-      states[i] = TK_SEGMENT_INTACT;
+    if (found[i] == TK_SPAN_CHECKED)
+      states[i] = TK_SPAN_CHECKED;
     /* A mismatch is read once more all the same: its rewrite may have been in flight. */
     confirmed |= tk_state_is_mismatch (found[i]);
   }
@@ -123,131 +111,97 @@ carry_over (const TkManifest *older, const guint8 *found, const TkManifest *newe
 }
 
 /* A recorder may have patched a segment since the manifest was read, or have begun a new recording
- * in the place of this one. It then has said so in the manifest first. */
-static guint8 *
-compare_until_settled (TkChecker *checker, TkReport *report, TkInput *input)
+ * in the place of this one. It then has said so in the manifest first, so after a mismatch that is
+ * read again. Returns whether the states are final. */
+static gboolean
+compare_until_settled (
+    const TkChecker *checker, TkResult *result, TkFileComparison *file, gboolean may_change)
 {
-  g_autofree guint8 *states =
-      tk_select_segments (&checker->options, report->manifest, &report->error);
+  file->states = tk_select_segments (&checker->options, result->manifest, &result->error);
 
-  for (int attempt = 1; states && compare (checker, report, input, states); attempt++) {
-    const TkManifest *older = report->manifest;
+  for (int attempt = 1; file->states && compare_once (checker, result, file); attempt++) {
+    if (!may_change || (!any_mismatch (file) && !result->error))
+      return TRUE;
 
-    if (!any_mismatch (older, states) && !report->error)
-      return g_steal_pointer (&states);
-
-    g_autoptr (TkManifest) newer = tk_checker_load (checker, report->manifest_path, NULL);
+    g_autoptr (TkResult) again = tk_checker_read (checker, result->manifest_path);
+    const TkManifest *newer = again->manifest;
     if (!newer || newer->refusal || newer->parts || newer->tracks > 1 ||
-        (newer->file_size == older->file_size && is_same_recording (older, newer)))
-      return g_steal_pointer (&states);
+        (newer->file_size == result->manifest->file_size &&
+            is_same_recording (result->manifest, newer)))
+      return TRUE;
 
-    g_autofree guint8 *found = g_steal_pointer (&states);
-    g_clear_error (&report->error);
-    states = tk_select_segments (&checker->options, newer, &report->error);
-    const gboolean confirmed = states && carry_over (older, found, newer, states);
+    g_autoptr (TkManifest) older = result->manifest;
+    g_autofree guint8 *found = file->states;
+    tk_weighing_free (result->weighing);
+    result->manifest = g_steal_pointer (&again->manifest);
+    result->weighing = g_steal_pointer (&again->weighing);
+    g_clear_error (&result->error);
+    file->states = tk_select_segments (&checker->options, newer, &result->error);
 
-    tk_manifest_free (report->manifest);
-    report->manifest = g_steal_pointer (&newer);
-    if (confirmed)
-      return compare (checker, report, input, states) ? g_steal_pointer (&states) : NULL;
-    if (states && attempt == MAX_ATTEMPTS) {
-      g_set_error (&report->error, TK_ERROR, TK_ERROR_READ,
+    if (file->states && carry_over (older, found, newer, file->states))
+      may_change = FALSE;
+    else if (file->states && attempt == MAX_ATTEMPTS)
+      return tk_fail (&result->error, TK_ERROR_READ,
           "The recording is being rewritten faster than it can be checked; try again later");
-      break;
-    }
   }
-  return NULL;
+  return FALSE;
 }
 
-gboolean
-tk_checker_accepts (TkReport *report, gboolean as_set)
+/* @unable is why the file could not be tried as a container, or NULL. That is the error to give
+ * where it looks like one, with the wrong size and nothing intact. */
+static void
+compare_bytes (const TkChecker *checker, TkResult *result, TkInput *input, gboolean may_change,
+    const GError *unable)
 {
-  const TkManifest *manifest = report->manifest;
+  TkFileComparison file = { .input = input };
+  const gboolean settled = compare_until_settled (checker, result, &file, may_change);
+  const gboolean has_mismatch = settled && !result->error && any_mismatch (&file);
+  const TkManifest *manifest = result->manifest;
 
-  if (manifest->refusal)
-    g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
-        "Cannot use the manifest \"%s\": This version of TreeKeccak does not know %s",
-        report->manifest_path, manifest->refusal);
-  else if (as_set != (manifest->parts != NULL))
-    g_set_error (&report->error, TK_ERROR, TK_ERROR_INVALID,
-        "Cannot use the manifest \"%s\": It is %s", report->manifest_path,
-        as_set ? "not that of a set" : "that of a set, whose name must end in " TK_SET_SUFFIX);
-  return !report->error;
+  if (unable && has_mismatch && input->size != tk_span_of_all (manifest).bytes.size &&
+      !memchr (file.states, TK_SPAN_CHECKED, manifest->segments->len)) {
+    result->error = g_error_copy (unable);
+  } else if (settled) {
+    if (has_mismatch && input->can_seek && !result->partial && manifest->covers == TK_COVERS_FILE &&
+        !manifest->is_excerpt && manifest->faults.total == 0)
+      tk_file_resync (&file);
+    tk_file_add_findings (&file, tk_check_options_pass_end (&checker->options, manifest), result);
+  }
+  g_free (file.states);
+  g_free (file.shifts);
 }
 
-static gboolean
-may_be_shifted (const TkReport *report, const guint8 *states)
+void
+tk_checker_run (const TkChecker *checker, TkResult *result, TkInput *input, TkInput *manifest)
 {
-  const TkManifest *manifest = report->manifest;
-
-  return states && !report->error && !report->partial && manifest->covers == TK_COVERS_FILE &&
-      !manifest->is_excerpt && manifest->faults.total == 0 && any_mismatch (manifest, states);
-}
-
-/* As a container looks when it is taken for a bare stream. */
-static gboolean
-is_unlike (const TkManifest *manifest, const TkInput *input, const guint8 *states)
-{
-  return input->size != tk_span_of_all (manifest).bytes.size && any_mismatch (manifest, states) &&
-      !memchr (states, TK_SEGMENT_INTACT, manifest->segments->len);
-}
-
-TkReport *
-tk_checker_check (TkChecker *checker, const char *path, const char *manifest_path)
-{
-  TkReport *report = tk_report_new (path, manifest_path);
-  g_autoptr (TkInput) input = tk_input_open (path, &report->error);
   g_autoptr (GError) unable = NULL;
-  TkFindings findings = { NULL };
 
-  report->partial = checker->options.period || checker->options.indices;
-  report->manifest = input ? tk_checker_load (checker, manifest_path, &report->error) : NULL;
-  if (!report->manifest)
-    return report;
+  result->partial = input && (checker->options.period || checker->options.indices);
+  if (!read_and_weigh (checker, result, manifest))
+    return;
+  if (tk_checker_accepts (result, !input && result->manifest->parts) && input &&
+      !tk_frames_compare (result, input, &checker->options, &unable))
+    compare_bytes (checker, result, input, !manifest->stream && input->can_seek, unable);
 
-  if (tk_checker_accepts (report, FALSE) &&
-      !tk_check_container (report, input, &checker->options, &unable))
-    findings.states = compare_until_settled (checker, report, input);
-  if (unable && findings.states && !report->error &&
-      is_unlike (report->manifest, input, findings.states)) {
-    report->error = g_steal_pointer (&unable);
-    g_clear_pointer (&findings.states, g_free);
+  /* A wrong guess at the tree would put damage everywhere. */
+  if (result->manifest->shape_guessed && result->intact_segments == 0) {
+    g_array_set_size (result->spans[TK_SPANS_CHECKED], 0);
+    g_array_set_size (result->spans[TK_SPANS_DAMAGED], 0);
   }
-  if (may_be_shifted (report, findings.states))
-    tk_resync (report->manifest, input, checker->backend, &findings);
-
-  findings.with_end = tk_check_options_pass_end (&checker->options, report->manifest);
-  tk_report_judge (report, &findings, &checker->options.evidence);
-  g_free (findings.states);
-  g_free (findings.shifts);
-  return report;
+  if (result->manifest->covers == TK_COVERS_FRAMES)
+    tk_frames_find_gaps (result);
+  tk_judge (result);
 }
 
-/* A set's timestamp speaks for its parts, through their receipts. */
-TkReport *
-tk_checker_check_part (
-    TkChecker *checker, const char *path, const char *manifest_path, const TkDigest *expected)
+TkResult *
+tk_checker_check (const TkChecker *checker, const char *path, const char *manifest_path)
 {
-  const TkCheckOptions usual = checker->options;
+  TkResult *result = tk_result_new (path, manifest_path);
+  g_autoptr (TkInput) input = tk_input_open (path, checker->meter, &result->error);
+  g_autoptr (TkInput) manifest =
+      input ? tk_manifest_open (manifest_path, checker->meter, &result->error) : NULL;
 
-  checker->options = (TkCheckOptions){ usual.backend, { expected, usual.evidence.trust, NULL },
-    .demux = usual.demux, .period = usual.period, .may_miss = TRUE };
-  TkReport *report = tk_checker_check (checker, path, manifest_path);
-  checker->options = usual;
-  return report;
-}
-
-TkReport *
-tk_checker_inspect (TkChecker *checker, const char *manifest_path)
-{
-  TkReport *report = tk_report_new (manifest_path, manifest_path);
-
-  report->inspected = TRUE;
-  report->manifest = tk_checker_load (checker, manifest_path, &report->error);
-  if (!report->manifest)
-    return report;
-  if (report->manifest->refusal)
-    tk_checker_accepts (report, FALSE);
-  tk_report_judge_lines (report, &checker->options.evidence);
-  return report;
+  if (manifest)
+    tk_checker_run (checker, result, input, manifest);
+  return result;
 }

@@ -1,30 +1,25 @@
-/* Checks recordings against their manifests. */
+/* Takes one recording through the steps of a check: read, weigh, compare, judge. */
 #pragma once
 
-#include "verify/report.h"
 #include "verify/selection.h"
 
-typedef struct _TkChecker TkChecker;
+/* For one thread at a time. What it points to stays the caller's. */
+typedef struct {
+  TkCheckOptions options;
+  TkBackend **backend; /* kept from one check to the next; it starts as NULL */
+  TkMeter *meter;      /* or NULL */
+} TkChecker;
 
-/* What @options points to must outlive the checker. */
-TkChecker *tk_checker_new (const TkCheckOptions *options);
+/* Always gives a result. What went wrong is in it. */
+TkResult *tk_checker_check (const TkChecker *checker, const char *path, const char *manifest_path);
 
-/* Always gives a report. What went wrong is in it. */
-TkReport *tk_checker_check (TkChecker *checker, const char *path, const char *manifest_path);
+/* The same for inputs that are open. Without @input, it judges the manifest alone, and the verdict
+ * is the best that any file could get. */
+void tk_checker_run (const TkChecker *checker, TkResult *result, TkInput *input, TkInput *manifest);
 
-/* A report on a manifest alone, whose verdict is the best that any file could get. */
-TkReport *tk_checker_inspect (TkChecker *checker, const char *manifest_path);
+/* Only reads and weighs the manifest at @path. */
+TkResult *tk_checker_read (const TkChecker *checker, const char *path);
 
-void tk_checker_free (TkChecker *checker);
-
-/* For the check of a set. */
-const TkCheckOptions *tk_checker_options (const TkChecker *checker);
-TkManifest *tk_checker_load (const TkChecker *checker, const char *path, GError **error);
-TkReport *tk_checker_check_part (
-    TkChecker *checker, const char *path, const char *manifest_path, const TkDigest *expected);
-
-/* Whether the report's manifest is a set's, or a recording's, that can be checked. Else the report
+/* Whether the result's manifest is a set's, or a recording's, that can be checked. Else the result
  * gets an error. */
-gboolean tk_checker_accepts (TkReport *report, gboolean as_set);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkChecker, tk_checker_free)
+gboolean tk_checker_accepts (TkResult *result, gboolean as_set);

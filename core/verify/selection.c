@@ -1,27 +1,6 @@
 #include "verify/selection.h"
 
-#include "record/cuts.h"
-#include "verify/compare.h"
-#include "verify/report.h"
-
 #include <inttypes.h>
-
-#define MAX_OVERHANG (100 * G_TIME_SPAN_MILLISECOND)
-
-gboolean
-tk_start_only_overhangs (const TkSegment *segments, guint first, guint last, TkPeriod period)
-{
-  return first < last && segments[first].time.end - period.start <= MAX_OVERHANG &&
-      tk_period_overlaps (
-          segments[first + 1].time, (TkPeriod){ period.start, period.start + TK_TIME_SLACK });
-}
-
-gboolean
-tk_end_only_overhangs (const TkSegment *segments, guint first, guint last, TkPeriod period)
-{
-  return first < last && period.end - segments[last].time.start <= MAX_OVERHANG &&
-      segments[last - 1].time.end >= period.end - TK_TIME_SLACK;
-}
 
 gboolean
 tk_check_options_want (const TkCheckOptions *options, const TkSegment *segment)
@@ -42,7 +21,7 @@ tk_check_options_pass_end (const TkCheckOptions *options, const TkManifest *mani
   if (!period)
     return TRUE;
 
-  const TkPeriod time = tk_span_of_all (manifest).time;
+  const TkPeriod time = tk_manifest_time (manifest);
   return time.start == TK_NO_TIME || (tk_period_overlaps (time, *period) && period->end > time.end);
 }
 
@@ -50,7 +29,7 @@ tk_check_options_pass_end (const TkCheckOptions *options, const TkManifest *mani
 static void
 excuse_overhangs (const TkManifest *manifest, TkPeriod period, guint *first, guint *end)
 {
-  const TkSegment *segments = &g_array_index (manifest->segments, TkSegment, 0);
+  const TkSegment *segments = tk_segment_at (manifest->segments, 0);
 
   if (!tk_manifest_holds (manifest, *first))
     *first += tk_start_only_overhangs (segments, *first, *end - 1, period);
@@ -62,19 +41,20 @@ guint8 *
 tk_select_segments (const TkCheckOptions *options, const TkManifest *manifest, GError **error)
 {
   const GArray *segments = manifest->segments;
-  g_autofree guint8 *states = g_malloc0 (segments->len + 1);
-  TkPeriod time = TK_NO_PERIOD;
+  g_autofree guint8 *states =
+      memset (g_malloc (segments->len + 1), TK_SEGMENT_SKIPPED, segments->len);
+  const TkPeriod time = tk_manifest_time (manifest);
   guint first = segments->len, end = 0;
   guint64 listed = 0;
 
   for (guint i = 0; i < segments->len; i++) {
-    const TkSegment *segment = &g_array_index (segments, TkSegment, i);
+    const TkSegment *segment = tk_segment_at (segments, i);
 
     if (tk_check_options_want (options, segment)) {
       first = MIN (first, i);
       end = i + 1;
     }
-    tk_period_include (&time, segment->time);
+
     listed = MAX (listed, segment->index + 1);
   }
 
@@ -94,19 +74,19 @@ tk_select_segments (const TkCheckOptions *options, const TkManifest *manifest, G
   const guint64 *indices = options->indices;
   const guint64 highest = !indices ? 0 : indices[indices[1] != TK_NO_SEGMENT];
   if (indices && highest >= listed)
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+    tk_fail (error, TK_ERROR_INVALID,
         "There is no segment %" PRIu64 "; the manifest lists %" PRIu64 ", counted from 0", highest,
         listed);
   else if (options->period && time.start == TK_NO_TIME && !options->may_miss)
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+    tk_fail (error, TK_ERROR_INVALID,
         "The manifest gives no times, so a part of it can be chosen by segments only");
   else if (options->period && end == 0 && !options->may_miss)
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID,
+    tk_fail (error, TK_ERROR_INVALID,
         "No segment lies in the span that was asked for; the manifest runs from %" PRId64
         " to %" PRId64 " s",
         time.start / G_USEC_PER_SEC, (time.end + G_USEC_PER_SEC - 1) / G_USEC_PER_SEC);
   else if (indices && end == 0)
-    g_set_error (error, TK_ERROR, TK_ERROR_INVALID, "The manifest lists none of those segments");
+    tk_fail (error, TK_ERROR_INVALID, "The manifest lists none of those segments");
   else
     return g_steal_pointer (&states);
   return NULL;

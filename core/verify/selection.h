@@ -1,8 +1,9 @@
 /* What a check is asked for, and which segments that takes in. */
 #pragma once
 
+#include "container/demuxer.h"
 #include "hash/backend.h"
-#include "verify/demuxer.h"
+#include "verify/result.h"
 
 typedef struct {
   TkBackendOptions backend;
@@ -16,19 +17,19 @@ typedef struct {
   gboolean may_miss;      /* it is of one part of a set, and the period may lie in others */
 } TkCheckOptions;
 
+/* The state of a segment in a check of bytes is the TkSpanKind that it gets, or one of these. */
+enum {
+  TK_SEGMENT_SKIPPED = TK_SPAN_KINDS,
+  TK_SEGMENT_WANTED,
+  TK_SEGMENT_SHIFTED, /* whole, but not in its place */
+};
+
 gboolean tk_check_options_want (const TkCheckOptions *options, const TkSegment *segment);
 
 /* Whether what was asked for goes on past the last segment, and so takes in what follows that. */
 gboolean tk_check_options_pass_end (const TkCheckOptions *options, const TkManifest *manifest);
 
-/* A TkSegmentState for each listed segment, which is skipped or wanted. Fails where a part is asked
+/* A state for each listed segment, which is skipped or wanted. Fails where a part is asked
  * for that the manifest does not have. */
 guint8 *tk_select_segments (
     const TkCheckOptions *options, const TkManifest *manifest, GError **error);
-
-/* Of @segments, those from @first to @last overlap @period. These tell whether the one at that end
- * does so only by a last packet of sound, or the like, while its neighbour spans that time too. */
-gboolean tk_start_only_overhangs (
-    const TkSegment *segments, guint first, guint last, TkPeriod period);
-gboolean tk_end_only_overhangs (
-    const TkSegment *segments, guint first, guint last, TkPeriod period);

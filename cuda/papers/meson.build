@@ -18,34 +18,8 @@ papers_link = custom_target(
   command: [nvcc, papers_gpu, '-Xcompiler', '-fPIC', '-dlink', '@INPUT@', '-lcudadevrt', '-o', '@OUTPUT@'],
 )
 
-papers_deps = [core_dep, cuda_dep, cc.find_library('cudadevrt', dirs: cuda_library_dirs)]
-papers_dep = declare_dependency(
-  include_directories: '.',
-  dependencies: papers_deps,
-  link_with: static_library(
-    'tkpapers',
-    'envelope.c',
-    'host.c',
-    'lee.c',
-    'sevestre.c',
-    'sevestre-cpu.c',
-    papers_kernels,
-    papers_link,
-    dependencies: papers_deps,
-  ),
-)
-
-papers = executable(
-  'treekeccak-papers',
-  'cli.c',
-  'experiments.c',
-  'lee-command.c',
-  'lee-experiments.c',
-  'main.c',
-  'reproduce-command.c',
-  'sevestre-commands.c',
-  'sevestre-experiments.c',
-  files('../../tools/escape.c', '../../tools/json-lines.c', '../../tools/measure.c', '../../tools/text.c'),
-  include_directories: '../../tools',
-  dependencies: papers_dep,
+papers_kernels_dep = declare_dependency(
+  include_directories: ['.', '..'],
+  dependencies: [cuda_runtime_dep, cc.find_library('cudadevrt', dirs: cuda_library_dirs)],
+  link_with: static_library('tkpaperskernels', '../device.c', papers_kernels, papers_link, dependencies: [glib_dep, cuda_runtime_dep]),
 )

@@ -2,9 +2,9 @@
  *
  * Each line of the input is a record, unless it starts with a digit. It is then a frame: that digit
  * picks its track and kind, the next byte moves the time, and the rest is its content. */
-#include "live/watcher.h"
 #include "target.h"
 #include "verify/checker.h"
+#include "verify/live/watcher.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -80,13 +80,12 @@ watch (void)
 }
 
 static TkDemuxed
-demux (G_GNUC_UNUSED const TkInput *input, G_GNUC_UNUSED TkManifest *manifest,
-    const TkFrameTaker *taker, G_GNUC_UNUSED GError **error)
+demux (const TkDemuxJob *job, G_GNUC_UNUSED GError **error)
 {
   gint64 time = 0;
 
   for (char **line = lines; *line; line++)
-    g_assert_true (!is_frame (*line) || give_frame (*line, &time, taker));
+    g_assert_true (!is_frame (*line) || give_frame (*line, &time, &job->taker));
   return TK_DEMUXED_ALL;
 }
 
@@ -96,12 +95,13 @@ check (const guint8 *data, gsize size)
 {
   const int fd = target_open (data, size);
   g_autofree char *path = g_strdup_printf ("/proc/self/fd/%d", fd);
-  g_autoptr (TkChecker) checker =
-      tk_checker_new (&(TkCheckOptions){ { TK_BACKEND_CPU, 0, 1 }, .demux = demux });
-  g_autoptr (TkReport) report = tk_checker_check (checker, path, path);
+  g_autoptr (TkBackend) backend = NULL;
+  const TkChecker checker = { { { TK_BACKEND_CPU, 0, 1 }, .demux = demux }, &backend };
+  g_autoptr (TkResult) result = tk_checker_check (&checker, path, path);
 
-  g_assert_cmpuint (report->intact_segments, <=, report->checked_segments);
-  g_assert_true (report->verdict != TK_VERDICT_INTACT || report->damaged->len == 0);
+  g_assert_cmpuint (result->intact_segments, <=, result->checked_segments);
+  g_assert_true (
+      result->verdict != TK_VERDICT_INTACT || !tk_result_first (result, TK_SPANS_DAMAGED));
   close (fd);
 }
 

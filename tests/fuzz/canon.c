@@ -1,7 +1,7 @@
 /* The canonical form of coded streams. The input is a byte that picks the codec and the packing,
  * and then the configuration and each packet, behind its size in a byte. */
 #include "frames/canon.h"
-#include "manifest/formats.h"
+#include "frames/formats.h"
 #include "target.h"
 
 typedef struct {

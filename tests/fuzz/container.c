@@ -1,6 +1,6 @@
 /* The guesses at a muxer's buffers. The input is a byte that picks the caps, and then for each
  * buffer a byte of flags, its size less one in a byte, and its bytes. */
-#include "container.h"
+#include "container/container.h"
 #include "target.h"
 
 enum {
@@ -11,20 +11,18 @@ enum {
 };
 
 static void
-classify (GstTreeKeccakContainer *container, guint8 flags, const guint8 *data, gsize size)
+classify (TkMuxing *muxing, guint8 flags, const guint8 *data, gsize size)
 {
   /* A block of its own, so that a sanitizer sees a read past its end. */
   g_autofree guint8 *bytes = g_memdup2 (data, size);
-  g_autoptr (GstBuffer) buffer = gst_buffer_new ();
+
   TkWrite write = { .data = bytes, .size = size };
 
   write.time = flags & HAS_TIME ? (TkPeriod){ 1000, 2000 } : TK_NO_PERIOD;
-  GST_BUFFER_DURATION (buffer) = flags & HAS_DURATION ? GST_MSECOND : GST_CLOCK_TIME_NONE;
-  if (flags & IS_DELTA)
-    GST_BUFFER_FLAG_SET (buffer, GST_BUFFER_FLAG_DELTA_UNIT);
-  if (flags & IS_HEADER)
-    GST_BUFFER_FLAG_SET (buffer, GST_BUFFER_FLAG_HEADER);
-  gst_tree_keccak_container_classify (container, buffer, &write);
+  write.has_duration = flags & HAS_DURATION;
+  write.is_delta = flags & IS_DELTA;
+  write.is_header = flags & IS_HEADER;
+  tk_muxing_classify (muxing, &write);
 
   /* A wrong guess may move a cut, but not change what is hashed or make a time illegal. */
   g_assert_cmpmem (write.data, write.size, data, size);
@@ -38,20 +36,13 @@ LLVMFuzzerTestOneInput (const guint8 *data, gsize size)
 {
   static const char *const types[] = { "video/x-matroska", "video/quicktime", "video/mpegts",
     "video/x-flv", "video/x-msvideo", "application/ogg" };
-  GstTreeKeccakContainer container = { 0 };
-
-  if (!gst_is_initialized ()) {
-    g_setenv ("GST_REGISTRY_DISABLE", "yes", TRUE);
-    gst_init (NULL, NULL);
-  }
   if (size == 0)
     return 0;
 
-  g_autoptr (GstCaps) caps = gst_caps_new_empty_simple (types[data[0] % G_N_ELEMENTS (types)]);
-  gst_tree_keccak_container_set_caps (&container, caps);
+  TkMuxing muxing = { tk_container_for_media_type (types[data[0] % G_N_ELEMENTS (types)]) };
   for (gsize at = 1, length; at + 2 < size; at += 2 + length) {
     length = MIN ((gsize) data[at + 1] + 1, size - at - 2);
-    classify (&container, data[at], data + at + 2, length);
+    classify (&muxing, data[at], data + at + 2, length);
   }
   return 0;
 }

@@ -2,12 +2,11 @@
  *
  * A mutation would break the chain, and a broken manifest promises little. So PREV in a line stands
  * for the receipt of the line before it. */
-#include "manifest/manifest.h"
 #include "manifest/parser.h"
+#include "manifest/reader.h"
 #include "target.h"
 
 #include <string.h>
-#include <unistd.h>
 
 /* Returns the text, and the receipt of its middle line in @middle. */
 static GString *
@@ -42,18 +41,19 @@ chain (const char *data, gsize size, TkDigest *middle)
 static TkManifest *
 read_text (const GString *text, const TkDigest *expected)
 {
-  const int fd = target_open (text->str, text->len);
+  g_autoptr (GInputStream) stream =
+      g_memory_input_stream_new_from_data (text->str, (gssize) text->len, NULL);
+  g_autoptr (TkInput) input = tk_input_new (stream, "case", NULL);
   g_autoptr (GError) error = NULL;
-  TkManifest *manifest = tk_manifest_read (fd, &(TkEvidence){ .expected = expected }, 1, &error);
+  TkManifest *manifest = tk_manifest_read (input, expected, 1, &error);
 
   g_assert_true ((manifest == NULL) == (error != NULL));
 
   /* A folder's manifests are looked at in this way too. */
-  g_assert_cmpint (lseek (fd, 0, SEEK_SET), ==, 0);
-  g_autoptr (json_t) first = tk_parse_first_line (fd);
+
+  g_autoptr (json_t) first = tk_parse_first_line (input);
   g_assert_true (!first || json_is_object (first));
 
-  close (fd);
   return manifest;
 }
 
@@ -61,8 +61,6 @@ read_text (const GString *text, const TkDigest *expected)
 static void
 check_bounds (const TkManifest *manifest)
 {
-  const TkReach *reach = &manifest->reach[TK_BY_HASH];
-  const GArray *rewritten = reach->rewritten;
 
   for (guint i = 0; i < manifest->segments->len; i++) {
     const TkSegment *segment = &g_array_index (manifest->segments, TkSegment, i);
@@ -71,9 +69,12 @@ check_bounds (const TkManifest *manifest)
     g_assert_cmpuint (segment->offset, <=, TK_MAX_INTEGER);
     g_assert_true ((segment->time.start == TK_NO_TIME) == (segment->time.end == TK_NO_TIME));
   }
-  g_assert_cmpuint (reach->segments, <=, manifest->segments->len);
-  for (guint i = 0; rewritten && i < rewritten->len; i++)
-    g_assert_cmpuint (g_array_index (rewritten, TkFormerDigest, i).position, <, reach->segments);
+  g_assert_cmpuint (manifest->sought.segments, <=, manifest->segments->len);
+  g_assert_cmpuint (manifest->sought.rewrites, <=, manifest->rewrites->len);
+  g_assert_true (!manifest->sought.is_rewriting || manifest->sought.rewrites > 0);
+  for (guint i = 0; i < manifest->rewrites->len; i++)
+    g_assert_cmpuint (g_array_index (manifest->rewrites, TkListedRewrite, i).position, <,
+        manifest->segments->len);
 }
 
 /* Without a fault, no byte of the file is left out. */

@@ -1,18 +1,7 @@
-# The sources that each target needs beyond core/, and its dependencies.
-fuzz_targets = {
-  'call': [[], []],
-  'canon': [[], []],
-  'container': [files('../../gst-plugin/container.c', '../../gst-plugin/transport-stream.c'), gst_deps],
-  'manifest': [[], []],
-  'sum-list': [files('../../tools/sum-list.c'), []],
-  'text': [files('../../tools/escape.c', '../../tools/json-lines.c', '../../tools/text.c'), []],
-}
-
-foreach name, needs : fuzz_targets
+foreach name : ['call', 'canon', 'container', 'manifest', 'sum-list', 'text']
   target = declare_dependency(
-    sources: [name + '.c', 'target.c', needs[0]],
-    include_directories: include_directories('../../gst-plugin', '../../tools'),
-    dependencies: [core_dep, needs[1]],
+    sources: [name + '.c', 'target.c', name == 'sum-list' ? '../../tools/command/sum-list.c' : []],
+    dependencies: tools_dep,
   )
   test(
     'replay-' + name,

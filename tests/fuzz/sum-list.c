@@ -1,7 +1,7 @@
 /* The lists of `sum --check`. The input is read as a list, and is then taken for a file's name. */
-#include "sum-list.h"
-#include "command.h"
-#include "lines.h"
+#include "command/sum-list.h"
+#include "base/lines.h"
+#include "command/command.h"
 #include "target.h"
 
 #include <string.h>

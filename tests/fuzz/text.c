@@ -1,9 +1,9 @@
 /* What people type: times, sizes, tree names and hashes. And what is printed of any text. */
-#include "text.h"
-#include "digest.h"
-#include "escape.h"
+#include "base/digest.h"
+#include "base/words.h"
 #include "hash/shape.h"
-#include "json-lines.h"
+#include "process/escape.h"
+#include "process/json-lines.h"
 #include "target.h"
 
 #include <string.h>
@@ -13,14 +13,14 @@ check_time (const char *text)
 {
   gint64 time, again;
 
-  if (!tk_text_parse_time (text, &time))
+  if (!tk_words_parse_time (text, &time))
     return;
   g_assert_cmpint (time, >=, 0);
 
   /* Rounding up may give the hours a digit more than can be typed. */
-  const TkWords words = tk_text_time (time);
+  const TkWords words = tk_words_time (time);
   if (strcspn (words.text, ":") <= 8) {
-    g_assert_true (tk_text_parse_time (words.text, &again));
+    g_assert_true (tk_words_parse_time (words.text, &again));
     g_assert_cmpint (ABS (again - time), <=, G_USEC_PER_SEC / 20 + (time >> 50));
   }
 }
@@ -31,7 +31,7 @@ check_size (const char *text)
   guint64 size;
   char *unit;
 
-  if (!tk_text_parse_size (text, &size))
+  if (!tk_words_parse_size (text, &size))
     return;
 
   g_autofree char *digits = g_strndup (text, strspn (text, "0123456789"));

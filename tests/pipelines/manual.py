@@ -29,9 +29,9 @@ NOT_RUN = {
     "test_bench.py runs a shorter benchmark": [r"treekeccak bench", r"tools/bench/run\.py \S+ \S+"],
     "it measures a GPU": [
         r"treekeccak-papers reproduce --json > \S+",
-        r"cuda/papers/bank-conflicts\.sh \S+",
+        r"tools/papers/bank-conflicts\.sh \S+",
     ],
-    "it draws a benchmark with Matplotlib": [r"(tools/bench/charts|cuda/papers/draw)\.py \S+"],
+    "it draws a benchmark with Matplotlib": [r"(tools/bench/charts|tools/papers/draw)\.py \S+"],
     "it is a formula": [r"digest = .*", r'"TKPAPER1" \|\| .*'],
     "it is a diagram": [r"\w+ thread  .*", r"\w+ -> .*"],
 }

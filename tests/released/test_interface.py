@@ -25,7 +25,7 @@ def symbols():
 
 
 def declarations():
-    header = re.sub(r"(?s)/\*.*?\*/", "", (TESTS.parent / "core" / "treekeccak.h").read_text())
+    header = re.sub(r"(?s)/\*.*?\*/", "", (TESTS.parent / "core" / "include" / "treekeccak.h").read_text())
     for declaration in re.findall(r"(?m)^(?:TK_API|typedef enum)[^;]*;|^#define TK_DIG.*", header):
         yield " ".join(["declaration", *declaration.split()])
 

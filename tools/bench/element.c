@@ -3,11 +3,10 @@
  *
  *   element-bench cpu|cuda [RUNS]
  */
-#include "manifest/records.h"
+#include "base/period.h"
 #include "measure.h"
 #include "stream.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
@@ -117,7 +116,7 @@ percentile_99 (const Stream *stream, const gint64 *since)
 
   for (guint i = 0; i < count; i++)
     delays[i] -= since[(i + 1) * frames_each - 1];
-  qsort (delays, count, sizeof *delays, tk_times_compare);
+  qsort (delays, count, sizeof *delays, tk_integers_compare);
 
   const guint rank = (count * 99 + 99) / 100;
   return (double) delays[rank - 1] / 1e3;

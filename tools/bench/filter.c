@@ -4,7 +4,7 @@
  *
  *   filter-bench VIDEO.mkv
  */
-#include "manifest/records.h"
+#include "base/period.h"
 #include "measure.h"
 
 #include <gst/gst.h>
@@ -60,7 +60,7 @@ measure (const char *element, const char *path)
   if (GST_MESSAGE_TYPE (end) != GST_MESSAGE_EOS || times->len == 0)
     return FALSE;
 
-  g_array_sort (times, tk_times_compare);
+  g_array_sort (times, tk_integers_compare);
   report (element, times, 50);
   report (element, times, 99);
   return TRUE;

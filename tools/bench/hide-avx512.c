@@ -1,7 +1,6 @@
 /* With this in LD_PRELOAD, CPUID denies that there is AVX-512. b3sum has no switch for its AVX2
  * code, and this is how it is timed on a CPU that has both. It needs CPUID faulting, and exits
- * without.
- */
+ * without. */
 #include <asm/prctl.h>
 #include <cpuid.h>
 #include <signal.h>

@@ -5,7 +5,7 @@
 #define FRAME_RATE 60
 
 static GstBusSyncReply
-take_message (G_GNUC_UNUSED GstBus *bus, GstMessage *message, gpointer data)
+take_message (GstBus *bus, GstMessage *message, gpointer data)
 {
   Stream *stream = data;
 
@@ -95,14 +95,6 @@ upload_frames (Stream *stream, GstCaps *caps, GError **error)
   return !*error;
 }
 
-static gboolean
-pass_on_error (Stream *stream, GError **error)
-{
-  if (stream->error)
-    g_propagate_error (error, g_error_copy (stream->error));
-  return !stream->error;
-}
-
 Stream *
 stream_new (const StreamPlan *plan, GError **error)
 {
@@ -125,7 +117,7 @@ stream_new (const StreamPlan *plan, GError **error)
   gst_pad_link (stream->source, pad);
   gst_pad_set_active (stream->source, TRUE);
   gst_element_set_state (stream->sink, GST_STATE_PLAYING);
-  if (!pass_on_error (stream, error))
+  if (!tk_pass_on (error, stream->error))
     return NULL;
 
   gst_video_info_set_format (
@@ -172,7 +164,7 @@ gboolean
 stream_finish (Stream *stream, GError **error)
 {
   gst_pad_push_event (stream->source, gst_event_new_eos ());
-  return pass_on_error (stream, error);
+  return tk_pass_on (error, stream->error);
 }
 
 gboolean

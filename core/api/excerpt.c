@@ -1,0 +1,88 @@
+/* Verifies what an excerpt is made from, has core/record write it, and verifies what was written.
+ */
+#include "record/excerpt.h"
+#include "api/private.h"
+#include "base/draft.h"
+#include "base/names.h"
+#include "manifest/reader.h"
+#include "report/report.h"
+
+#include <sys/stat.h>
+
+static gboolean
+accepts (TkResult *result, TkInput *input, GError **error)
+{
+  g_autofree char *summary = tk_word_summary (result);
+
+  if (result->error)
+    g_propagate_error (error, g_steal_pointer (&result->error));
+  return !*error &&
+      (result->verdict != TK_VERDICT_MODIFIED || tk_excerpt_refuse (error, input, "%s", summary));
+}
+
+/* It may be another recording, and even one that is being made. */
+static gboolean
+may_replace (const char *path, const char *proof_path, GError **error)
+{
+  g_autoptr (TkManifest) old = tk_manifest_load (proof_path, NULL);
+  const gboolean is_taken =
+      g_file_test (path, G_FILE_TEST_EXISTS) || g_file_test (proof_path, G_FILE_TEST_EXISTS);
+
+  return !is_taken || (old && old->is_excerpt) ||
+      tk_fail_to (error, TK_ERROR_INVALID, "write to", path, "It exists, and is not an excerpt");
+}
+
+/* A recording that is kept from other users must not reach them in pieces. A stream may be such a
+ * one. */
+static void
+keep_private (TkOutput *clip, TkInput *source)
+{
+  struct stat ours, theirs = { 0 };
+
+  if (fstat (tk_output_fd (clip), &ours) == 0 &&
+      (source->stream || fstat (source->fd, &theirs) == 0))
+    (void) fchmod (tk_output_fd (clip), ours.st_mode & (theirs.st_mode | S_IRUSR | S_IWUSR) & 0666);
+}
+
+TkResult *
+tk_call_excerpt (TkCall *call, const TkCheckOptions *options, gpointer source, gpointer manifest,
+    TkPeriod period, GFile *target, gboolean replace, GError **error)
+{
+  const char *path = tk_local_path (target, error);
+  g_autoptr (TkInput) input = path ? tk_call_open (call, source, FALSE, error) : NULL;
+  g_autoptr (TkInput) lines = input ? tk_call_open (call, manifest, TRUE, error) : NULL;
+
+  if (!lines ||
+      ((!input->can_seek || !lines->can_seek) &&
+          !tk_excerpt_refuse (error, input, "This takes streams that can seek")))
+    return NULL;
+
+  g_autofree char *proof_path = tk_manifest_of_file (path);
+  g_autoptr (TkResult) original = tk_call_check (call, options, NULL, manifest);
+  if (!accepts (original, input, error) || !may_replace (path, proof_path, error))
+    return NULL;
+
+  g_autoptr (TkDraft) clip = tk_draft_new (path, replace, error);
+  g_autoptr (TkDraft) proof = clip ? tk_draft_new (proof_path, replace, error) : NULL;
+  if (!proof)
+    return NULL;
+  keep_private (tk_draft_output (clip), input);
+  if (!tk_excerpt_write (
+          input, lines, period, tk_draft_output (clip), tk_draft_output (proof), error))
+    return NULL;
+
+  g_autoptr (TkResult) result =
+      tk_checker_check (&(TkChecker){ *options, &call->backend, &call->meter },
+          tk_output_path (tk_draft_output (clip)), tk_output_path (tk_draft_output (proof)));
+  if (!accepts (result, input, error) || !tk_draft_commit (clip, error) ||
+      !tk_draft_commit (proof, error))
+    return NULL;
+
+  call->meter.cancellable = NULL; /* it is too late */
+  result->task = TK_TASK_EXCERPT;
+  g_free (result->path);
+  g_free (result->manifest_path);
+  result->path = g_strdup (path);
+  result->manifest_path = g_steal_pointer (&proof_path);
+  return g_steal_pointer (&result);
+}

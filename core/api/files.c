@@ -1,0 +1,85 @@
+/* Turns the GFiles and streams of a caller into the paths and inputs of core. */
+#include "api/private.h"
+#include "base/names.h"
+#include "manifest/reader.h"
+
+#define TYPED_PATH "treekeccak-typed-path"
+
+/**
+ * tk_file_new_as_typed:
+ * @path: (type filename):
+ *
+ * Like g_file_new_for_path(), but reports and errors spell the path as it is here, and not in full.
+ *
+ * Returns: (transfer full):
+ */
+GFile *
+tk_file_new_as_typed (const char *path)
+{
+  GFile *file = g_vfs_get_file_for_path (g_vfs_get_local (), path);
+
+  g_object_set_data_full (G_OBJECT (file), TYPED_PATH, g_strdup (path), g_free);
+  return file;
+}
+
+const char *
+tk_local_path (GFile *file, GError **error)
+{
+  const char *typed = g_object_get_data (G_OBJECT (file), TYPED_PATH);
+  const char *path = typed ? typed : g_file_peek_path (file);
+
+  if (!path)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED, "This takes a local file");
+  return path;
+}
+
+char *
+tk_source_name (gpointer source)
+{
+  const char *path = G_IS_FILE (source) ? tk_local_path (source, NULL) : "-";
+
+  return path ? g_strdup (path) : g_file_get_uri (source);
+}
+
+GFile *
+tk_manifest_beside (GFile *file, gboolean to_read)
+{
+  const gboolean is_local = tk_local_path (file, NULL) != NULL;
+  g_autofree char *name = tk_source_name (file);
+  g_autofree char *manifest =
+      is_local && to_read ? tk_find_manifest (name) : tk_manifest_of_file (name);
+
+  return is_local ? tk_file_new_as_typed (manifest) : g_file_new_for_uri (manifest);
+}
+
+TkInput *
+tk_call_open (TkCall *call, gpointer source, gboolean is_manifest, GError **error)
+{
+  g_autofree char *name = tk_source_name (source);
+
+  if (G_IS_FILE (source) && tk_local_path (source, NULL))
+    return (is_manifest ? tk_manifest_open : tk_input_open) (name, &call->meter, error);
+
+  g_autoptr (GInputStream) stream = G_IS_FILE (source)
+      ? G_INPUT_STREAM (g_file_read (source, call->meter.cancellable, error))
+      : g_object_ref (source);
+  return stream ? tk_input_new (stream, name, &call->meter) : NULL;
+}
+
+TkResult *
+tk_call_check (TkCall *call, const TkCheckOptions *options, gpointer source, gpointer manifest)
+{
+  g_autofree char *name = tk_source_name (source ? source : manifest),
+                  *manifest_name = tk_source_name (manifest);
+  TkResult *result = tk_result_new (name, manifest_name);
+  g_autoptr (TkInput) input = source ? tk_call_open (call, source, FALSE, &result->error) : NULL;
+  g_autoptr (TkInput) lines =
+      result->error ? NULL : tk_call_open (call, manifest, TRUE, &result->error);
+
+  result->task = source ? TK_TASK_VERIFY : TK_TASK_INSPECT;
+  if (input && !options->period && !options->indices)
+    call->total = input->size;
+  if (lines)
+    tk_checker_run (&(TkChecker){ *options, &call->backend, &call->meter }, result, input, lines);
+  return result;
+}

@@ -1,0 +1,60 @@
+/* What the public objects share. */
+#pragma once
+
+#include "base/properties.h"
+#include "verify/checker.h"
+
+#define TK_SETTING (G_PARAM_READWRITE | G_PARAM_CONSTRUCT_ONLY | G_PARAM_STATIC_STRINGS)
+
+struct _TkProcessor {
+  GObject parent;
+  TkBackendOptions backend;
+  GError *failure;   /* why the settings cannot be used, or NULL */
+  GAsyncQueue *idle; /* of TkBackend, for the next calls */
+};
+
+/* One call of a public function, on that thread's stack. */
+typedef struct {
+  TkMeter meter;
+  TkProcessor *processor;
+  TkBackend *backend; /* or NULL until it needs one */
+  GThread *thread;
+  gint64 next_progress;
+  guint64 total; /* or 0 */
+  GStrv paths;   /* optional: they are measured for the total, once the call turns out to be long */
+} TkCall;
+
+/* Fails where the settings cannot be used. */
+gboolean tk_call_begin (
+    TkCall *call, gpointer processor, GCancellable *cancellable, GError **error);
+void tk_call_clear (TkCall *call);
+
+/* Takes @result or else @failure, which may be NULL, and gives them out. Cancelling overrides both,
+ * as it makes reads fail. */
+TkReport *tk_call_finish (TkCall *call, TkResult *result, GError *failure, GError **error);
+
+/* Opens a GFile or a GInputStream. A missing manifest is an error of its own. */
+TkInput *tk_call_open (TkCall *call, gpointer source, gboolean is_manifest, GError **error);
+
+/* The path or URI of a GFile; "-" for a stream. */
+char *tk_source_name (gpointer source);
+
+/* NULL, with an error if that is wanted, where @file is not on a local file system. */
+const char *tk_local_path (GFile *file, GError **error);
+
+/* The manifest of @file, which may be that for its frames if it is @to_read. */
+GFile *tk_manifest_beside (GFile *file, gboolean to_read);
+
+/* Takes @result. */
+TkReport *tk_report_new (TkResult *result);
+
+/* The result for the manifest in a GFile or a GInputStream, and for the recording in @source, which
+ * may be NULL. */
+TkResult *tk_call_check (
+    TkCall *call, const TkCheckOptions *options, gpointer source, gpointer manifest);
+
+/* Makes an excerpt, with @options that ask for all of it. */
+TkResult *tk_call_excerpt (TkCall *call, const TkCheckOptions *options, gpointer source,
+    gpointer manifest, TkPeriod period, GFile *target, gboolean replace, GError **error);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (TkCall, tk_call_clear)

@@ -1,0 +1,317 @@
+/**
+ * TkVerifier:
+ *
+ * Checks recordings against their manifests, and against the evidence in its properties. A
+ * recording that cannot be read still gets a report. A check returns %NULL only if it is cancelled,
+ * or if the settings cannot be used.
+ */
+#include "api/private.h"
+#include "verify/audit.h"
+
+#define MEMBER(name) G_STRUCT_OFFSET (TkVerifier, name)
+
+struct _TkVerifier {
+  TkProcessor parent;
+  GStrv trust;
+  char *expect;
+  char *authorities;
+  TkPeriod period;
+  gint64 segments[2];
+
+  TkDigest expected;
+  TkCheckOptions options;
+};
+
+G_DEFINE_TYPE (TkVerifier, tk_verifier, TK_TYPE_PROCESSOR)
+
+static void
+tk_verifier_constructed (GObject *object)
+{
+  TkVerifier *self = TK_VERIFIER (object);
+  TkEvidence *evidence = &self->options.evidence;
+  GError **failure = &self->parent.failure;
+
+  G_OBJECT_CLASS (tk_verifier_parent_class)->constructed (object);
+  self->options.backend = self->parent.backend;
+  self->options.demux = tk_demux;
+  if (self->period.start >= 0 || self->period.end >= 0) {
+    self->period = (TkPeriod){ MAX (self->period.start, 0),
+      self->period.end < 0 ? G_MAXINT64 : self->period.end };
+    self->options.period = &self->period;
+  }
+  if (self->segments[0] >= 0 || self->segments[1] >= 0) {
+    self->segments[0] = MAX (self->segments[0], 0);
+    self->options.indices = (const guint64 *) self->segments;
+  }
+
+  evidence->expected = self->expect ? &self->expected : NULL;
+  if (self->expect && !tk_digest_from_typed (&self->expected, self->expect))
+    tk_fail (failure, TK_ERROR_INVALID, "An expected hash has 64 hex digits");
+  else if ((self->options.period && self->period.start >= self->period.end) ||
+      (self->segments[1] >= 0 && self->segments[0] > self->segments[1]))
+    tk_fail (failure, TK_ERROR_INVALID, "The part to be checked ends before it starts");
+  else if (self->trust)
+    evidence->trust = tk_trust_load ((const char *const *) self->trust, failure);
+  if (self->authorities && !*failure)
+    evidence->authorities = tk_authorities_load (self->authorities, failure);
+}
+
+static void
+tk_verifier_finalize (GObject *object)
+{
+  TkVerifier *self = TK_VERIFIER (object);
+
+  g_strfreev (self->trust);
+  g_free (self->expect);
+  g_free (self->authorities);
+  tk_trust_free (self->options.evidence.trust);
+  tk_authorities_free (self->options.evidence.authorities);
+  G_OBJECT_CLASS (tk_verifier_parent_class)->finalize (object);
+}
+
+static void
+install_limit (GObjectClass *klass, guint member, const char *name, const char *blurb)
+{
+  g_object_class_install_property (
+      klass, member, g_param_spec_int64 (name, NULL, blurb, -1, G_MAXINT64, -1, TK_SETTING));
+}
+
+static void
+tk_verifier_class_init (TkVerifierClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+
+  object_class->set_property = tk_property_set;
+  object_class->get_property = tk_property_get;
+  object_class->constructed = tk_verifier_constructed;
+  object_class->finalize = tk_verifier_finalize;
+  g_object_class_install_property (object_class, MEMBER (trust),
+      g_param_spec_boxed ("trust", NULL,
+          "Paths of public keys or certificates, one of which must have signed", G_TYPE_STRV,
+          TK_SETTING));
+  g_object_class_install_property (object_class, MEMBER (expect),
+      g_param_spec_string (
+          "expect", NULL, "A receipt or top that was kept elsewhere", NULL, TK_SETTING));
+  g_object_class_install_property (object_class, MEMBER (authorities),
+      g_param_spec_string ("authorities", NULL,
+          "The path of certificates that a timestamp must lead to", NULL, TK_SETTING));
+  g_object_class_install_property (object_class, MEMBER (options.takes_excerpts),
+      g_param_spec_boolean ("accept-excerpts", NULL,
+          "Ask of an excerpt or a clip only what it holds", FALSE, TK_SETTING));
+  install_limit (object_class, MEMBER (period.start), "start", "Check only from this time");
+  install_limit (object_class, MEMBER (period.end), "end", "Check only up to this time");
+  install_limit (
+      object_class, MEMBER (segments[0]), "first-segment", "Check only from this segment");
+  install_limit (
+      object_class, MEMBER (segments[1]), "last-segment", "Check only up to this segment");
+}
+
+static void
+tk_verifier_init (TkVerifier *self)
+{
+}
+
+static TkReport *
+check (TkVerifier *self, gpointer source, gpointer manifest, TkVerdict *best,
+    GCancellable *cancellable, GError **error)
+{
+  g_auto (TkCall) call;
+  TkResult *result = tk_call_begin (&call, self, cancellable, error)
+      ? tk_call_check (&call, &self->options, source, manifest)
+      : NULL;
+
+  if (best)
+    *best = result ? result->verdict : TK_VERDICT_UNREADABLE;
+  return result ? tk_call_finish (&call, result, NULL, error) : NULL;
+}
+
+static void
+drop_result (TkResult *result, gpointer unused)
+{
+  tk_result_free (result);
+}
+
+/**
+ * tk_verifier_verify:
+ * @file: a recording with its manifest beside it, that manifest, or the manifest of a set
+ *
+ * Returns: (transfer full):
+ */
+TkReport *
+tk_verifier_verify (TkVerifier *verifier, GFile *file, GCancellable *cancellable, GError **error)
+{
+  const char *path = tk_local_path (file, NULL);
+
+  if (!path) {
+    g_autoptr (GFile) manifest = tk_manifest_beside (file, TRUE);
+    return check (verifier, file, manifest, NULL, cancellable, error);
+  }
+
+  g_auto (TkCall) call;
+  if (!tk_call_begin (&call, verifier, cancellable, error))
+    return NULL;
+
+  const TkChecker checker = { verifier->options, &call.backend, &call.meter };
+  call.paths = checker.options.period || checker.options.indices
+      ? NULL
+      : g_strdupv ((char *[]){ (char *) path, NULL });
+  return tk_call_finish (
+      &call, tk_audit_file (&(TkAudit){ &checker, drop_result }, path), NULL, error);
+}
+
+/**
+ * tk_verifier_verify_against:
+ * Returns: (transfer full):
+ */
+TkReport *
+tk_verifier_verify_against (
+    TkVerifier *verifier, GFile *file, GFile *manifest, GCancellable *cancellable, GError **error)
+{
+  return check (verifier, file, manifest, NULL, cancellable, error);
+}
+
+/**
+ * tk_verifier_verify_stream:
+ * @stream: read from its start if it can seek, which it must for a container's frames; it stays
+ * open
+ *
+ * Returns: (transfer full):
+ */
+TkReport *
+tk_verifier_verify_stream (TkVerifier *verifier, GInputStream *stream, GInputStream *manifest,
+    GCancellable *cancellable, GError **error)
+{
+  return check (verifier, stream, manifest, NULL, cancellable, error);
+}
+
+typedef struct {
+  TkAuditFunc func;
+  gpointer data;
+  GCancellable *cancellable;
+} Auditor;
+
+static void
+show_result (TkResult *result, gpointer data)
+{
+  const Auditor *auditor = data;
+  g_autoptr (TkReport) report = tk_report_new (result);
+
+  if (!g_cancellable_is_cancelled (auditor->cancellable))
+    auditor->func (result->path, report, auditor->data);
+}
+
+static void
+show_skipped (const char *path, gpointer auditor)
+{
+  ((Auditor *) auditor)->func (path, NULL, ((Auditor *) auditor)->data);
+}
+
+/**
+ * tk_verifier_audit:
+ * @files: (array length=count): local recordings, manifests, sets and folders of them
+ * @func: (scope call): gets each report as it is made, those on the parts of a set before the set's
+ * own
+ *
+ * Returns: whether all were gone through, whatever their verdicts
+ */
+gboolean
+tk_verifier_audit (TkVerifier *verifier, GFile **files, gsize count, TkAuditFunc func,
+    gpointer data, GCancellable *cancellable, GError **error)
+{
+  g_auto (GStrv) paths = g_new0 (char *, count + 1);
+  g_auto (TkCall) call;
+  gboolean ok = tk_call_begin (&call, verifier, cancellable, error);
+  const TkChecker checker = { verifier->options, &call.backend, &call.meter };
+  TkAudit audit = { &checker, show_result, show_skipped, &(Auditor){ func, data, cancellable } };
+
+  for (gsize i = 0; ok && i < count; i++)
+    ok = (paths[i] = g_strdup (tk_local_path (files[i], error))) != NULL;
+  if (!ok)
+    return FALSE;
+
+  call.paths = checker.options.period || checker.options.indices ? NULL : g_strdupv (paths);
+  for (gsize i = 0; i < count && !g_cancellable_is_cancelled (cancellable); i++)
+    tk_audit_path (&audit, paths[i]);
+  if (g_cancellable_set_error_if_cancelled (cancellable, error))
+    return FALSE;
+  tk_call_finish (&call, NULL, NULL, NULL);
+  return TRUE;
+}
+
+/**
+ * tk_verifier_inspect:
+ * @best: (out) (optional): the best verdict that a recording could get against this manifest
+ *
+ * Returns: (transfer full): a report on the manifest alone
+ */
+TkReport *
+tk_verifier_inspect (TkVerifier *verifier, GFile *manifest, TkVerdict *best,
+    GCancellable *cancellable, GError **error)
+{
+  return check (verifier, NULL, manifest, best, cancellable, error);
+}
+
+/**
+ * tk_verifier_inspect_stream:
+ * @best: (out) (optional):
+ *
+ * Returns: (transfer full):
+ */
+TkReport *
+tk_verifier_inspect_stream (TkVerifier *verifier, GInputStream *manifest, TkVerdict *best,
+    GCancellable *cancellable, GError **error)
+{
+  return check (verifier, NULL, manifest, best, cancellable, error);
+}
+
+static TkReport *
+excerpt (TkVerifier *self, gpointer source, gpointer manifest, TkPeriod period, GFile *target,
+    gboolean replace, GCancellable *cancellable, GError **error)
+{
+  const TkCheckOptions options = { self->options.backend, self->options.evidence, TRUE };
+  GError *failure = NULL;
+  g_auto (TkCall) call;
+
+  if (!tk_call_begin (&call, self, cancellable, error))
+    return NULL;
+  period = (TkPeriod){ MAX (period.start, 0), period.end < 0 ? G_MAXINT64 : period.end };
+
+  TkResult *result =
+      tk_call_excerpt (&call, &options, source, manifest, period, target, replace, &failure);
+  return tk_call_finish (&call, result, failure, error);
+}
+
+/**
+ * tk_verifier_excerpt:
+ * @manifest: (nullable): %NULL for the one beside @file
+ * @end: -1 for the end of the recording
+ * @target: a local file, which gets its manifest beside it
+ * @replace: whether an earlier excerpt there is replaced; nothing else ever is
+ *
+ * Copies the segments from @start to @end so that they play, and checks the copy. If that is
+ * modified, or lacks the verifier's evidence, the call fails and writes nothing.
+ *
+ * Returns: (transfer full): the report on the excerpt
+ */
+TkReport *
+tk_verifier_excerpt (TkVerifier *verifier, GFile *file, GFile *manifest, gint64 start, gint64 end,
+    GFile *target, gboolean replace, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GFile) chosen = manifest ? g_object_ref (manifest) : tk_manifest_beside (file, TRUE);
+
+  return excerpt (
+      verifier, file, chosen, (TkPeriod){ start, end }, target, replace, cancellable, error);
+}
+
+/**
+ * tk_verifier_excerpt_stream:
+ * Returns: (transfer full): as tk_verifier_excerpt() does, for two streams that can seek
+ */
+TkReport *
+tk_verifier_excerpt_stream (TkVerifier *verifier, GInputStream *stream, GInputStream *manifest,
+    gint64 start, gint64 end, GFile *target, gboolean replace, GCancellable *cancellable,
+    GError **error)
+{
+  return excerpt (
+      verifier, stream, manifest, (TkPeriod){ start, end }, target, replace, cancellable, error);
+}

@@ -1,0 +1,35 @@
+#include "base/error.h"
+
+G_DEFINE_QUARK (tk_error, tk_error)
+
+gboolean
+tk_fail (GError **error, TkError code, const char *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_propagate_error (error, g_error_new_valist (TK_ERROR, (int) code, format, arguments));
+  va_end (arguments);
+  return FALSE;
+}
+
+gboolean
+tk_fail_to (
+    GError **error, TkError code, const char *action, const char *path, const char *format, ...)
+{
+  g_autofree char *name = g_filename_display_name (path);
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_autofree char *reason = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  return tk_fail (error, code, "Cannot %s \"%s\": %s", action, name, reason);
+}
+
+gboolean
+tk_pass_on (GError **error, const GError *failure)
+{
+  if (failure)
+    g_propagate_error (error, g_error_copy (failure));
+  return !failure;
+}

@@ -1,0 +1,155 @@
+/* The module's one function: reads a container through libavformat, which is shown the one file and
+ * can open no other. */
+#include "container/ffmpeg/stream.h"
+
+#include <errno.h>
+
+#define CONTAINERS "mov,matroska,mpegts,avi,flv,ivf,nut,ogg,wav"
+#define BUFFER_SIZE 65536
+
+typedef struct {
+  TkInput *input;
+  gint64 position;
+  int failure; /* of a read, as from tk_source_read() */
+  AVIOContext *io;
+  AVFormatContext *context;
+  TkStream *streams[TK_MAX_TRACKS];
+} Container;
+
+static int
+read_input (void *data, uint8_t *buffer, int size)
+{
+  Container *container = data;
+  const gint64 count = CLAMP ((gint64) container->input->size - container->position, 0, size);
+  const TkSource source =
+      tk_input_source (container->input, (guint64) container->position, (guint64) count);
+  const int failure = tk_source_read (&source, 0, source.size, buffer);
+
+  if (failure) {
+    container->failure = failure;
+    return AVERROR (EIO);
+  }
+  container->position += count;
+  return count > 0 ? (int) count : AVERROR_EOF;
+}
+
+/* libavformat works out the other kinds of seek itself. */
+static int64_t
+seek_input (void *data, int64_t offset, int whence)
+{
+  Container *container = data;
+
+  if (whence == AVSEEK_SIZE)
+    return (int64_t) container->input->size;
+  if (whence != SEEK_SET || offset < 0 || offset > TK_MAX_INTEGER)
+    return AVERROR (EINVAL);
+  return container->position = offset;
+}
+
+static int
+refuse_to_open (
+    AVFormatContext *context, AVIOContext **io, const char *url, int flags, AVDictionary **options)
+{
+  return AVERROR (EPERM);
+}
+
+/* Without a header, the times of sound are only known once some of it has been looked at. And MP4
+ * calls all MPEG sound stereo. */
+static gboolean
+needs_look (const AVFormatContext *context)
+{
+  for (guint i = 0; i < context->nb_streams; i++)
+    if (context->streams[i]->codecpar->codec_id == AV_CODEC_ID_MP3 ||
+        context->streams[i]->codecpar->codec_id == AV_CODEC_ID_MP2)
+      return TRUE;
+  return context->ctx_flags & AVFMTCTX_NOHEADER;
+}
+
+static gboolean
+open_container (Container *container)
+{
+  AVFormatContext *context = avformat_alloc_context ();
+  guint8 *buffer = av_malloc (BUFFER_SIZE);
+
+  if (buffer)
+    container->io =
+        avio_alloc_context (buffer, BUFFER_SIZE, FALSE, container, read_input, NULL, seek_input);
+  if (!context || !container->io || !(context->format_whitelist = av_strdup (CONTAINERS))) {
+    av_free (container->io ? NULL : buffer);
+    avformat_free_context (context);
+    container->failure = ENOMEM;
+    return FALSE;
+  }
+
+  context->pb = container->io;
+  context->io_open = refuse_to_open;
+  /* It gets no name, so that the content alone says what the file is. */
+  if (avformat_open_input (&context, "", NULL, NULL) < 0)
+    return FALSE;
+  container->context = context;
+
+  if (needs_look (context))
+    avformat_find_stream_info (context, NULL);
+  return TRUE;
+}
+
+static void
+close_container (Container *container)
+{
+  for (gsize i = 0; i < TK_MAX_TRACKS; i++)
+    tk_stream_free (container->streams[i]);
+  avformat_close_input (&container->context);
+  if (container->io)
+    av_freep (&container->io->buffer);
+  avio_context_free (&container->io);
+}
+
+static gboolean
+give_packet (Container *container, AVPacket *packet, const TkDemuxJob *job, GError **error)
+{
+  if (packet->stream_index >= TK_MAX_TRACKS)
+    return tk_fail (error, TK_ERROR_INVALID, "\"%s\" has more than %d streams",
+        container->input->path, TK_MAX_TRACKS);
+
+  TkStream **stream = &container->streams[packet->stream_index];
+  if (!*stream)
+    *stream = tk_stream_new (container->context, packet->stream_index, job, error);
+  return *stream && tk_stream_give (*stream, packet, error);
+}
+
+static TkDemuxed
+read_packets (Container *container, const TkDemuxJob *job, GError **error)
+{
+  AVPacket *packet = av_packet_alloc ();
+  gboolean ok = TRUE;
+  int status = AVERROR (ENOMEM);
+
+  while (ok && packet && (status = av_read_frame (container->context, packet)) >= 0) {
+    ok = packet->size == 0 || give_packet (container, packet, job, error);
+    av_packet_unref (packet);
+  }
+  av_packet_free (&packet);
+
+  if (status == AVERROR (ENOMEM))
+    container->failure = ENOMEM;
+  return !ok ? TK_DEMUXED_FAILED : status == AVERROR_EOF ? TK_DEMUXED_ALL : TK_DEMUXED_PART;
+}
+
+TK_API TkDemuxed tk_ffmpeg_demux (const TkDemuxJob *job, GError **error);
+
+TkDemuxed
+tk_ffmpeg_demux (const TkDemuxJob *job, GError **error)
+{
+  Container container = { job->input };
+
+  av_log_set_level (AV_LOG_QUIET);
+  TkDemuxed demuxed =
+      open_container (&container) ? read_packets (&container, job, error) : TK_DEMUXED_NOTHING;
+
+  if (container.failure && demuxed != TK_DEMUXED_FAILED) {
+    tk_input_fail (job->input->path, container.failure, error);
+    demuxed = TK_DEMUXED_FAILED;
+  }
+  close_container (&container);
+  return demuxed;
+}

@@ -1,0 +1,166 @@
+#include "container/container.h"
+#include "container/ffmpeg/stream.h"
+
+#include <libavcodec/version.h>
+#include <libavutil/intreadwrite.h>
+
+/* Times in a container may be negative, and ours cannot. */
+#define TIME_BIAS ((gint64) 1 << 40)
+
+#define OPUS_RATE 48000
+#define OPUS_SKIP_AT 10
+
+static const guint8 *
+find_side_data (const AVStream *stream, enum AVPacketSideDataType type, gsize size)
+{
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
+  const AVPacketSideData *found = av_packet_side_data_get (
+      stream->codecpar->coded_side_data, stream->codecpar->nb_coded_side_data, type);
+
+  return found && found->size >= size ? found->data : NULL;
+#else
+  gsize found_size;
+  const guint8 *found = av_stream_get_side_data (stream, type, &found_size);
+
+  return found && found_size >= size ? found : NULL;
+#endif
+}
+
+/* By the values of GStreamer's image-orientation tag, as far as those go. */
+static void
+name_matrix (TkShowing *showing, const gint32 matrix[9])
+{
+  static const struct {
+    gint32 a, b, c, d;
+    const char *name;
+  } known[] = {
+    { 1, 0, 0, 1, "" },
+    { 0, 1, -1, 0, "rotate-90" },
+    { -1, 0, 0, -1, "rotate-180" },
+    { 0, -1, 1, 0, "rotate-270" },
+    { -1, 0, 0, 1, "flip-rotate-0" },
+    { 0, -1, -1, 0, "flip-rotate-90" },
+    { 1, 0, 0, -1, "flip-rotate-180" },
+    { 0, 1, 1, 0, "flip-rotate-270" },
+  };
+  const gint32 one = 1 << 16;
+
+  g_snprintf (showing->orientation, sizeof showing->orientation, "matrix %d %d %d %d", matrix[0],
+      matrix[1], matrix[3], matrix[4]);
+  for (gsize i = 0; i < G_N_ELEMENTS (known); i++)
+    if (matrix[0] == known[i].a * one && matrix[1] == known[i].b * one &&
+        matrix[3] == known[i].c * one && matrix[4] == known[i].d * one)
+      g_strlcpy (showing->orientation, known[i].name, sizeof showing->orientation);
+}
+
+static void
+name_orientation (TkShowing *showing)
+{
+  gint32 matrix[9];
+  const guint8 *data = find_side_data (showing->stream, AV_PKT_DATA_DISPLAYMATRIX, sizeof matrix);
+
+  if (data)
+    name_matrix (showing, memcpy (matrix, data, sizeof matrix));
+
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 19, 100)
+  data = find_side_data (showing->stream, AV_PKT_DATA_FRAME_CROPPING, 16);
+  if (data && (AV_RL64 (data) || AV_RL64 (data + 8))) {
+    g_autofree char *both = g_strdup_printf ("crop %u %u %u %u %s", AV_RL32 (data),
+        AV_RL32 (data + 4), AV_RL32 (data + 8), AV_RL32 (data + 12), showing->orientation);
+
+    g_strlcpy (showing->orientation, g_strchomp (both), sizeof showing->orientation);
+  }
+#endif
+}
+
+/* mp4mux swaps the bytes of the number of samples that a decoder skips, which libopus makes 312 or
+ * 120. In Matroska, FFmpeg then takes the wrong number for a delay, and moves the sound by it. */
+static void
+read_opus_skip (TkShowing *showing, const AVFormatContext *container, TkRemarks *notes)
+{
+  const AVCodecParameters *codec = showing->stream->codecpar;
+  const int said = AV_RL16 (codec->extradata + OPUS_SKIP_AT);
+  const int swapped = AV_RB16 (codec->extradata + OPUS_SKIP_AT);
+
+  showing->has_swapped_skip = swapped == 312 || swapped == 120;
+  showing->to_skip = showing->has_swapped_skip ? swapped : said;
+  if (!showing->has_swapped_skip || !g_str_has_prefix (container->iformat->name, "matroska") ||
+      ABS (codec->initial_padding - said) > 1)
+    return;
+
+  showing->correction = av_rescale (said - swapped, G_USEC_PER_SEC, OPUS_RATE);
+  if (notes)
+    tk_remarks_add (notes,
+        "stream %d has the faulty Opus header that mp4mux writes, so players may play it %d ms "
+        "early; its times were checked without that",
+        showing->stream->index, (int) (showing->correction / 1000));
+}
+
+void
+tk_showing_init (TkShowing *showing, TkInput *input, const AVFormatContext *container,
+    const AVStream *stream, TkRemarks *notes)
+{
+  const AVCodecParameters *codec = stream->codecpar;
+
+  *showing = (TkShowing){ stream, .speed = TK_NORMAL_SPEED };
+  if (g_str_has_prefix (container->iformat->name, "mov"))
+    showing->speed = MAX (tk_mp4_find_speed (input, (guint) stream->index), 1);
+  if (codec->codec_type == AVMEDIA_TYPE_VIDEO)
+    name_orientation (showing);
+  if (codec->codec_id == AV_CODEC_ID_OPUS && codec->extradata_size >= OPUS_SKIP_AT + 2)
+    read_opus_skip (showing, container, notes);
+}
+
+static gint64
+to_microseconds (const TkShowing *showing, gint64 ticks)
+{
+  const gint64 limit = TK_MAX_INTEGER / 4;
+  const gint64 time = av_rescale_q (ticks, showing->stream->time_base, AV_TIME_BASE_Q);
+  const gint64 played = av_rescale (CLAMP (time, -limit, limit), TK_NORMAL_SPEED, showing->speed);
+
+  return CLAMP (played, -limit, limit);
+}
+
+/* Whether any of its sound is to be left out. */
+static gboolean
+is_trimmed (TkShowing *showing, const AVPacket *packet)
+{
+  const int rate = showing->stream->codecpar->sample_rate;
+  gsize size;
+  const guint8 *trim = av_packet_get_side_data (packet, AV_PKT_DATA_SKIP_SAMPLES, &size);
+
+  if (trim && size < 8)
+    trim = NULL;
+  if (trim &&
+      !(showing->has_swapped_skip &&
+          AV_RL32 (trim) == AV_RL16 (showing->stream->codecpar->extradata + OPUS_SKIP_AT)))
+    showing->to_skip = MAX (showing->to_skip, (gint64) AV_RL32 (trim));
+
+  showing->skipped = showing->to_skip;
+  showing->is_cut_short = trim && AV_RL32 (trim + 4) > 0;
+
+  const gint64 samples =
+      av_rescale (to_microseconds (showing, packet->duration), MAX (rate, 0), G_USEC_PER_SEC);
+
+  showing->to_skip -= samples > 0 ? MIN (samples + 1, showing->to_skip) : showing->to_skip;
+  return showing->skipped > 0 || showing->is_cut_short;
+}
+
+void
+tk_showing_describe (TkShowing *showing, const AVPacket *packet, TkFrames *frames)
+{
+  const gboolean is_sound = showing->stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
+  const gint64 time = to_microseconds (showing, packet->pts);
+
+  frames->time = TK_NO_PERIOD;
+  if (packet->pts != AV_NOPTS_VALUE) {
+    frames->time.start = MAX (time + showing->correction + TIME_BIAS, 0);
+    frames->time.end = frames->time.start + MAX (to_microseconds (showing, packet->duration), 0);
+    if (packet->dts != AV_NOPTS_VALUE)
+      frames->delay = MAX (time - to_microseconds (showing, packet->dts), 0);
+  }
+  frames->entry = is_sound || packet->flags & AV_PKT_FLAG_KEY;
+  frames->hidden =
+      (is_sound && is_trimmed (showing, packet)) || packet->flags & AV_PKT_FLAG_DISCARD;
+  frames->orientation = *showing->orientation ? showing->orientation : NULL;
+}

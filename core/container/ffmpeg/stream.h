@@ -1,0 +1,53 @@
+/* Puts the packets of one stream into the canonical form of docs/format.md. */
+#pragma once
+
+#include "container/demuxer.h"
+#include "frames/frame-list.h"
+#include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
+
+typedef struct _TkStream TkStream;
+
+TkStream *tk_stream_new (
+    const AVFormatContext *container, int index, const TkDemuxJob *job, GError **error);
+void tk_stream_free (TkStream *stream);
+
+/* Sets no error where the taker fails. */
+gboolean tk_stream_give (TkStream *stream, AVPacket *packet, GError **error);
+
+/* In pictures.c. Decodes lossless video, whose frames are covered as raw ones. */
+typedef struct _TkPictures TkPictures;
+
+/* Leaves @pictures NULL where the stream is not to be decoded: it is lossy, or @formats is empty.
+ * Codecs store few layouts, so the pictures are packed anew in one of @formats if that changes no
+ * sample. @notes may be NULL. */
+gboolean tk_pictures_open (const AVCodecParameters *codec, GPtrArray *formats, TkRemarks *notes,
+    TkPictures **pictures, GError **error);
+void tk_pictures_free (TkPictures *pictures);
+
+/* Makes @frame the picture in @packet, until the next call. Fails without an error where there is
+ * none, or it has no canonical form. */
+gboolean tk_pictures_decode (
+    TkPictures *pictures, AVPacket *packet, TkFrames *frame, GError **error);
+
+/* In showing.c. What a container says of how the packets of a stream are to be shown: when, which
+ * way up, and whether at all. */
+typedef struct {
+  const AVStream *stream;
+  char orientation[TK_MAX_ORIENTATION_LENGTH + 1];
+  gint64 correction; /* of its times, in microseconds */
+  gint32 speed;      /* that its edit list gives it */
+  gint64 to_skip;    /* of the sound that is yet to come, in samples */
+  gboolean has_swapped_skip;
+
+  /* Of the packet at hand. */
+  gint64 skipped; /* at its start, which may be more than it has */
+  gboolean is_cut_short;
+} TkShowing;
+
+/* @notes may be NULL. */
+void tk_showing_init (TkShowing *showing, TkInput *input, const AVFormatContext *container,
+    const AVStream *stream, TkRemarks *notes);
+
+/* Call it for each packet in turn. */
+void tk_showing_describe (TkShowing *showing, const AVPacket *packet, TkFrames *frames);

@@ -1,0 +1,60 @@
+#include "frames/frame-list.h"
+
+#include "frames/formats.h"
+
+TkFrameList *
+tk_frame_list_new (const char *format, const char *orientation)
+{
+  TkFrameList *list = g_atomic_rc_box_new0 (TkFrameList);
+
+  list->format = g_strdup (format);
+  list->orientation = g_strdup (orientation);
+  return list;
+}
+
+static void
+clear (gpointer data)
+{
+  TkFrameList *list = data;
+
+  g_free (list->format);
+  g_free (list->orientation);
+  g_clear_pointer (&list->frames, g_array_unref);
+}
+
+void
+tk_frame_list_unref (TkFrameList *list)
+{
+  if (list)
+    g_atomic_rc_box_release_full (list, clear);
+}
+
+void
+tk_frame_list_add (TkFrameList *list, const TkMark *mark, gint64 time, guint flags)
+{
+  const TkListedFrame frame = { mark ? *mark : (TkMark){ { 0 } }, MIN (time, 2 * TK_MAX_INTEGER),
+    flags };
+
+  list->has_marks = mark && (!list->frames || list->has_marks);
+  if (!list->frames)
+    list->frames = g_array_new (FALSE, FALSE, sizeof frame);
+  g_array_append_val (list->frames, frame);
+}
+
+gboolean
+tk_frame_list_is_of_samples (const TkFrameList *list)
+{
+  return g_str_has_prefix (list->format, TK_RAW_SOUND);
+}
+
+gboolean
+tk_frame_list_is_of_sound (const TkFrameList *list)
+{
+  return tk_format_is_of_sound (list->format);
+}
+
+gboolean
+tk_frame_list_can_be_followed (const TkFrameList *list)
+{
+  return list->frames || tk_frame_list_is_of_samples (list);
+}

@@ -1,0 +1,375 @@
+/* The details of a result as labelled sentences, for every form in which people read it. */
+#include "base/names.h"
+#include "base/words.h"
+#include "report/report.h"
+
+#include <inttypes.h>
+
+/* Spans shown under one label. The JSON form has them all. */
+#define MAX_SPANS 20
+
+typedef struct {
+  const TkResult *result;
+  const TkManifest *manifest;
+  TkFactFunc tell;
+  gpointer data;
+  const char *remedy;
+} Teller;
+
+/* A copy of @teller for a sentence that has a remedy. */
+#define WITH_REMEDY(teller, remedy) \
+  (&(Teller){ (teller)->result, (teller)->manifest, (teller)->tell, (teller)->data, remedy })
+
+static void say (const Teller *teller, const char *label, const char *format, ...)
+    G_GNUC_PRINTF (3, 4);
+
+static void
+say (const Teller *teller, const char *label, const char *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_autofree char *sentence = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  teller->tell (label, sentence, teller->remedy, teller->data);
+}
+
+static void
+tell_spans (const Teller *teller, const char *label, const GArray *spans)
+{
+  for (guint i = 0; i < MIN (spans->len, MAX_SPANS); i++) {
+    g_autofree char *text = tk_word_span (tk_span_at (spans, i));
+
+    say (WITH_REMEDY (teller, tk_span_at (spans, i)->kind == TK_SPAN_OMITTED ? "excerpt" : NULL),
+        label, "%s", text);
+  }
+  if (spans->len > MAX_SPANS)
+    say (WITH_REMEDY (teller, "spans"), label, "and %u more", spans->len - MAX_SPANS);
+}
+
+/* Rotation may have taken thousands, and the summary counts them. */
+static void
+tell_parts (const Teller *teller, const GArray *parts)
+{
+  for (guint i = 0; i < parts->len; i++) {
+    const TkPartFinding *part = &g_array_index (parts, TkPartFinding, i);
+    g_autofree char *text = part->state == TK_PART_ROTATED ? NULL : tk_word_part (part);
+
+    if (text)
+      say (teller, part->verdict == TK_VERDICT_MODIFIED ? "damaged" : "note", "%s", text);
+  }
+}
+
+static void
+tell_remarks (const Teller *teller, const char *label, const TkRemarks *remarks)
+{
+  for (char *const *sentence = remarks->sentences; *sentence; sentence++)
+    say (teller, label, "%s", *sentence);
+  if (remarks->total > TK_MAX_REMARKS)
+    say (teller, label, "and %s more", tk_words_count (remarks->total - TK_MAX_REMARKS).text);
+}
+
+/* The clock matters to whoever names a time, or is told one to look at. */
+void
+tk_facts_list_notes (const TkResult *result, TkRemarks *notes)
+{
+  const gint64 start = tk_manifest_time (result->manifest).start;
+
+  tk_remarks_extend (notes, &result->manifest->notes);
+  tk_remarks_extend (notes, &result->notes);
+  if (start >= G_TIME_SPAN_SECOND / 10 &&
+      (result->partial || result->task == TK_TASK_EXCERPT ||
+          tk_result_first (result, TK_SPANS_DAMAGED)))
+    tk_remarks_add (notes,
+        "times here are the recorder's, by which the recording starts at %s; a player may show "
+        "that as 0:00.0",
+        tk_words_time (start).text);
+}
+
+static void
+tell_findings (const Teller *teller)
+{
+  const TkResult *result = teller->result;
+  TkRemarks notes = { { NULL } };
+
+  tell_parts (teller, result->parts);
+  tell_spans (teller, "damaged", result->spans[TK_SPANS_DAMAGED]);
+  tell_spans (teller, "not covered", result->spans[TK_SPANS_NOT_COVERED]);
+  tell_spans (teller, "not vouched", result->spans[TK_SPANS_NOT_VOUCHED]);
+  tell_spans (teller, "gap", result->spans[TK_SPANS_GAPS]);
+  tell_remarks (teller, "manifest", &teller->manifest->faults);
+  tk_facts_list_notes (result, &notes);
+  tell_remarks (teller, "note", &notes);
+  tk_remarks_clear (&notes);
+}
+
+/* Whether lines of the manifest, and so its header, are vouched for. */
+static gboolean
+vouches_for_lines (const TkResult *result, TkEvidenceKind kind)
+{
+  return result->weighing->vouched[kind] == TK_VOUCHED_PART ||
+      result->weighing->vouched[kind] == TK_VOUCHED_ALL;
+}
+
+static gboolean
+is_latest (const TkResult *result, TkEvidenceKind kind)
+{
+  return result->weighing->reach[kind].claims == result->manifest->end.claims &&
+      result->weighing->reach[kind].line > 0;
+}
+
+static void
+tell_identity (const Teller *teller)
+{
+  const TkManifest *manifest = teller->manifest;
+  const TkVouched by_hash = teller->result->weighing->vouched[TK_BY_HASH];
+  const gboolean is_vouched = vouches_for_lines (teller->result, TK_BY_HASH) ||
+      vouches_for_lines (teller->result, TK_BY_KEY);
+  g_autofree char *usual = tk_manifest_of_file (teller->result->path);
+
+  if (!tk_result_is_inspection (teller->result) && !manifest->parts &&
+      !g_str_equal (usual, teller->result->manifest_path))
+    say (teller, "against", "%s", teller->result->manifest_path);
+  if (manifest->recording)
+    say (teller, "recording", "%.64s, %s %.64s%s", manifest->recording,
+        manifest->sealed_later ? "sealed later, at" : "created", manifest->created,
+        is_vouched ? "" : " (not vouched for)");
+  if (*manifest->membership.set)
+    say (teller, "part", "%" PRIu64 " of the set %s", manifest->membership.index,
+        manifest->membership.set);
+  if (tk_result_is_inspection (teller->result) && !manifest->shape_guessed)
+    say (teller, "covers", "%s, with the tree %s", tk_covers_name (manifest->covers),
+        manifest->shape.name);
+  if (manifest->sealed)
+    say (teller, "top", "%s%s", tk_digest_hex (&manifest->seal.top).text,
+        by_hash == TK_VOUCHED_CONTENT ? " (as expected)" : "");
+  if (manifest->end.claims > 0)
+    say (teller, "receipt", "%s%s", tk_digest_hex (&manifest->receipt).text,
+        is_latest (teller->result, TK_BY_HASH) ? " (as expected)" : "");
+  if (manifest->sealed && manifest->seal.stopped)
+    say (teller, "ending", "the recorder was stopped in order, before the end of its stream%s",
+        manifest->covers == TK_COVERS_FRAMES ? "" : "; a plain MP4 does not play then");
+}
+
+static char *
+word_reach (const Teller *teller, TkEvidenceKind kind)
+{
+  const TkPoint *reach = &teller->result->weighing->reach[kind];
+  const GArray *unvouched = teller->result->spans[TK_SPANS_NOT_VOUCHED];
+  gboolean has_rewritten = FALSE;
+
+  for (guint i = 0; i < unvouched->len; i++)
+    has_rewritten |= tk_span_at (unvouched, i)->kind == TK_SPAN_REWRITTEN;
+  if (reach->sealed)
+    return g_strdup ("the whole recording");
+  if (is_latest (teller->result, kind))
+    return g_strdup ("all that the manifest lists");
+  if (reach->segments == 0)
+    return g_strdup (teller->manifest->parts ? "the start of the set" : "the header alone");
+  return g_strdup_printf ("the first %s%s", tk_words_amount (reach->segments, "segment").text,
+      has_rewritten ? ", but for those that were rewritten later" : "");
+}
+
+static void
+tell_signers (const Teller *teller)
+{
+  const TkVouched vouched = teller->result->weighing->vouched[TK_BY_KEY];
+
+  for (guint i = 0; i < teller->result->weighing->signers->len; i++) {
+    const TkSigner *signer = teller->result->weighing->signers->pdata[i];
+
+    if (signer->name && signer->reach.sealed)
+      say (teller, "signed by", "%s, the trusted key %s", signer->name, signer->fingerprint.text);
+    else if (signer->name)
+      say (teller, "signed by", "%s, the trusted key %s, for %s and no seal", signer->name,
+          signer->fingerprint.text,
+          teller->manifest->parts ? "some parts"
+                                  : tk_words_amount (signer->reach.segments, "segment").text);
+    else
+      say (teller, "signed by", "the key %s (%s, so it vouches for nothing)",
+          signer->fingerprint.text,
+          vouched == TK_VOUCHED_NOT_ASKED ? "from the manifest itself"
+              : teller->manifest->faults.total > 0
+              ? "not a trusted one, or past a break in the chain"
+              : "not a trusted one");
+  }
+  if (vouched == TK_VOUCHED_NOTHING) {
+    say (teller, "trust", "no trusted key has signed a line in the chain");
+  } else if (vouched != TK_VOUCHED_NOT_ASKED) {
+    g_autofree char *reach = word_reach (teller, TK_BY_KEY);
+
+    say (teller, "trust", "a trusted signature covers %s", reach);
+  }
+}
+
+static void
+tell_stamps (const Teller *teller)
+{
+  for (guint i = 0; i < teller->result->weighing->stamps->len; i++) {
+    const TkStamp *stamp = teller->result->weighing->stamps->pdata[i];
+
+    if (stamp->authority)
+      say (teller, "stamped", "%s, by %s", stamp->time, stamp->authority);
+    else if (!stamp->doubt && teller->result->weighing->vouched[TK_BY_TIME] == TK_VOUCHED_NOT_ASKED)
+      say (WITH_REMEDY (teller, "authorities"), "stamped", "%s, which vouches for nothing",
+          stamp->time);
+    else
+      say (teller, "stamped", "%s, which vouches for nothing: %s", stamp->time,
+          stamp->doubt ? stamp->doubt : "the chain breaks before it");
+  }
+  if (teller->result->weighing->vouched[TK_BY_TIME] == TK_VOUCHED_NOTHING)
+    say (teller, "time", "no timestamp in the chain is from the given authority");
+}
+
+static void
+tell_evidence (const Teller *teller)
+{
+  const TkResult *result = teller->result;
+
+  if (result->content != result->verdict && !tk_result_is_inspection (result))
+    say (teller, "content", "%s, if the manifest is taken at its word",
+        tk_verdict_get_name (result->content));
+  if (result->weighing->vouched[TK_BY_HASH] == TK_VOUCHED_NOTHING)
+    say (teller, "expected", "the hash is neither the top nor the receipt of a line in the chain%s",
+        teller->manifest->sealed ? "" : ", so this is another recording, or its end was cut off");
+  else if (result->weighing->vouched[TK_BY_HASH] == TK_VOUCHED_PART && !teller->manifest->sealed)
+    say (teller, "expected", "the manifest reaches that receipt, so nothing before it was cut off");
+  tell_signers (teller);
+  tell_stamps (teller);
+}
+
+static gboolean
+proves_anything (const TkResult *result)
+{
+  return result->verdict == TK_VERDICT_INTACT || result->verdict == TK_VERDICT_INCOMPLETE;
+}
+
+static void
+tell_proved (const Teller *teller)
+{
+  static const char *const claims[TK_EVIDENCE_KINDS] = {
+    [TK_BY_HASH] = "the hash that was kept elsewhere pins",
+    [TK_BY_KEY] = "the holder of a trusted key has signed",
+    [TK_BY_TIME] = "the timestamp dates",
+  };
+  const TkResult *result = teller->result;
+
+  if (!proves_anything (result) || tk_result_is_inspection (result))
+    return;
+  say (teller, "proved", "each part that is called intact %s",
+      result->is_container ? "has the very frames that the manifest lists, at their times"
+                           : "is, bit for bit, what the manifest lists");
+  if (result->weighing->vouched[TK_BY_HASH] == TK_VOUCHED_CONTENT)
+    say (teller, "proved", "%s its content", claims[TK_BY_HASH]);
+  for (int kind = 0; kind < TK_EVIDENCE_KINDS; kind++) {
+    g_autofree char *reach = word_reach (teller, kind);
+
+    if (vouches_for_lines (result, kind))
+      say (teller, "proved", "%s %s", claims[kind], reach);
+  }
+}
+
+static const char *
+word_unchecked (const TkResult *result)
+{
+  if (result->is_container)
+    return "the rest of the file, which was not judged";
+  if (result->manifest->parts)
+    return "the rest of its files and their headers, which were not read";
+  return tk_result_first (result, TK_SPANS_CHECKED) &&
+          tk_result_first (result, TK_SPANS_CHECKED)->first_segment > 0
+      ? "the rest of the file, which was not read; without its header none of it may play"
+      : "the rest of the file, which was not read";
+}
+
+static void
+tell_left_open (const Teller *teller)
+{
+  const TkResult *result = teller->result;
+  const TkManifest *manifest = teller->manifest;
+  const TkVouched by_hash = result->weighing->vouched[TK_BY_HASH];
+  const gboolean by_key = vouches_for_lines (result, TK_BY_KEY);
+
+  if (!proves_anything (result))
+    return;
+  if (manifest->sealed_later)
+    say (teller, "left open",
+        "what befell the file before it was sealed, which was after its recording");
+  if (result->partial)
+    say (teller, "left open", "%s", word_unchecked (result));
+  if (manifest->is_excerpt || result->is_clip)
+    say (teller, "left open", "the rest of the recording, which this %s does not hold",
+        result->is_clip ? "clip" : "excerpt");
+  if (result->is_container)
+    say (teller, "left open",
+        "all else in the container, such as its tags, colours and aspect ratio");
+  if (by_hash == TK_VOUCHED_NOT_ASKED && !by_key)
+    say (WITH_REMEDY (teller, "trust"), "left open",
+        "forgery: whoever can edit the file can write it a new manifest");
+  if (by_hash == TK_VOUCHED_NOT_ASKED && by_key)
+    say (teller, "left open",
+        "whoever holds the key can sign another recording in the place of this one");
+  if (by_hash == TK_VOUCHED_CONTENT && !by_key)
+    say (teller, "left open", "the times and the identity, which a top does not pin");
+  if (*manifest->membership.set && !result->within_set)
+    say (teller, "left open", "the other parts of its set, which a check of their folder takes in");
+  if (by_hash == TK_VOUCHED_PART)
+    say (teller, "left open",
+        "all that came after the expected receipt, unless that was the recorder's last");
+  else if (!manifest->sealed ||
+      (by_hash == TK_VOUCHED_NOT_ASKED && result->weighing->vouched[TK_BY_KEY] == TK_VOUCHED_PART))
+    say (teller, "left open",
+        "a deliberate cut: it looks like a crash, unless a witness kept the last receipt");
+}
+
+static const char *
+word_meaning (const TkResult *result)
+{
+  if (result->verdict == TK_VERDICT_UNREADABLE)
+    return "it could not be checked";
+  if (result->verdict == TK_VERDICT_MODIFIED)
+    return result->content == TK_VERDICT_MODIFIED || tk_result_first (result, TK_SPANS_DAMAGED)
+        ? "it has been changed or damaged since it was recorded"
+        : "it cannot be shown to be genuine";
+  if (tk_result_is_inspection (result))
+    return "only its manifest was read";
+  if (result->verdict == TK_VERDICT_INCOMPLETE && result->intact_segments == 0 &&
+      result->parts->len == 0)
+    return "none of it is covered by its manifest, so nothing is known of it";
+  if (result->verdict == TK_VERDICT_INCOMPLETE)
+    return tk_result_first (result, TK_SPANS_NOT_VOUCHED)
+        ? "some of it is not vouched for, and could have been added or changed later"
+        : "nothing that was checked has changed, but that may not be the whole recording";
+  if (result->weighing->vouched[TK_BY_HASH] < TK_VOUCHED_PART &&
+      !vouches_for_lines (result, TK_BY_KEY))
+    return "it matches its manifest, but nothing was given to show that the manifest is genuine";
+  if (result->manifest->sealed_later)
+    return "what was checked is as it was when it was sealed, which was after its recording";
+  if (result->partial || result->manifest->is_excerpt || result->is_clip)
+    return "the span that was checked is exactly as it was recorded";
+  return result->is_container ? "its picture and sound are exactly as they were recorded"
+                              : "it is exactly as it was recorded";
+}
+
+static void
+tell_meaning (const Teller *teller)
+{
+  say (teller, "meaning", "%s", word_meaning (teller->result));
+}
+
+void
+tk_facts_tell (const TkResult *result, TkTopic topic, TkFactFunc tell, gpointer data)
+{
+  static void (*const topics[]) (const Teller *teller) = {
+    [TK_TOPIC_MEANING] = tell_meaning,
+    [TK_TOPIC_FINDINGS] = tell_findings,
+    [TK_TOPIC_IDENTITY] = tell_identity,
+    [TK_TOPIC_EVIDENCE] = tell_evidence,
+    [TK_TOPIC_PROVED] = tell_proved,
+    [TK_TOPIC_LEFT_OPEN] = tell_left_open,
+  };
+
+  if (topic == TK_TOPIC_MEANING ||
+      (result->manifest && (topic == TK_TOPIC_FINDINGS || !result->manifest->refusal)))
+    topics[topic](&(Teller){ result, result->manifest, tell, data });
+}

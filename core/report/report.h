@@ -1,0 +1,28 @@
+/* Presents a result, in sentences and as JSON. Nothing is decided here. */
+#pragma once
+
+#include "verify/result.h"
+
+/* In summary.c. What follows the verdict in the first line; empty for an unreadable recording. */
+char *tk_word_summary (const TkResult *result);
+
+/* "part 3 (consult03.mp4) is missing", or NULL for one that is intact and in its place. */
+char *tk_word_part (const TkPartFinding *part);
+
+/* In span-words.c. "12:00.0 to 12:02.0 (segment 360), bytes 0 to 99: differs" */
+char *tk_word_span (const TkSpan *span);
+
+/* For the summary. A place is "12:00.0 to 12:02.0 (segment 360)", or without times "segment 360".
+ */
+void tk_word_append_time (GString *text, TkPeriod time);
+void tk_word_append_place (GString *text, const TkSpan *span);
+void tk_word_append_damage (GString *text, const TkSpan *span);
+
+/* In facts.c. */
+void tk_facts_tell (const TkResult *result, TkTopic topic, TkFactFunc tell, gpointer data);
+
+/* Adds all notes to @notes: those on the manifest, on the check, and on the clock. */
+void tk_facts_list_notes (const TkResult *result, TkRemarks *notes);
+
+/* In json.c. One line, without its end. */
+char *tk_result_to_json (const TkResult *result);

@@ -1,0 +1,193 @@
+#include "verify/file/compare.h"
+
+#include "frames/formats.h"
+#include "hash/mapping.h"
+
+#define BATCH_SEGMENTS 8192
+
+/* One way through the file, for one version of the digests. */
+typedef struct {
+  TkInput *input;
+  TkBackend *backend;
+  const GArray *segments;
+  const TkRewrite *in_flight; /* or NULL */
+  guint8 *states;
+  GError *error; /* the first */
+
+  guint count;
+  guint positions[BATCH_SEGMENTS];
+  TkMessage messages[BATCH_SEGMENTS];
+} Pass;
+
+static GError **
+first_error (Pass *pass)
+{
+  return pass->error ? NULL : &pass->error;
+}
+
+/* Returns @if_equal where @parts have the digest @expected. */
+static TkSpanKind
+compare_parts (
+    Pass *pass, const TkSource *parts, guint count, const TkDigest *expected, TkSpanKind if_equal)
+{
+  g_autoptr (GError) error = NULL;
+  TkDigest digest;
+
+  if (tk_backend_hash_parts (pass->backend, parts, count, &digest, &error))
+    return tk_digest_equal (&digest, expected) ? if_equal : TK_SPAN_DIFFERS;
+  tk_fail_to (
+      first_error (pass), (TkError) error->code, "read", pass->input->path, "%s", error->message);
+  return TK_SPAN_UNREADABLE;
+}
+
+/* A rewrite has a digest of its segment with zeros in the place of the bytes that it changes. */
+static TkSpanKind
+compare_rest (Pass *pass, const TkSegment *segment, const TkSource *whole)
+{
+  const GArray *changed = pass->in_flight->changed;
+  g_autoptr (TkPages) zeros = tk_pages_new (segment->size, first_error (pass));
+  g_autofree TkSource *parts = g_new (TkSource, 2 * changed->len + 1);
+  TkSource *part = parts;
+  guint64 done = 0;
+
+  if (!zeros)
+    return TK_SPAN_UNREADABLE;
+  for (guint i = 0; i < changed->len; i++) {
+    const TkRange range = g_array_index (changed, TkRange, i);
+
+    *part++ =
+        tk_input_source (pass->input, whole->offset + done, range.offset - segment->offset - done);
+    *part++ = tk_source_memory (zeros->data, range.size);
+    done = range.offset - segment->offset + range.size;
+  }
+  *part = tk_input_source (pass->input, whole->offset + done, segment->size - done);
+  return compare_parts (
+      pass, parts, 2 * changed->len + 1, &pass->in_flight->rest, TK_SPAN_REWRITING);
+}
+
+static TkSpanKind
+compare_message (Pass *pass, const TkSegment *segment, const TkMessage *message)
+{
+  if (message->failure) {
+    tk_input_fail (pass->input->path, message->failure, first_error (pass));
+    return TK_SPAN_UNREADABLE;
+  }
+  if (tk_digest_equal (&message->digest, &segment->digest))
+    return TK_SPAN_CHECKED;
+  return pass->in_flight && pass->in_flight->index == segment->index
+      ? compare_rest (pass, segment, &message->source)
+      : TK_SPAN_DIFFERS;
+}
+
+static void
+run_batch (Pass *pass)
+{
+  const gboolean hashed =
+      tk_hash_files (pass->backend, pass->messages, pass->count, first_error (pass));
+
+  for (guint i = 0; i < pass->count; i++)
+    pass->states[pass->positions[i]] = hashed
+        ? compare_message (
+              pass, tk_segment_at (pass->segments, pass->positions[i]), &pass->messages[i])
+        : TK_SPAN_UNREADABLE;
+  pass->count = 0;
+}
+
+/* A stream holds one segment at a time, so it has no batches. */
+static void
+compare_segment (Pass *pass, guint position, TkSource bytes)
+{
+  const TkSegment *segment = tk_segment_at (pass->segments, position);
+  TkTrailer trailer;
+
+  if (segment->frame_list) {
+    const TkSource parts[] = { bytes, tk_trailer_fill (&trailer, segment->frame_list->format) };
+
+    pass->states[position] = compare_parts (pass, parts, 2, &segment->digest, TK_SPAN_CHECKED);
+    return;
+  }
+  pass->positions[pass->count] = position;
+  pass->messages[pass->count++].source = bytes;
+  if (pass->count == BATCH_SEGMENTS || pass->input->stream)
+    run_batch (pass);
+}
+
+static void
+run_pass (Pass *pass, const TkManifest *manifest)
+{
+  guint64 held = 0, spent = 0;
+
+  for (guint i = 0; i < pass->segments->len; i++) {
+    const TkSegment *segment = tk_segment_at (pass->segments, i);
+    const TkRange range = { manifest->is_excerpt ? held : segment->offset, segment->size };
+
+    held += tk_manifest_holds (manifest, i) ? segment->size : 0;
+    if (pass->states[i] != TK_SEGMENT_WANTED)
+      continue;
+    if (!tk_manifest_holds (manifest, i)) {
+      pass->states[i] = TK_SPAN_OMITTED;
+    } else if (!tk_input_hold (pass->input, range, first_error (pass))) {
+      pass->states[i] = TK_SPAN_UNREADABLE;
+    } else if (range.offset + range.size > pass->input->size) {
+      pass->states[i] = TK_SPAN_MISSING;
+    } else if (segment->lost) {
+      pass->states[i] = TK_SPAN_LOST;
+    } else if (spent + range.size > 2 * pass->input->size) {
+      /* Segments that overlap, in a broken manifest, must not have the file read without end. */
+      pass->states[i] = TK_SEGMENT_SKIPPED;
+    } else {
+      spent += range.size;
+      compare_segment (pass, i, tk_input_source (pass->input, range.offset, range.size));
+    }
+  }
+  run_batch (pass);
+}
+
+static void
+compare_with_signed (Pass *pass, const TkManifest *manifest, const TkPoint *point)
+{
+  g_autoptr (GArray) segments = g_array_copy (manifest->segments);
+  g_autofree guint8 *again = g_malloc0 (segments->len);
+  guint8 *states = pass->states;
+
+  for (guint i = manifest->rewrites->len; i-- > point->rewrites;) {
+    const TkListedRewrite *rewrite = &g_array_index (manifest->rewrites, TkListedRewrite, i);
+    const guint8 state = states[rewrite->position];
+
+    tk_segment_at (segments, rewrite->position)->digest = rewrite->former;
+    if (rewrite->position < point->segments &&
+        (state == TK_SPAN_CHECKED || state == TK_SPAN_REWRITING))
+      again[rewrite->position] = TK_SEGMENT_WANTED;
+  }
+
+  pass->segments = segments;
+  pass->in_flight = tk_manifest_in_flight (manifest, point);
+  pass->states = again;
+  run_pass (pass, manifest);
+  for (guint i = 0; i < segments->len; i++)
+    if (again[i] != TK_SPAN_CHECKED && again[i] != TK_SPAN_REWRITING)
+      states[i] = again[i] == TK_SPAN_DIFFERS ? TK_SPAN_NOT_AS_SIGNED : again[i];
+}
+
+void
+tk_file_compare (const TkFileComparison *comparison, const TkPoint *signed_up_to, GError **error)
+{
+  const TkManifest *manifest = comparison->manifest;
+  g_autofree Pass *pass = g_new (Pass, 1);
+
+  pass->input = comparison->input;
+  pass->backend = comparison->backend;
+  pass->segments = manifest->segments;
+  pass->in_flight = tk_manifest_in_flight (manifest, &manifest->end);
+  pass->states = comparison->states;
+  pass->error = NULL;
+  pass->count = 0;
+  run_pass (pass, manifest);
+  if (!pass->error && signed_up_to->line > 0 && signed_up_to->rewrites < manifest->rewrites->len)
+    compare_with_signed (pass, manifest, signed_up_to);
+
+  /* Only its end tells the size of a stream. */
+  tk_input_hold (pass->input, (TkRange){ G_MAXINT64, 0 }, first_error (pass));
+  if (pass->error)
+    g_propagate_error (error, pass->error);
+}

@@ -1,0 +1,50 @@
+/* Compares the frames in a container with a manifest of frames. */
+#pragma once
+
+#include "verify/frames/pairing.h"
+
+/* Such a manifest may also go with a bare stream of just those frames. This returns FALSE, and adds
+ * no span, if the file may be one. @unable then gets the reason, if that is only because no
+ * container could be read here. */
+gboolean tk_frames_compare (
+    TkResult *result, TkInput *input, const TkCheckOptions *options, GError **unable);
+
+/* In findings.c. Adds the spans that follow from @pairing. */
+void tk_frames_add_findings (
+    TkResult *result, const TkPairing *pairing, const TkCheckOptions *options);
+
+/* In gaps.c. Adds where the source of a track delivered nothing. The manifest alone tells that, and
+ * it is no fault of the recording. */
+void tk_frames_find_gaps (TkResult *result);
+
+/* In clip.c. Tells a clip of a recording from one that has lost frames at its ends. */
+typedef struct {
+  TkPeriod recording;
+  TkPeriod shown; /* on any track */
+  gboolean cuts_start;
+  gboolean cuts_end;
+} TkClip;
+
+/* Where a track lies in a clip. */
+typedef struct {
+  gboolean shows;
+  guint first, last;     /* of its segments that do */
+  gboolean start_is_cut; /* what is not shown before them is no loss */
+  gboolean end_is_cut;
+} TkClipEdges;
+
+TkClip tk_clip_find (const TkPairing *pairing);
+TkClipEdges tk_clip_edges (const TkClip *clip, const TkTrackFinding *track);
+
+/* In timing.c. Whether the tracks of a container keep the times that they were recorded with. */
+/* Less than a frame at 30 a second. Containers round by up to 7 ms, and each remux of Opus into
+ * Matroska by FFmpeg 5 adds as much again. */
+#define TK_TIME_TOLERANCE 30000
+
+/* Whether any frame was found with a time on both sides. Else the shifts mean nothing. */
+gboolean tk_timing_is_known (const TkPairing *pairing);
+/* A container may shift all tracks alike. Returns how much later than listed each should be. */
+gint64 *tk_timing_expect_shifts (const TkPairing *pairing);
+
+/* How much later than @expected the worst frame of a segment is, or 0 if that is tolerable. */
+gint64 tk_timing_error (const TkOutcome *outcome, gint64 expected);

@@ -1,0 +1,98 @@
+#include "verify/weigh.h"
+
+/* Of signers and of stamps. Those that vouch get as many places again, so that others cannot crowd
+ * them out. */
+#define MAX_LISTED 16
+
+static void
+clear_signer (gpointer signer)
+{
+  g_free (((TkSigner *) signer)->key);
+  g_free (((TkSigner *) signer)->name);
+}
+
+void
+tk_signer_unref (TkSigner *signer)
+{
+  g_atomic_rc_box_release_full (signer, clear_signer);
+}
+
+static void
+weigh_signature (TkWeighing *weighing, const TkAttestation *signature, const TkTrust *trust)
+{
+  g_autoptr (TkKey) key = tk_key_from_base64 (signature->text);
+  const char *name = key && signature->point.line > 0 ? tk_trust_find (trust, key) : NULL;
+
+  if (!key || weighing->signers->len >= (name ? 2 : 1) * MAX_LISTED)
+    return;
+
+  TkSigner signer = { g_strdup (signature->text), tk_key_fingerprint (key), g_strdup (name),
+    signature->point };
+  g_ptr_array_add (weighing->signers, g_atomic_rc_box_dup (sizeof signer, &signer));
+  if (name && signature->point.line > weighing->reach[TK_BY_KEY].line)
+    weighing->reach[TK_BY_KEY] = signature->point;
+}
+
+static void
+weigh_timestamp (TkWeighing *weighing, const TkAttestation *timestamp, const TkDigest *receipt,
+    TkAuthorities *authorities)
+{
+  g_autoptr (TkStamp) stamp =
+      tk_stamp_read (timestamp->text, receipt, timestamp->point.line > 0 ? authorities : NULL);
+
+  if (stamp && stamp->authority)
+    weighing->reach[TK_BY_TIME] = timestamp->point;
+  if (stamp && weighing->stamps->len < (stamp->authority ? 2 : 1) * MAX_LISTED)
+    g_ptr_array_add (weighing->stamps, g_steal_pointer (&stamp));
+}
+
+TkWeighing *
+tk_weigh (const TkManifest *manifest, const TkEvidence *evidence)
+{
+  TkWeighing *weighing = g_new0 (TkWeighing, 1);
+
+  weighing->signers = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_signer_unref);
+  weighing->stamps = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_stamp_free);
+  weighing->reach[TK_BY_HASH] = manifest->sought;
+  for (guint i = 0; i < manifest->signatures->len; i++)
+    weigh_signature (
+        weighing, &g_array_index (manifest->signatures, TkAttestation, i), evidence->trust);
+  for (guint i = 0; i < manifest->timestamps->len; i++)
+    weigh_timestamp (weighing, &g_array_index (manifest->timestamps, TkAttestation, i),
+        &manifest->receipt, evidence->authorities);
+  if (manifest->refusal)
+    return weighing;
+
+  weighing->needs_set =
+      evidence->authorities && *manifest->membership.set && manifest->timestamps->len == 0;
+  const gboolean is_asked[] = { !!evidence->expected, !!evidence->trust,
+    evidence->authorities && !weighing->needs_set };
+  for (int kind = 0; kind < TK_EVIDENCE_KINDS; kind++) {
+    const TkPoint *reach = &weighing->reach[kind];
+
+    if (is_asked[kind])
+      weighing->vouched[kind] = reach->line == 0 ? TK_VOUCHED_NOTHING
+          : reach->sealed                        ? TK_VOUCHED_ALL
+                                                 : TK_VOUCHED_PART;
+  }
+  if (evidence->expected && manifest->sought.line == 0 && manifest->top_agrees &&
+      tk_digest_equal (evidence->expected, &manifest->seal.top))
+    weighing->vouched[TK_BY_HASH] = TK_VOUCHED_CONTENT;
+  return weighing;
+}
+
+void
+tk_weighing_free (TkWeighing *weighing)
+{
+  g_ptr_array_unref (weighing->signers);
+  g_ptr_array_unref (weighing->stamps);
+  g_free (weighing);
+}
+
+gboolean
+tk_weighing_is_rotated (const TkWeighing *weighing, const TkPart *part)
+{
+  return part->rotated &&
+      (weighing->vouched[TK_BY_KEY] == TK_VOUCHED_NOT_ASKED ||
+          part->rotated <= weighing->reach[TK_BY_KEY].line);
+}

@@ -1,0 +1,126 @@
+#include "recording.h"
+
+#include "evidence/key-file.h"
+#include "messages.h"
+#include "plugin.h"
+
+#define MEMBER(name) (offset + (guint) G_STRUCT_OFFSET (GstTreeKeccakProgress, name))
+#define READ_ONLY (G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)
+
+void
+gst_tree_keccak_progress_install (GObjectClass *klass, guint offset)
+{
+  g_object_class_install_property (klass, MEMBER (top),
+      g_param_spec_string ("top", "Top hash",
+          "The hash over all segments, in hex (NULL until the recording is sealed)", NULL,
+          READ_ONLY));
+  g_object_class_install_property (klass, MEMBER (receipt),
+      g_param_spec_string ("receipt", "Receipt",
+          "The hash that pins the manifest so far, in hex (NULL until the first segment)", NULL,
+          READ_ONLY));
+  g_object_class_install_property (klass, offset,
+      g_param_spec_boxed ("stats", "Statistics",
+          "The back end, and the segments, rewrites and bytes so far", GST_TYPE_STRUCTURE,
+          READ_ONLY));
+}
+
+void
+gst_tree_keccak_progress_clear (GstTreeKeccakProgress *progress)
+{
+  g_free (progress->hardware);
+  g_free (progress->top);
+  g_free (progress->receipt);
+  *progress = (GstTreeKeccakProgress){ 0 };
+}
+
+GstStructure *
+gst_tree_keccak_progress_describe (
+    GstElement *element, const GstTreeKeccakProgress *progress, GstStructure *stats)
+{
+  GST_OBJECT_LOCK (element);
+  /* clang-format off */
+  gst_structure_set (stats,
+      "backend", G_TYPE_STRING, progress->backend,
+      "hardware", G_TYPE_STRING, progress->hardware,
+      "segments", G_TYPE_UINT64, progress->segments,
+      "rewrites", G_TYPE_UINT64, progress->rewrites,
+      "size", G_TYPE_UINT64, progress->size, NULL);
+  /* clang-format on */
+  GST_OBJECT_UNLOCK (element);
+  return stats;
+}
+
+static void
+set_backend (GstTreeKeccakProgress *progress, const TkBackend *backend)
+{
+  g_free (progress->hardware);
+  progress->backend = backend->klass->name;
+  progress->hardware = g_strdup (backend->description);
+}
+
+/* @digest may be NULL. */
+static void
+set_hash (GstElement *element, const char *name, char **hex, const TkDigest *digest)
+{
+  GST_OBJECT_LOCK (element);
+  g_autofree char *before = *hex;
+  *hex = digest ? g_strdup (tk_digest_hex (digest).text) : NULL;
+  GST_OBJECT_UNLOCK (element);
+  if (before || digest)
+    g_object_notify (G_OBJECT (element), name);
+}
+
+void
+gst_tree_keccak_progress_take (
+    GstElement *element, GstTreeKeccakProgress *progress, const TkEvent *event)
+{
+  GST_OBJECT_LOCK (element);
+  progress->segments += event->type == TK_EVENT_SEGMENT;
+  progress->size += event->type == TK_EVENT_SEGMENT ? event->segment->size : 0;
+  progress->rewrites += event->type == TK_EVENT_REWRITE;
+  if (event->type == TK_EVENT_FAILOVER)
+    set_backend (progress, event->backend);
+  GST_OBJECT_UNLOCK (element);
+
+  if (event->receipt && event->type != TK_EVENT_HEADER && event->type != TK_EVENT_SET_SEAL)
+    set_hash (element, "receipt", &progress->receipt, event->receipt);
+  if (event->type == TK_EVENT_SEAL)
+    set_hash (element, "top", &progress->top, &event->seal->top);
+  gst_tree_keccak_post_event (element, event);
+}
+
+TkRecorder *
+gst_tree_keccak_open_recorder (GstElement *element, const GstTreeKeccakSettings *settings,
+    TkSet *set, TkListener listener, GstTreeKeccakProgress *progress)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (TkKey) key = NULL;
+  TkRecorder *recorder = NULL;
+  TkRecorderOptions options;
+
+  set_hash (element, "top", &progress->top, NULL);
+  set_hash (element, "receipt", &progress->receipt, NULL);
+  if (gst_tree_keccak_settings_to_options (settings, set, &options, &error) &&
+      (!settings->key || (key = tk_key_load (settings->key, settings->passphrase_file, &error)))) {
+    options.key = key;
+    options.listener = listener;
+    recorder = tk_recorder_new (&options, &error);
+  }
+
+  const TkBackend *backend = recorder ? tk_recorder_backend (recorder) : NULL;
+  GST_OBJECT_LOCK (element);
+  gst_tree_keccak_progress_clear (progress);
+  if (backend)
+    set_backend (progress, backend);
+  GST_OBJECT_UNLOCK (element);
+  if (!backend) {
+    gst_tree_keccak_post_start_error (element, error);
+    return NULL;
+  }
+
+  GST_INFO_OBJECT (element, "opened file %s, manifest %s, %s, tree %s, on %s",
+      GST_STR_NULL (options.location), GST_STR_NULL (options.manifest), key ? "signed" : "unsigned",
+      backend->shape.name, backend->description);
+  gst_tree_keccak_post_backend (element, backend);
+  return recorder;
+}

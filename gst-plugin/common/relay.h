@@ -1,0 +1,44 @@
+/* The base of the filter and the verifier: a pair of pads for each track, through which all passes
+ * at once. A thread of its own then shows the subclass what has passed. */
+#pragma once
+
+#include "frames/frames.h"
+
+#include <gst/gst.h>
+
+/* The number under which a subclass can put the items of a pad of its own into the backlog. */
+#define GST_TREE_KECCAK_NO_TRACK TK_MAX_TRACKS
+
+#define GST_TYPE_TREE_KECCAK_RELAY (gst_tree_keccak_relay_get_type ())
+G_DECLARE_DERIVABLE_TYPE (
+    GstTreeKeccakRelay, gst_tree_keccak_relay, GST, TREE_KECCAK_RELAY, GstElement)
+
+struct _GstTreeKeccakRelayClass {
+  GstElementClass parent_class;
+
+  /* Before the thread starts, and after it has ended. */
+  gboolean (*start) (GstTreeKeccakRelay *relay);
+  void (*stop) (GstTreeKeccakRelay *relay);
+
+  /* From the thread. A track whose pads are released gets an EOS. */
+  void (*take_buffer) (
+      GstTreeKeccakRelay *relay, guint track, GstBuffer *buffer, const GstSegment *segment);
+  void (*take_event) (GstTreeKeccakRelay *relay, guint track, GstEvent *event);
+  void (*tick) (GstTreeKeccakRelay *relay);
+  /* All tracks have ended. The last EOS waits until this returns TRUE, and it is asked again. */
+  gboolean (*end) (GstTreeKeccakRelay *relay);
+
+  /* From a track's streaming thread; the second is optional. Each takes what is about to leave
+   * through @source, and may put something else in its place. */
+  GstFlowReturn (*pass_buffer) (GstTreeKeccakRelay *relay, GstPad *source, GstBuffer **buffer);
+  void (*pass_event) (GstTreeKeccakRelay *relay, GstPad *source, GstEvent **event);
+};
+
+guint gst_tree_keccak_relay_track_of (GstPad *pad);
+guint gst_tree_keccak_relay_count_tracks (GstTreeKeccakRelay *relay);
+
+/* Takes @item. For a streaming thread. */
+void gst_tree_keccak_relay_add (GstTreeKeccakRelay *relay, guint track, gpointer item);
+
+/* Microseconds on a clock that runs only in PLAYING. */
+gint64 gst_tree_keccak_relay_now (GstTreeKeccakRelay *relay);

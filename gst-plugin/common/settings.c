@@ -1,0 +1,221 @@
+#include "settings.h"
+
+#include "base/names.h"
+#include "hash/workers.h"
+#include "media/times.h"
+
+#include <sys/stat.h>
+
+#define FLAGS GST_TREE_KECCAK_SETTING
+
+#define MEMBER(name) (offset + (guint) G_STRUCT_OFFSET (GstTreeKeccakSettings, name))
+#define BACKEND_MEMBER(name) (offset + (guint) G_STRUCT_OFFSET (TkBackendOptions, name))
+
+static const GEnumValue covers_values[] = {
+  { GST_TREE_KECCAK_COVERS_AUTO,
+      "Frames for audio or video caps unless a file is written, else the file", "auto" },
+  { GST_TREE_KECCAK_COVERS_FILE, "Every byte, as it ends up on disk", "file" },
+  { GST_TREE_KECCAK_COVERS_FRAMES, "Pixels, samples or coded packets, with their format",
+      "frames" },
+  { 0, NULL, NULL },
+};
+
+static const GEnumValue backend_values[] = {
+  { TK_BACKEND_AUTO, "The GPU where one works, else the CPU", "auto" },
+  { TK_BACKEND_CUDA, "An NVIDIA GPU, or an error", "cuda" },
+  { TK_BACKEND_CPU, "The CPU's vector kernels", "cpu" },
+  { 0, NULL, NULL },
+};
+
+/* splitmuxsink's sink-properties hands "backend=cpu" on as a string. */
+static void
+string_to_enum (const GValue *string, GValue *value)
+{
+  const char *text = g_value_get_string (string);
+
+  if (!text || !gst_value_deserialize (value, text))
+    g_value_set_enum (value, -1); /* which GObject refuses, with a warning */
+}
+
+/* Called from class_init functions, which GObject runs one at a time. */
+static GType
+get_enum_type (const char *name, const GEnumValue *values)
+{
+  GType type = g_type_from_name (name);
+
+  if (!type) {
+    type = g_enum_register_static (name, values);
+    gst_type_mark_as_plugin_api (type, 0);
+    g_value_register_transform_func (G_TYPE_STRING, type, string_to_enum);
+  }
+  return type;
+}
+
+void
+gst_tree_keccak_install_backend (GObjectClass *klass, guint offset)
+{
+  g_object_class_install_property (klass, BACKEND_MEMBER (choice),
+      g_param_spec_enum ("backend", "Back end", "What does the hashing",
+          get_enum_type ("GstTreeKeccakBackend", backend_values), TK_BACKEND_AUTO, FLAGS));
+  g_object_class_install_property (klass, BACKEND_MEMBER (device),
+      g_param_spec_uint ("device", "Device", "The GPU, as \"treekeccak info\" counts them", 0,
+          G_MAXINT, 0, FLAGS));
+  g_object_class_install_property (klass, BACKEND_MEMBER (device_memory),
+      g_param_spec_uint64 ("device-memory", "Device memory",
+          "The most GPU memory to use for a track, in bytes; it is taken in slots of 33 MiB as "
+          "they "
+          "are needed, and one slot is always taken",
+          1, G_MAXUINT64, TK_DEFAULT_DEVICE_MEMORY, FLAGS));
+  g_object_class_install_property (klass, BACKEND_MEMBER (threads),
+      g_param_spec_uint ("threads", "Threads",
+          "The most CPU threads to hash or copy with (0 = one for each core)", 0, TK_MAX_THREADS, 0,
+          FLAGS));
+}
+
+void
+gst_tree_keccak_settings_install (GObjectClass *klass, guint offset, gboolean has_location)
+{
+  gst_tree_keccak_install_backend (klass, MEMBER (backend));
+  if (has_location)
+    g_object_class_install_property (klass, MEMBER (location),
+        g_param_spec_string ("location", "Location",
+            "The file to write, as filesink would (NULL = only hash what arrives)", NULL, FLAGS));
+  g_object_class_install_property (klass, MEMBER (manifest),
+      g_param_spec_string ("manifest", "Manifest",
+          has_location ? "The manifest to write (NULL = the location with .tkm added, or none)"
+                       : "The manifest to write (NULL = none)",
+          NULL, FLAGS));
+  g_object_class_install_property (klass, MEMBER (covers),
+      g_param_spec_enum ("covers", "Covers", "What the hashes are of",
+          get_enum_type ("GstTreeKeccakCovers", covers_values), GST_TREE_KECCAK_COVERS_AUTO,
+          FLAGS));
+  g_object_class_install_property (klass, MEMBER (tree),
+      g_param_spec_string ("tree", "Tree",
+          "The tree hash: shake256, keccak576, turboshake128, or in full SPONGE-hH-dD-bB",
+          TK_DEFAULT_TREE, FLAGS));
+  g_object_class_install_property (klass, MEMBER (segment_duration),
+      g_param_spec_uint64 ("segment-duration", "Segment duration",
+          "Cut at the first place after this many nanoseconds where a player can start, and at "
+          "twice as many at the latest (0 = cut by size alone)",
+          0, G_MAXUINT64, TK_DEFAULT_SEGMENT_DURATION * GST_USECOND, FLAGS));
+  g_object_class_install_property (klass, MEMBER (segment_size),
+      g_param_spec_uint64 ("segment-size", "Segment size",
+          "Cut after this many bytes at the latest", 1, TK_MAX_SEGMENT_SIZE,
+          TK_DEFAULT_SEGMENT_SIZE, FLAGS));
+  g_object_class_install_property (klass, MEMBER (key),
+      g_param_spec_string ("key", "Key",
+          "A PEM file with an Ed25519 or ECDSA P-256 private key, to sign each line of the "
+          "manifest",
+          NULL, FLAGS));
+  g_object_class_install_property (klass, MEMBER (passphrase_file),
+      g_param_spec_string ("passphrase-file", "Passphrase file",
+          "A file whose first line decrypts the key (NULL = go by TREEKECCAK_PASSPHRASE_FILE or "
+          "TREEKECCAK_PASSPHRASE in the environment)",
+          NULL, FLAGS));
+  g_object_class_install_property (klass, MEMBER (durable),
+      g_param_spec_boolean ("durable", "Durable",
+          "Sync the file and the manifest at each segment, so that a power cut cannot look like "
+          "tampering",
+          TRUE, FLAGS));
+  g_object_class_install_property (klass, MEMBER (overwrite),
+      g_param_spec_boolean ("overwrite", "Overwrite",
+          "Replace an earlier recording and its manifest, as filesink would (false = fail, and "
+          "leave "
+          "them)",
+          TRUE, FLAGS));
+}
+
+void
+gst_tree_keccak_set_member (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+  GST_OBJECT_LOCK (object);
+  tk_property_set (object, id, value, spec);
+  GST_OBJECT_UNLOCK (object);
+}
+
+void
+gst_tree_keccak_get_member (GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+  GST_OBJECT_LOCK (object);
+  tk_property_get (object, id, value, spec);
+  GST_OBJECT_UNLOCK (object);
+}
+
+/* A pipe or a device has no place beside it. /dev/stdout has none even where it leads to a file. */
+static gboolean
+is_special (const char *path)
+{
+  struct stat status;
+
+  return g_str_has_prefix (path, "/dev/std") || g_str_has_prefix (path, "/dev/fd/") ||
+      g_str_has_prefix (path, "/proc/") ||
+      (stat (path, &status) == 0 && !S_ISREG (status.st_mode) && !S_ISDIR (status.st_mode));
+}
+
+char *
+gst_tree_keccak_settings_dup_manifest (const GstTreeKeccakSettings *settings)
+{
+  if (settings->manifest || !settings->location || is_special (settings->location))
+    return g_strdup (settings->manifest);
+  return tk_manifest_of_file (settings->location);
+}
+
+void
+gst_tree_keccak_settings_copy (const GstTreeKeccakSettings *from, GstTreeKeccakSettings *to)
+{
+  *to = *from;
+  to->location = g_strdup (from->location);
+  to->manifest = gst_tree_keccak_settings_dup_manifest (from);
+  to->key = g_strdup (from->key);
+  to->passphrase_file = g_strdup (from->passphrase_file);
+  to->tree = g_strdup (from->tree);
+}
+
+void
+gst_tree_keccak_settings_clear (GstTreeKeccakSettings *settings)
+{
+  g_clear_pointer (&settings->location, g_free);
+  g_clear_pointer (&settings->manifest, g_free);
+  g_clear_pointer (&settings->key, g_free);
+  g_clear_pointer (&settings->passphrase_file, g_free);
+  g_clear_pointer (&settings->tree, g_free);
+}
+
+gboolean
+gst_tree_keccak_settings_to_options (
+    const GstTreeKeccakSettings *settings, TkSet *set, TkRecorderOptions *options, GError **error)
+{
+  if (settings->location && settings->covers == GST_TREE_KECCAK_COVERS_FRAMES)
+    return tk_fail (error, TK_ERROR_INVALID,
+        "With covers=frames no file is written; leave out \"location\" and set \"manifest\", and "
+        "use a tee to record too");
+  if (settings->passphrase_file && !settings->key)
+    return tk_fail (error, TK_ERROR_INVALID,
+        "There is a \"passphrase-file\" but no \"key\", so nothing would be signed");
+  if (settings->location && !settings->manifest) {
+    g_autofree char *name = g_filename_display_name (settings->location);
+
+    return tk_fail (error, TK_ERROR_INVALID,
+        "No manifest can lie beside \"%s\"; set \"manifest\" to a path for it", name);
+  }
+
+  g_autofree char *usual = tk_manifest_of_file (settings->location);
+  if (set && g_strcmp0 (settings->manifest, usual) != 0)
+    return tk_fail (error, TK_ERROR_INVALID,
+        "Inside splitmuxsink each file gets a manifest beside it; leave out \"manifest\"");
+
+  *options = (TkRecorderOptions){
+    .location = settings->location,
+    .manifest = settings->manifest,
+    .key_file = settings->key,
+    .passphrase_file = settings->passphrase_file,
+    .tree = settings->tree,
+    .backend = settings->backend,
+    .segment_duration = gst_tree_keccak_microseconds (settings->segment_duration),
+    .segment_size = settings->segment_size,
+    .durable = settings->durable,
+    .keeps_old = !settings->overwrite,
+    .set = set,
+  };
+  return TRUE;
+}

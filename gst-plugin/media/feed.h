@@ -1,0 +1,36 @@
+/* Takes a pad's caps and buffers to a recorder: as the bytes of a file, or as frames. It is the
+ * streaming thread's. */
+#pragma once
+
+#include "common/settings.h"
+#include "frames.h"
+
+typedef struct {
+  GstElement *element;  /* to log for */
+  TkRecorder *recorder; /* NULL between recordings */
+  GstTreeKeccakCovers wanted;
+  guint64 position; /* in the file */
+  TkMuxing muxing;
+  GstTreeKeccakFrames frames;
+} GstTreeKeccakFeed;
+
+void gst_tree_keccak_feed_start (GstTreeKeccakFeed *feed, GstElement *element, TkRecorder *recorder,
+    const GstTreeKeccakSettings *settings);
+
+void gst_tree_keccak_feed_stop (GstTreeKeccakFeed *feed);
+
+gboolean gst_tree_keccak_feed_set_caps (
+    GstTreeKeccakFeed *feed, const GstCaps *caps, GError **error);
+
+/* Sets no error where the recorder has reported one. */
+gboolean gst_tree_keccak_feed_write (
+    GstTreeKeccakFeed *feed, GstBuffer *buffer, const GstSegment *segment, GError **error);
+
+/* Follows seeks and tags. Caps and the end are the element's business. */
+void gst_tree_keccak_feed_take_event (GstTreeKeccakFeed *feed, GstEvent *event);
+
+void gst_tree_keccak_feed_propose_allocation (const GstTreeKeccakFeed *feed, GstQuery *query);
+
+/* The part of @offer that is in memory that we can read. Any format will do, and caps have no way
+ * to say so. */
+GstCaps *gst_tree_keccak_feed_readable_caps (const GstCaps *offer);

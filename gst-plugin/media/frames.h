@@ -1,0 +1,44 @@
+/* Puts buffers into the canonical form of docs/format.md. */
+#pragma once
+
+#include "coding.h"
+#include "frames/formats.h"
+#include "frames/frame-list.h"
+#include "video-layout.h"
+
+#include <gst/audio/audio.h>
+
+typedef enum {
+  GST_TREE_KECCAK_OPAQUE,
+  GST_TREE_KECCAK_VIDEO,
+  GST_TREE_KECCAK_PCM,
+  GST_TREE_KECCAK_CODED,
+} GstTreeKeccakKind;
+
+/* All zeros is track 0, without caps. */
+typedef struct {
+  guint track;
+  GstTreeKeccakKind kind;
+  gboolean is_sound;
+  char format[TK_MAX_FORMAT_LENGTH + 1];
+  char orientation[TK_MAX_ORIENTATION_LENGTH + 1]; /* empty for upright */
+  GstTreeKeccakVideoLayout video;
+  GstAudioInfo audio;
+  TkCanon *canon; /* once the stream has been coded */
+} GstTreeKeccakFrames;
+
+void gst_tree_keccak_frames_clear (GstTreeKeccakFrames *frames);
+
+/* Whether @caps are of audio or video, and not of a container. */
+gboolean gst_tree_keccak_caps_are_frames (const GstCaps *caps);
+
+gboolean gst_tree_keccak_frames_set_caps (
+    GstTreeKeccakFrames *frames, const GstCaps *caps, GError **error);
+
+/* Follows the orientation. */
+void gst_tree_keccak_frames_take_tags (GstTreeKeccakFrames *frames, const GstTagList *tags);
+
+/* @buffer lies in @segment. A picture stays in device memory only if it may be read @on_gpu, and
+ * may be referenced until @taker releases it. Sets no error where @taker fails. */
+gboolean gst_tree_keccak_frames_give (const GstTreeKeccakFrames *frames, GstBuffer *buffer,
+    const GstSegment *segment, gboolean on_gpu, const TkFrameTaker *taker, GError **error);

@@ -1,0 +1,153 @@
+#include "command.h"
+
+#include "hash/shape.h"
+#include "hash/workers.h"
+#include "process/escape.h"
+#include "process/process.h"
+#include "process/terminal.h"
+
+#include <stdio.h>
+
+static gboolean is_quiet;
+
+gboolean
+tk_command_is_quiet (void)
+{
+  return is_quiet;
+}
+
+static void
+say (const char *hint, const char *format, va_list arguments)
+{
+  g_autofree char *message = g_strdup_vprintf (format, arguments);
+  g_autofree char *safe = tk_escape (message);
+
+  tk_terminal_begin_lines ();
+  (void) fflush (stdout);
+  (void) fprintf (stderr, "treekeccak: %s%s\n", safe, hint);
+  tk_terminal_end_lines ();
+}
+
+int
+tk_complain (const char *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  say ("", format, arguments);
+  va_end (arguments);
+  return TK_EXIT_TROUBLE;
+}
+
+int
+tk_complain_of_usage (const TkCommand *command, const char *format, ...)
+{
+  g_autofree char *hint = g_strdup_printf (
+      "\nTry \"treekeccak %s%s--help\".", command ? command->name : "", command ? " " : "");
+  va_list arguments;
+
+  va_start (arguments, format);
+  say (hint, format, arguments);
+  va_end (arguments);
+  return TK_EXIT_TROUBLE;
+}
+
+int
+tk_complain_of_error (const GError *error)
+{
+  return tk_complain ("%s%s", error->message,
+      g_error_matches (error, G_IO_ERROR, G_IO_ERROR_EXISTS) ? ", and only --force replaces it"
+                                                             : "");
+}
+
+static gboolean
+fill_backend (TkHashOptions *backend, const char *name, int threads, int device, GError **error)
+{
+  *backend = (TkHashOptions){
+    .threads = tk_memory_limit_threads ((guint) threads),
+    .device = (guint) device,
+  };
+
+  if (threads < 0 || threads > TK_MAX_THREADS)
+    tk_fail (error, TK_ERROR_INVALID, "--threads goes from 0 to %d", TK_MAX_THREADS);
+  else if (device < 0)
+    tk_fail (error, TK_ERROR_INVALID, "--device counts from 0");
+  else if (!name || g_str_equal (name, "auto"))
+    backend->choice = TK_BACKEND_AUTO;
+  else if (g_str_equal (name, "cuda"))
+    backend->choice = TK_BACKEND_CUDA;
+  else if (g_str_equal (name, "cpu"))
+    backend->choice = TK_BACKEND_CPU;
+  else
+    tk_fail (error, TK_ERROR_INVALID, "--backend is auto, cuda or cpu, and not \"%s\"", name);
+  return *error == NULL;
+}
+
+/* GLib converts a string from the locale's character set, and under LC_ALL=C refuses all but ASCII
+ * without naming the option. It leaves a file name's bytes alone. */
+static void
+add_entries (GOptionContext *context, const GOptionEntry *entries)
+{
+  for (; entries->long_name; entries++) {
+    GOptionEntry one[] = { *entries, G_OPTION_ENTRY_NULL };
+
+    if (one->arg == G_OPTION_ARG_STRING)
+      one->arg = G_OPTION_ARG_FILENAME;
+    g_option_context_add_main_entries (context, one, NULL);
+  }
+}
+
+GStrv
+tk_command_parse (const TkCommand *command, char **argv, const GOptionEntry *entries,
+    TkHashOptions *hashing, char **tree)
+{
+  g_autofree char *backend_name = NULL;
+  g_auto (GStrv) rest = NULL;
+  int threads = 0, device = 0;
+
+  const GOptionEntry tree_entries[] = {
+    { "tree", 0, 0, G_OPTION_ARG_STRING, tree,
+        "shake256 (default), keccak576, turboshake128 or SPONGE-hH-dD-bB", "TREE" },
+    G_OPTION_ENTRY_NULL,
+  };
+  const GOptionEntry backend_entries[] = {
+    { "backend", 0, 0, G_OPTION_ARG_STRING, &backend_name, "auto (default), cuda or cpu", "NAME" },
+    { "threads", 0, 0, G_OPTION_ARG_INT, &threads, "CPU threads (default: one for each core)",
+        "N" },
+    { "device", 0, 0, G_OPTION_ARG_INT, &device, "The GPU, as \"treekeccak info\" counts", "N" },
+    G_OPTION_ENTRY_NULL,
+  };
+  const GOptionEntry quiet_entries[] = {
+    { "quiet", 'q', 0, G_OPTION_ARG_NONE, &is_quiet, command->quiet, NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+  const GOptionEntry rest_entries[] = {
+    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &rest, NULL, command->arguments },
+    G_OPTION_ENTRY_NULL,
+  };
+
+  g_autofree char *program = g_strconcat ("treekeccak ", command->name, NULL);
+  g_autoptr (GOptionContext) context = g_option_context_new (NULL);
+  g_auto (GStrv) arguments = g_strdupv (argv);
+  g_autoptr (GError) error = NULL;
+
+  g_set_prgname (program);
+  g_option_context_set_summary (context, command->summary);
+  g_option_context_set_description (context, command->details);
+  add_entries (context, entries);
+  if (tree)
+    add_entries (context, tree_entries);
+  if (hashing)
+    add_entries (context, backend_entries);
+  if (command->quiet)
+    add_entries (context, quiet_entries);
+  add_entries (context, rest_entries);
+
+  if (!g_option_context_parse_strv (context, &arguments, &error) ||
+      (tree && !tk_shape_parse (&(TkShape){ NULL }, *tree, &error)) ||
+      (hashing && !fill_backend (hashing, backend_name, threads, device, &error))) {
+    tk_complain_of_usage (command, "%s", error->message);
+    return NULL;
+  }
+  return rest ? g_steal_pointer (&rest) : g_new0 (char *, 1);
+}

@@ -1,0 +1,59 @@
+/* What the commands of treekeccak share. */
+#pragma once
+
+#include "treekeccak-gio.h"
+#include <glib.h>
+
+/* For a usage error, and whatever else keeps a command from doing its work. */
+#define TK_EXIT_TROUBLE 2
+
+typedef struct _TkCommand TkCommand;
+
+struct _TkCommand {
+  const char *name;
+  const char *arguments;
+  const char *summary;
+  const char *details; /* ends in examples */
+  int (*run) (const TkCommand *command, char **argv);
+  const char *quiet; /* what --quiet does, or NULL where it has no such option */
+};
+
+extern const TkCommand tk_command_verify;
+extern const TkCommand tk_command_seal;
+extern const TkCommand tk_command_inspect;
+extern const TkCommand tk_command_keygen;
+extern const TkCommand tk_command_stamp;
+extern const TkCommand tk_command_excerpt;
+extern const TkCommand tk_command_sum;
+extern const TkCommand tk_command_info;
+extern const TkCommand tk_command_bench;
+
+/* The options that say how to hash. */
+typedef struct {
+  TkBackendChoice choice;
+  guint device;
+  guint threads;
+} TkHashOptions;
+
+/* For the end of a list of properties. */
+#define TK_HASH_PROPERTIES(options) \
+  "backend", (options).choice, "device", (options).device, "threads", (options).threads, NULL
+
+/* Parses @argv by @entries. @hashing and @tree add the options that fill them, unless NULL. Returns
+ * the other arguments, or NULL after saying what is wrong. */
+GStrv tk_command_parse (const TkCommand *command, char **argv, const GOptionEntry *entries,
+    TkHashOptions *hashing, char **tree);
+
+gboolean tk_command_is_quiet (void);
+
+/* Both write one line to stderr, safe for a terminal, and return TK_EXIT_TROUBLE. */
+int tk_complain (const char *format, ...) G_GNUC_PRINTF (1, 2);
+int tk_complain_of_usage (const TkCommand *command, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* The same for an error, with the option that would have avoided it. */
+int tk_complain_of_error (const GError *error);
+
+/* In authority.c. Asks a timestamp authority over HTTP or HTTPS (RFC 3161, section 3.4). */
+/* Gives up after @seconds. It heeds http_proxy, https_proxy and no_proxy, and follows no redirect.
+ */
+GBytes *tk_authority_ask (const char *url, GBytes *request, int seconds, GError **error);

@@ -1,0 +1,111 @@
+#include "base/folder.h"
+#include "base/names.h"
+#include "base/period.h"
+#include "base/words.h"
+#include "command.h"
+#include "process/escape.h"
+#include "process/progress.h"
+#include "process/terminal.h"
+
+#include <stdio.h>
+
+static gboolean
+seal_one (TkSealer *sealer, const char *path, const char *manifest, GError **error)
+{
+  if (tk_is_named_like_manifest (path)) {
+    tk_complain ("\"%s\" is named like a manifest, and was skipped", path);
+    return TRUE;
+  }
+
+  g_autoptr (GFile) file = tk_file_new_as_typed (path);
+  g_autoptr (GFile) chosen = manifest ? tk_file_new_as_typed (manifest) : NULL;
+  g_autoptr (TkReport) report = tk_sealer_seal (sealer, file, chosen, NULL, error);
+  if (!report || tk_command_is_quiet ())
+    return report != NULL;
+
+  g_autofree char *name = tk_escape (path), *summary = tk_report_summarize (report);
+  tk_terminal_begin_lines ();
+  printf ("%s: SEALED  %s\n  top          %s\n  receipt      %s\n", name, summary,
+      tk_report_get_top (report), tk_report_get_receipt (report));
+  tk_terminal_end_lines ();
+  return TRUE;
+}
+
+static int
+seal_all (TkSealer *sealer, char *const *paths, const char *manifest)
+{
+  g_autoptr (TkProgress) progress =
+      tk_progress_start (!tk_command_is_quiet (), sealer, tk_size_of_files (paths));
+  int status = 0;
+
+  for (; *paths; paths++) {
+    g_autoptr (GError) error = NULL;
+
+    progress->before = progress->meter.done;
+    if (!seal_one (sealer, *paths, manifest, &error))
+      status = tk_complain_of_error (error);
+    if (g_error_matches (error, TK_ERROR, TK_ERROR_DEVICE))
+      break;
+  }
+  return status;
+}
+
+static int
+run_seal (const TkCommand *command, char **argv)
+{
+  g_autofree char *size = NULL, *key_path = NULL, *passphrase_file = NULL, *manifest = NULL;
+  g_autofree char *tree = NULL;
+  gboolean frames = FALSE, replace = FALSE;
+  guint64 segment_size = TK_DEFAULT_SEGMENT_SIZE;
+  const GOptionEntry entries[] = {
+    { "frames", 0, 0, G_OPTION_ARG_NONE, &frames,
+        "Cover the frames in it, so that it may be remuxed", NULL },
+    { "manifest", 0, 0, G_OPTION_ARG_FILENAME, &manifest, "Write this instead of FILE.tkm",
+        "NAME.tkm" },
+    { "segment-size", 0, 0, G_OPTION_ARG_STRING, &size,
+        "Bytes in a segment, with K, M or G if you like (default: 32M)", "SIZE" },
+    { "key", 0, 0, G_OPTION_ARG_FILENAME, &key_path, "Sign with this private key", "PEM" },
+    { "passphrase-file", 0, 0, G_OPTION_ARG_FILENAME, &passphrase_file,
+        "Decrypt the key with its first line", "FILE" },
+    { "force", 0, 0, G_OPTION_ARG_NONE, &replace, "Replace a manifest that exists", NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+  TkHashOptions options;
+  g_auto (GStrv) paths = tk_command_parse (command, argv, entries, &options, &tree);
+  g_autoptr (GError) error = NULL;
+
+  if (!paths)
+    return TK_EXIT_TROUBLE;
+  if (!paths[0])
+    return tk_complain_of_usage (command, "A file is needed");
+  if (manifest && paths[1])
+    return tk_complain_of_usage (command, "--manifest goes with one file only");
+  /* "--force --manifest consult.mp4 other.mp4" is an easy slip, and must not cost a recording. */
+  if (manifest && !g_str_has_suffix (manifest, TK_MANIFEST_SUFFIX))
+    return tk_complain_of_usage (
+        command, "--manifest takes a name that ends in .tkm, and not \"%s\"", manifest);
+  if (passphrase_file && !key_path)
+    return tk_complain_of_usage (command, "--passphrase-file needs --key");
+  if (size &&
+      (!tk_words_parse_size (size, &segment_size) || segment_size < 1 ||
+          segment_size > TK_MAX_SEGMENT_SIZE))
+    return tk_complain_of_usage (command, "--segment-size goes from 1 to 1G, and not \"%s\"", size);
+
+  g_autoptr (TkSealer) sealer = g_initable_new (TK_TYPE_SEALER, NULL, &error, "tree", tree, "key",
+      key_path, "passphrase-file", passphrase_file, "segment-size", segment_size, "frames", frames,
+      "replace", replace, TK_HASH_PROPERTIES (options));
+  return sealer ? seal_all (sealer, paths, manifest) : tk_complain_of_error (error);
+}
+
+const TkCommand tk_command_seal = {
+  "seal",
+  "FILE...",
+  "Write a manifest for files that exist",
+  "The manifest of FILE is FILE.tkm. Keep the receipt somewhere else, for verify --expect.\n\n"
+  "Examples:\n"
+  "  treekeccak seal consult.mp4\n"
+  "  treekeccak seal --frames consult.mp4 --manifest consult.frames.tkm\n"
+  "  treekeccak seal --segment-size 1M archive/*.mkv\n",
+  run_seal,
+  "Show no progress, and print only errors",
+};

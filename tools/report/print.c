@@ -1,0 +1,70 @@
+#include "print.h"
+
+#include "process/escape.h"
+#include "process/terminal.h"
+
+#include <stdio.h>
+
+char *
+tk_add_advice (const char *sentence, const char *remedy)
+{
+  static const char *const advice[][2] = {
+    { "excerpt", "; if one is what you expect, say --excerpt" },
+    { "spans", ", which --json lists" },
+    { "authorities", ": check it with --ca" },
+    { "trust",
+        ", so check a signature with --trust, or a receipt that was kept elsewhere with --expect" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (advice); i++)
+    if (g_strcmp0 (remedy, advice[i][0]) == 0)
+      return g_strconcat (sentence, advice[i][1], NULL);
+  return g_strdup (sentence);
+}
+
+void
+tk_print_fact (const char *label, const char *sentence, const char *remedy, gpointer only_label)
+{
+  g_autofree char *whole = tk_add_advice (sentence, remedy), *safe = tk_escape (whole);
+
+  if (!only_label || g_str_equal (label, only_label))
+    printf ("  %-12s %s\n", label, safe);
+}
+
+static void
+print_text (TkReport *report, TkForm form)
+{
+  static const TkTopic topics[] = { TK_TOPIC_FINDINGS, TK_TOPIC_IDENTITY, TK_TOPIC_EVIDENCE,
+    TK_TOPIC_LEFT_OPEN };
+  const TkVerdict verdict = tk_report_get_verdict (report);
+  g_autofree char *word =
+      g_ascii_strup (form == TK_FORM_INSPECTION && verdict == TK_VERDICT_INCOMPLETE
+              ? ""
+              : tk_verdict_get_name (verdict),
+          -1);
+  g_autofree char *summary = tk_report_summarize (report), *safe_summary = tk_escape (summary);
+  g_autofree char *safe_path = tk_escape (tk_report_get_path (report));
+  g_autofree char *painted = tk_terminal_paint (word,
+      verdict == TK_VERDICT_INTACT         ? TK_COLOR_GREEN
+          : verdict == TK_VERDICT_MODIFIED ? TK_COLOR_RED
+                                           : TK_COLOR_YELLOW);
+
+  printf ("%s: %s%s%s\n", safe_path, painted, *word && *summary ? "  " : "", safe_summary);
+  /* The set's own report follows, and says all that there is to say of its sound parts. */
+  for (gsize i = 0; i < G_N_ELEMENTS (topics); i++)
+    if (!tk_report_is_part (report) || verdict != TK_VERDICT_INTACT)
+      tk_report_foreach_fact (report, topics[i], tk_print_fact, NULL);
+}
+
+void
+tk_print_report (TkReport *report, TkForm form)
+{
+  g_autofree char *json = form == TK_FORM_JSON ? tk_report_to_json (report) : NULL;
+
+  tk_terminal_begin_lines ();
+  if (json)
+    puts (json);
+  else if (form != TK_FORM_QUIET || tk_report_get_verdict (report) != TK_VERDICT_INTACT)
+    print_text (report, form);
+  tk_terminal_end_lines ();
+}
