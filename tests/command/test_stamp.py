@@ -152,10 +152,15 @@ def test_reply_to_an_earlier_request(authority):
         assert_refused("another request", "--authority", url, path)
 
 
-def test_a_password_in_the_url_is_not_repeated(dead_address):
-    url = f"http://user:hunter2@{dead_address}/"
-    done = treekeccak("stamp", "--authority", url, "--timeout", "1", save(sealed()))
-    assert (done.returncode, "hunter2" in done.stderr) == (2, False)
+@pytest.mark.parametrize("login", ["user:hunter2@", "hunter2@", "user:hunter2@more@"])
+def test_a_password_in_the_url_is_neither_sent_nor_repeated(authority, login):
+    path, requests = save(sealed()), []
+    with serving(lambda request: requests.append(request) or authority.answer(request)) as url:
+        done = treekeccak("stamp", "--authority", url.replace("//", f"//{login}"), path)
+        assert (done.returncode, requests) == (2, [])
+        assert "A user and password cannot be sent" in done.stderr
+        assert "hunter2" not in done.stdout + done.stderr
+        assert (treekeccak("stamp", "--authority", url, path).returncode, len(requests)) == (0, 1)
 
 
 def test_there_is_no_default_authority():
@@ -185,20 +190,25 @@ def test_token_from_another_authority(authority, stranger):
     ]
 
 
-def test_token_outlives_its_certificate(tmp_path_factory):
-    end = datetime.now(UTC) + timedelta(seconds=4)
-    brief = Authority(tmp_path_factory.mktemp("brief"), dates=("-enddate", f"{end:%Y%m%d%H%M%S}Z"))
-    early, late = save(sealed()), save(sealed(), "late.mkv")
-    stamp(early, brief)
-    (stamped,) = verify(early)["timestamps"]
-    time.sleep(max((end - datetime.now(UTC)).total_seconds() + 1.1, 0))
-    stamp(late, brief)
+def stamp_before_the_certificate_ends(path, folders):
+    """Returns the authority and its end. A slow host gets a longer certificate."""
+    for seconds in (2, 8, 32):
+        end = (datetime.now(UTC) + timedelta(seconds=seconds)).replace(microsecond=0)
+        brief = Authority(folders.mktemp("brief"), dates=("-enddate", f"{end:%Y%m%d%H%M%S}Z"))
+        stamp(save(sealed(), path), brief)
+        if datetime.now(UTC) < end:
+            return brief, end
+    pytest.fail("no token came within 32 seconds")
 
-    assert "expired" in verify(late, "--ca", brief.ca)["timestamps"][0]["doubt"]
-    if datetime.fromisoformat(stamped["time"]) >= end.replace(microsecond=0):
-        assert verify(early, "--ca", brief.ca)["verdict"] == "modified"
-        pytest.skip("this host was too slow to get a token while the certificate lasted")
-    assert verify(early, "--ca", brief.ca)["verdict"] == "intact"
+
+def test_token_outlives_its_certificate(tmp_path_factory):
+    brief, end = stamp_before_the_certificate_ends("early.mkv", tmp_path_factory)
+    time.sleep(max((end - datetime.now(UTC)).total_seconds() + 1.1, 0))
+    stamp(save(sealed(), "late.mkv"), brief)
+
+    late = verify("late.mkv", "--ca", brief.ca)
+    assert (late["verdict"], "expired" in late["timestamps"][0]["doubt"]) == ("modified", True)
+    assert verify("early.mkv", "--ca", brief.ca)["verdict"] == "intact"
 
 
 def test_forged_tokens(authority):

@@ -85,7 +85,8 @@ def test_progress_of_a_folder_counts_its_recordings():
 
     with on_terminal("verify", *SLOWLY, "archive") as terminal:
         text = terminal.read(until=f"(?s){STATUS}.*INTACT")
-    assert not re.search(r"\d left(?!\r\033\[K|$)", text)
+    for line in text.split("\r\n")[:-1]:
+        assert re.fullmatch(r"archive/\d+: \S*INTACT.*", line.rpartition(ERASE)[2]), line
 
 
 def test_progress_of_the_frames_in_a_container():
@@ -115,13 +116,14 @@ def test_progress_of_the_frames_in_a_container():
     ids=["terminal", "file", "pipe", "dumb", "quiet"],
 )
 def test_who_gets_progress(options, env, streams, is_shown):
+    """A second command, started later, shows when progress would have been drawn."""
     with on_terminal("sum", *options, env=env, stdin=subprocess.PIPE, **streams) as terminal:
-        if is_shown:
-            terminal.read(until="MB/s")
-        else:
-            time.sleep(1)
+        terminal.process.stdin.write(bytes(1 << 20))  # more than a pipe holds, so it is reading
+        terminal.process.stdin.flush()
+        with on_terminal("sum", stdin=subprocess.PIPE) as later:
+            later.read(until="(?s)MB/s.*MB/s")
         terminal.process.stdin.close()
-        assert (ERASE in terminal.read()) == is_shown
+        assert ("MB/s" in terminal.read()) == (ERASE in terminal.text) == is_shown
         assert terminal.process.wait() == 0
 
 

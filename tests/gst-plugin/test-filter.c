@@ -63,6 +63,47 @@ GST_START_TEST (test_the_very_buffer_passes)
 }
 GST_END_TEST
 
+static GstPadProbeReturn
+note_length (GstPad *pad, GstPadProbeInfo *info, gpointer length)
+{
+  *(guint *) length = gst_buffer_list_length (GST_PAD_PROBE_INFO_BUFFER_LIST (info));
+  return GST_PAD_PROBE_OK;
+}
+
+static char *
+finish_with_top (Bench *bench)
+{
+  char *top = NULL;
+
+  gst_harness_push_event (bench->tracks[0], gst_event_new_eos ());
+  gst_structure_free (rig_wait (bench->bus, "treekeccak-seal"));
+  g_object_get (bench->filter, "top", &top, NULL);
+  return top;
+}
+
+GST_START_TEST (test_list_passes_whole_and_is_hashed_like_its_buffers)
+{
+  g_autoptr (Bench) listed = bench_new ("treekeccak"), single = bench_new ("treekeccak");
+  GstHarness *track = listed->tracks[0];
+  GstBufferList *list = gst_buffer_list_new ();
+  guint length = 0;
+
+  gst_pad_add_probe (track->sinkpad, GST_PAD_PROBE_TYPE_BUFFER_LIST, note_length, &length, NULL);
+  for (gsize i = 1; i <= 3; i++) {
+    GstBuffer *buffer = rig_buffer (100 * i);
+
+    gst_buffer_list_add (list, gst_buffer_ref (buffer));
+    fail_unless_equals_int (gst_harness_push (single->tracks[0], buffer), GST_FLOW_OK);
+  }
+  fail_unless_equals_int (gst_pad_push_list (track->srcpad, gst_buffer_list_new ()), GST_FLOW_OK);
+  fail_unless_equals_int (gst_pad_push_list (track->srcpad, list), GST_FLOW_OK);
+  fail_unless_equals_int (length, 3);
+
+  g_autofree char *top = finish_with_top (listed), *expected = finish_with_top (single);
+  fail_unless_equals_string (top, expected);
+}
+GST_END_TEST
+
 /* Holds up whichever thread posts a segment, and with it the hashing. */
 static GstBusSyncReply
 block_at_segment (G_GNUC_UNUSED GstBus *bus, GstMessage *message, gpointer gate)
@@ -303,6 +344,7 @@ filter_suite (void)
   tcase_add_loop_test (
       cases, test_verifier_that_is_stopped_misses_records_only_once_they_are_due, 0, 2);
   tcase_add_test (cases, test_call_stops_at_any_time_and_starts_again);
+  tcase_add_test (cases, test_list_passes_whole_and_is_hashed_like_its_buffers);
   return suite;
 }
 

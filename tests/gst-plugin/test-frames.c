@@ -70,6 +70,7 @@ take_pool (Rig *rig, guint max_buffers)
   GstVideoAlignment alignment = {
     .padding_top = 2, .padding_right = 30, .stride_align = { 63, 63 }
   };
+  g_autoptr (GstAllocator) allocator = NULL;
   GstBufferPool *pool;
 
   fail_unless (gst_pad_peer_query (rig->harness->srcpad, query));
@@ -81,7 +82,8 @@ take_pool (Rig *rig, guint max_buffers)
   gst_buffer_pool_config_add_option (config, GST_BUFFER_POOL_OPTION_VIDEO_META);
   gst_buffer_pool_config_add_option (config, GST_BUFFER_POOL_OPTION_VIDEO_ALIGNMENT);
   gst_buffer_pool_config_set_video_alignment (config, &alignment);
-  gst_buffer_pool_config_set_allocator (config, NULL, &(GstAllocationParams){ .align = 63 });
+  gst_query_parse_nth_allocation_param (query, 0, &allocator, NULL);
+  gst_buffer_pool_config_set_allocator (config, allocator, &(GstAllocationParams){ .align = 63 });
   fail_unless (gst_buffer_pool_set_config (pool, config));
   fail_unless (gst_buffer_pool_set_active (pool, TRUE));
   return pool;
@@ -134,6 +136,34 @@ GST_START_TEST (test_any_memory_gives_the_same_stream)
   fail_unless_equals_uint64 (rig_field (seal, "segments"), 50);
   fail_unless_equals_string (rig_verdict (rig), "intact");
   gst_buffer_pool_set_active (pool, FALSE);
+}
+GST_END_TEST
+
+static GstPadProbeReturn
+count_own_pages (GstPad *pad, GstPadProbeInfo *probe, gpointer count)
+{
+  GstMemory *memory = gst_buffer_peek_memory (GST_PAD_PROBE_INFO_BUFFER (probe), 0);
+
+  if (gst_mini_object_get_qdata (GST_MINI_OBJECT (memory), g_quark_from_string ("treekeccak-pages")))
+    ++*(guint *) count;
+  return GST_PAD_PROBE_OK;
+}
+
+/* A source sets the pool's allocator anew, and the frames must still be in pages of the sink's. */
+GST_START_TEST (test_upstream_fills_the_pages_of_the_sink)
+{
+  g_autoptr (GstElement) pipeline =
+      gst_parse_launch ("videotestsrc num-buffers=5 ! " CAPS " ! treekeccaksink name=sink", NULL);
+  g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
+  g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
+  guint count = 0;
+
+  gst_pad_add_probe (
+      GST_BASE_SINK_PAD (sink), GST_PAD_PROBE_TYPE_BUFFER, count_own_pages, &count, NULL);
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  gst_structure_free (rig_wait (bus, "treekeccak-seal"));
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  fail_unless_equals_int (count, 5);
 }
 GST_END_TEST
 
@@ -242,6 +272,7 @@ frames_suite (void)
   tcase_add_test (cases, test_allocation_query_after_a_recording);
   tcase_add_test (cases, test_empty_stream_leaves_an_old_manifest);
   tcase_add_test (cases, test_file_is_offered_no_padding);
+  tcase_add_test (cases, test_upstream_fills_the_pages_of_the_sink);
   return suite;
 }
 

@@ -292,6 +292,35 @@ GST_START_TEST (test_properties_and_tags_agree_with_the_seal)
 }
 GST_END_TEST
 
+static void
+note_change (GObject *sink, GParamSpec *property, GString *changes)
+{
+  g_autofree char *value = NULL;
+
+  g_object_get (sink, property->name, &value, NULL);
+  g_string_append_printf (changes, "%s=%s ", property->name, value ? value : "none");
+}
+
+GST_START_TEST (test_top_and_receipt_notify)
+{
+  g_autoptr (GString) changes = g_string_new (NULL), expected = g_string_new (NULL);
+  g_autoptr (Rig) rig = rig_new ("segment-size=1000", TRUE);
+
+  g_signal_connect (rig->sink, "notify::top", G_CALLBACK (note_change), changes);
+  g_signal_connect (rig->sink, "notify::receipt", G_CALLBACK (note_change), changes);
+  rig_start (rig, NULL);
+  push (rig, 1500);
+  g_autoptr (GstStructure) segment = rig_wait (rig->bus, "treekeccak-segment");
+  g_string_printf (expected, "receipt=%s ", gst_structure_get_string (segment, "receipt"));
+  fail_unless_equals_string (changes->str, expected->str);
+
+  g_autoptr (GstStructure) seal = rig_finish (rig);
+  g_string_printf (expected, "receipt=%s top=%s ", gst_structure_get_string (seal, "receipt"),
+      gst_structure_get_string (seal, "top"));
+  fail_unless (g_str_has_suffix (changes->str, expected->str));
+}
+GST_END_TEST
+
 static Suite *
 sink_suite (void)
 {
@@ -313,6 +342,7 @@ sink_suite (void)
   tcase_add_loop_test (cases, test_answers_seeking_only_with_a_file, FALSE, TRUE + 1);
   tcase_add_test (cases, test_turns_down_memory_that_it_cannot_read);
   tcase_add_test (cases, test_properties_and_tags_agree_with_the_seal);
+  tcase_add_test (cases, test_top_and_receipt_notify);
   return suite;
 }
 

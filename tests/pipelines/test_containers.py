@@ -20,7 +20,7 @@ from consults import (
     record,
     sound,
 )
-from support import COMMAND, flip, read_manifest, run, snapshot, treekeccak, verify
+from support import BUILD, COMMAND, flip, read_manifest, run, snapshot, treekeccak, verify
 
 AAC = f"{sound()} ! audioconvert ! avenc_aac ! aacparse"
 
@@ -307,12 +307,10 @@ def test_seal_signs_and_replaces_nothing(consult):
 
 
 def verify_without_ffmpeg(path):
-    shutil.copy(COMMAND, "treekeccak")
-    Path("demux").mkdir(exist_ok=True)
-    Path("demux/ffmpeg.so").write_bytes(b"")
-    return json.loads(
-        run(["./treekeccak", "verify", "--json", "--manifest", MANIFEST, path]).stdout
-    )
+    shutil.copy(BUILD / "core" / "libtreekeccak-core.so", ".")
+    Path("ffmpeg.so").write_bytes(b"")
+    arguments = [COMMAND, "verify", "--json", "--manifest", MANIFEST, path]
+    return json.loads(run(arguments, env={"LD_LIBRARY_PATH": str(Path.cwd())}).stdout)
 
 
 @pytest.mark.parametrize("tracks", [(CAMERA,), (CAMERA, MICROPHONE)], ids=["one", "two"])

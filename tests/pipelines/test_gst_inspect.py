@@ -1,23 +1,36 @@
-"""What gst-inspect-1.0 tells of the elements' properties."""
+"""What gst-inspect-1.0 tells of the plugin and of the elements' properties."""
 
+import json
 import re
 
 import pytest
 from launching import gst
 from released.promises import promised
+from support import BUILD
 
-PROPERTIES = [line.split()[1:4] for line in sorted(promised("property"))]
+PROPERTIES = [line.split()[1:] for line in sorted(promised("property"))]
 
 
-@pytest.mark.parametrize("element", sorted({element for element, _, _ in PROPERTIES}))
+@pytest.mark.parametrize("element", ["treekeccak", "treekeccaksink", "treekeccakverify"])
 def test_properties_are_explained(element):
     page = gst("inspect", element).stdout.partition("Element Properties:")[2]
     entries = dict(re.findall(r"(?m)^  ([a-z-]+) *: (.*(?:\n {4,}\S.*)*)", page))
+    own = [words[1:] for words in PROPERTIES if words[0] == element]
+    explanations = [entries[name].partition("\n")[0] for name, *_ in own]
+    assert len(set(explanations)) == len(own) > 5
 
-    for name, kind in [(name, kind) for owner, name, kind in PROPERTIES if owner == element]:
-        explanation, _, details = entries[name].partition("\n")
-        assert len(explanation.split()) > 2, name
-        if kind.startswith("guint"):
-            assert re.search(r"Range: \d+ - \d+", details), name
+    for (name, kind, *more), explanation in zip(own, explanations, strict=True):
+        words = set(re.findall(r"[a-z]+", explanation.lower()))
+        assert len(words - {*name.split("-"), "the", "a", "of", "to"}) >= 3, name
+        if kind.startswith("guint") and ".." in more[0]:
+            assert f"Range: {more[0].replace('..', ' - ')} " in entries[name], name
         if kind == "guint64":
-            assert re.search(r"\b(bytes|nanoseconds)\b", explanation), name
+            assert ("bytes" if "size" in name else "nanoseconds") in words, name
+        if name == "backend":
+            assert re.findall(r"\(\d\): (\w+) +- \w+ \w+", entries[name]) == ["auto", "cuda", "cpu"]
+
+
+def test_origin_is_that_of_the_build():
+    options = json.loads((BUILD / "meson-info" / "intro-buildoptions.json").read_text())
+    [origin] = [option["value"] for option in options if option["name"] == "package-origin"]
+    assert re.search(r"Origin URL +(.*)", gst("inspect", "treekeccaksink").stdout)[1] == origin

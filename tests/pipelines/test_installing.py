@@ -9,7 +9,7 @@ def test_install_brings_the_plugin_the_command_and_the_library(tmp_path):
     assert run(["meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", root]).returncode == 0
     [plugin], [library], [header], [command] = (
         list(root.rglob(name))
-        for name in ("libgsttreekeccak.so", "libtreekeccak.so", "*.h", "bin/treekeccak")
+        for name in ("libgsttreekeccak.so", "libtreekeccak.so", "treekeccak.h", "bin/treekeccak")
     )
     digest = tree_vectors()["shake256-h6-d4-b4352"][1]
 
@@ -19,5 +19,5 @@ def test_install_brings_the_plugin_the_command_and_the_library(tmp_path):
 
     glib = run(["pkg-config", "--cflags", "glib-2.0"]).stdout.split()
     flags = [*glib, f"-I{header.parent}", library, f"-Wl,-rpath,{library.parent}"]
-    assert run(["cc", TESTS / "core" / "installed-sum.c", *flags]).returncode == 0
+    assert run(["cc", TESTS / "core" / "api" / "installed-sum.c", *flags]).returncode == 0
     assert run(["./a.out"], stdin=b"\0", env=gstreamer_env()).stdout == f"{digest}  -\n"

@@ -18,6 +18,14 @@ PATTERN_SIZE = 2_500_000
 MIB = 1 << 20
 # Keccak-p in Python manages under 1 MB a second.
 LONGEST_SLOW_MESSAGE = 50_000
+# Section 5 gives TurboSHAKE128 of the pattern at these lengths.
+RFC_9861 = {
+    1: "55cedd6f60af7bb29a4042ae832ef3f58db7299f893ebb9247247d856958daa9",
+    17: "9c97d036a3bac819db70ede0ca554ec6e4c2a1a4ffbfd9ec269ca6a111161233",
+    17**2: "96c77c279e0126f7fc07c9b07f5cdae1e0be60bdbe10620040e75d7223a624d2",
+    17**3: "d4976eb56bcf118520582b709f73e1d6853e001fdaf80e1b13e0d0599d5fb372",
+    17**4: "da67c7039e98bf530cf7a37830c6664e14cbab7f540f58403b1b82951318ee5c",
+}
 
 
 def public_vectors(name):
@@ -34,6 +42,14 @@ def own_shake256(message, size):
 @pytest.mark.parametrize("length", [0, 1, 134, 135, 136, 137, 272, 1000])
 def test_own_sponge_equals_hashlib(length):
     assert own_shake256(noise(length), 300) == hashlib.shake_256(noise(length)).digest(300)
+
+
+@pytest.mark.parametrize("length", [0, 1, 126, 127, 128, 129, 256, 1000])
+def test_keccak576_equals_pycryptodome(length):
+    """Its capacity is twice the size of its digest, and keccak.new() knows only the usual sizes."""
+    from Cryptodome.Hash.keccak import Keccak_Hash  # a GPU host collects this file without it
+
+    assert keccak.keccak576(noise(length), 36) == Keccak_Hash(noise(length), 36, False).digest()
 
 
 def test_permutation_against_the_keccak_team():
@@ -55,12 +71,9 @@ def test_own_sponge_against_nist():
         assert own_shake256(bytes.fromhex(message)[: int(bits) // 8], 32).hex() == output
 
 
-@pytest.mark.parametrize("power", range(5))
-def test_turboshake_against_rfc_9861(power):
-    text = public_vectors("turboshake.txt")
-    heading = re.escape(f"TurboSHAKE128(M=ptn(17**{power} bytes), D=`1F`, 32):")
-    output = re.search(heading + r"\s+`([^`]+)`", text)[1]
-    assert keccak.turboshake128(pattern(17**power), 32) == bytes.fromhex(output)
+@pytest.mark.parametrize(("length", "output"), RFC_9861.items())
+def test_turboshake_against_rfc_9861(length, output):
+    assert keccak.turboshake128(pattern(length), 32).hex() == output
 
 
 @pytest.mark.parametrize("name", tree_vectors())

@@ -2,7 +2,9 @@
 
 import re
 from pathlib import Path
+from xml.etree import ElementTree
 
+import pytest
 from promises import HERE, promised
 from support import (
     BUILD,
@@ -25,9 +27,19 @@ def symbols():
 
 
 def declarations():
-    header = re.sub(r"(?s)/\*.*?\*/", "", (TESTS.parent / "core" / "include" / "treekeccak.h").read_text())
-    for declaration in re.findall(r"(?m)^(?:TK_API|typedef enum)[^;]*;|^#define TK_DIG.*", header):
+    text = "".join(path.read_text() for path in (TESTS.parent / "core" / "include").glob("*.h"))
+    code = re.sub(r"(?s)/\*.*?\*/", "", text)
+    kinds = r"(?m)^(?:TK_API |typedef enum|typedef void)[^;]*;|^#define TK_(?:DIG|TYPE).*|^G_DECL.*"
+    for declaration in re.findall(kinds, code):
         yield " ".join(["declaration", *declaration.split()])
+
+
+def members():
+    for owner in ElementTree.parse(BUILD / "core" / "TreeKeccak-1.0.gir").iterfind(".//{*}class"):
+        for member in [*owner.iterfind("{*}property"), *owner.iterfind("{*}signal")]:
+            types = [each.get("name") for each in member.iterfind(".//{*}type")]
+            array = ["array"] * len(member.findall("{*}array"))
+            yield " ".join(["member", owner.get("name"), member.get("name"), *array, *types])
 
 
 def printed_by(script):
@@ -54,6 +66,13 @@ def test_exported_symbols():
 
 def test_header():
     assert set(declarations()) == promised("declaration")
+
+
+@pytest.mark.unsanitized
+def test_properties_and_signals_of_the_library():
+    if not (BUILD / "core" / "TreeKeccak-1.0.gir").exists():
+        pytest.skip("this build has no introspection data")
+    assert set(members()) == promised("member")
 
 
 def test_elements():

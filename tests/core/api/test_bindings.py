@@ -1,0 +1,202 @@
+"""The library as Python sees it, through its introspection data."""
+
+import json
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+from support import (
+    BUILD,
+    SEGMENT_SIZE,
+    SEGMENT_US,
+    TESTS,
+    flip,
+    json_lines,
+    need_demuxer,
+    noise,
+    run,
+    save,
+    sealed,
+    treekeccak,
+    verify,
+)
+
+pytestmark = pytest.mark.unsanitized
+
+ENV = {"GI_TYPELIB_PATH": str(BUILD / "core"), "LD_LIBRARY_PATH": str(BUILD / "core")}
+PRELUDE = """
+import gi, json, subprocess
+gi.require_version("TreeKeccak", "1.0")
+from gi.repository import Gio, GLib, TreeKeccak
+from pathlib import Path
+
+file = Gio.File.new_for_path
+
+def memory(path):
+    return Gio.MemoryInputStream.new_from_bytes(GLib.Bytes(Path(path).read_bytes()))
+
+def pipe(path):
+    return Gio.Subprocess.new(["cat", path], Gio.SubprocessFlags.STDOUT_PIPE).get_stdout_pipe()
+
+def show(*values):
+    print(json.dumps(values))
+
+def failure(call, *arguments):
+    try:
+        call(*arguments)
+    except GLib.Error as error:
+        return error.message
+"""
+
+
+@pytest.fixture(autouse=True)
+def need_typelib():
+    if not (BUILD / "core" / "TreeKeccak-1.0.typelib").exists():
+        pytest.skip("this build has no introspection data")
+
+
+@pytest.fixture
+def released():
+    shutil.copytree(TESTS / "released" / "format-1", ".", dirs_exist_ok=True)
+
+
+def python(script):
+    """What the script shows. The library itself prints nothing."""
+    done = run(["/usr/bin/python3", "-c", PRELUDE + textwrap.dedent(script)], env=ENV)
+    assert (done.returncode, done.stderr) == (0, "")
+    return json_lines(done.stdout)
+
+
+def test_sample(released):
+    def sample(*arguments):
+        done = run(["/usr/bin/python3", TESTS.parent / "samples/library.py", *arguments], env=ENV)
+        return done.returncode, json.loads(done.stdout or "null")
+
+    path = Path("signed.mkv").resolve()
+    assert sample(path) == (0, verify(path))
+    assert sample(path, "ed25519.pub") == (0, verify(path, "--trust", "ed25519.pub"))
+    assert sample(path, "absent.pub") == (2, None)
+    flip(path, 5000)
+    assert sample(path) == (1, verify(path))
+
+
+def test_json_is_that_of_the_command(released):
+    need_demuxer()
+    names = ["sealed.mkv", "crashed.mkv", "excerpt.mkv", "call.mkv", "set/part0.mp4.tks", "absent"]
+    found = python(f"""
+        for name in {names}:
+            print(TreeKeccak.Verifier().verify(TreeKeccak.file_new_as_typed(name), None).to_json())
+    """)
+    assert found == [json_lines(treekeccak("verify", "--json", name).stdout)[-1] for name in names]
+
+
+def test_spans():
+    flip(save(sealed()), 2 * SEGMENT_SIZE)
+    assert python("""
+        report = TreeKeccak.Verifier().verify(file("consult.mkv"), None)
+        spans = report.list_spans(TreeKeccak.SpanGroup.DAMAGED)
+        show(TreeKeccak.Verdict.get_name(report.get_verdict()))
+        del report
+        for span in spans:
+            show(span.get_kind(), *span.get_bytes(), *span.get_time(), span.get_track())
+    """) == [
+        ["modified"],
+        ["differs", 2 * SEGMENT_SIZE, SEGMENT_SIZE, True, 2 * SEGMENT_US, 3 * SEGMENT_US, -1],
+    ]
+
+
+@pytest.mark.parametrize("stream", ["memory", "pipe"])
+@pytest.mark.parametrize("edit", ["none", "flip", "cut", "append"])
+def test_a_stream_gets_the_verdict_of_its_file(stream, edit):
+    path = save(sealed())
+    content = path.read_bytes()
+    edits = {"cut": content[:-1500], "append": content + b"more", "flip": b"!" + content[1:]}
+    path.write_bytes(edits.get(edit, content))
+    [found] = python(f"""
+        streams = {stream}("consult.mkv"), {stream}("consult.mkv.tkm")
+        print(TreeKeccak.Verifier().verify_stream(*streams, None).to_json())
+    """)
+    expected = verify(path)
+    assert found["verdict"] == expected["verdict"] == ("intact" if edit == "none" else "modified")
+    assert found["damaged"] == expected["damaged"]
+
+
+def test_frames_in_a_stream_that_can_seek_and_in_one_that_cannot(released):
+    need_demuxer()
+    seekable, piped = python("""
+        for stream in memory, pipe:
+            streams = stream("call.mkv"), stream("call.frames.tkm")
+            print(TreeKeccak.Verifier().verify_stream(*streams, None).to_json())
+    """)
+    assert (seekable["verdict"], piped["verdict"]) == ("intact", "unreadable")
+    assert "seek" in piped["error"]
+
+
+@pytest.mark.parametrize("source", ["file", "memory", "pipe"])
+def test_seal_and_its_signer(source):
+    Path("scan").write_bytes(noise(10_000))
+    assert treekeccak("keygen", "clinic").returncode == 0
+    [top, receipt, sealed_verdict], [fingerprint, name], [_, stranger], [again] = python(f"""
+        sealer = TreeKeccak.Sealer(key="clinic.key", segment_size=4096)
+        seal = sealer.{"seal" if source == "file" else "seal_stream"}
+        report = seal({source}("scan"), file("scan.tkm"), None)
+        show(report.get_top(), report.get_receipt(), int(report.get_verdict()))
+        for verifier in TreeKeccak.Verifier(trust=["clinic.pub"]), TreeKeccak.Verifier():
+            [signer] = verifier.verify(file("scan"), None).list_signers()
+            show(signer.get_fingerprint(), signer.get_trusted_name())
+        show(failure(seal, {source}("scan"), file("scan.tkm"), None))
+    """)
+    report = verify("scan", "--trust", "clinic.pub", "--expect", receipt)
+    assert (report["verdict"], report["top"], report["segments"]) == ("intact", top, 3)
+    assert fingerprint in json.dumps(report["signatures"])
+    assert (name, stranger, sealed_verdict) == ("clinic.pub", None, 3)
+    assert "scan.tkm" in again
+
+
+def test_inspecting_never_says_intact():
+    save(sealed())
+    assert python("""
+        verifier = TreeKeccak.Verifier()
+        for report, best in (
+            verifier.inspect(file("consult.mkv.tkm"), None),
+            verifier.inspect_stream(pipe("consult.mkv.tkm"), None),
+        ):
+            show(int(report.get_verdict()), int(best))
+    """) == [[3, 0], [3, 0]]
+
+
+def test_excerpts_of_a_file_and_of_a_stream_are_that_of_the_command(released):
+    python("""
+        verifier, period = TreeKeccak.Verifier(), (1_000_000, 2_000_000)
+        verifier.excerpt(file("signed.mkv"), None, *period, file("of-file.mkv"), False, None)
+        streams = memory("signed.mkv"), memory("signed.mkv.tkm")
+        verifier.excerpt_stream(*streams, *period, file("of-stream.mkv"), False, None)
+    """)
+    done = treekeccak("excerpt", "signed.mkv", "--from", "1", "--to", "2", "-o", "expected.mkv")
+    assert done.returncode == 0, done.stderr
+    for name in ("of-file.mkv", "of-stream.mkv"):
+        assert Path(name).read_bytes() == Path("expected.mkv").read_bytes()
+        assert verify(name, "--excerpt", "--trust", "ed25519.pub")["verdict"] == "intact"
+
+
+def test_audit_with_progress_and_cancelling():
+    for name in "abc":
+        save(sealed(), f"archive/{name}.mkv")
+    Path("archive/notes").touch()
+    *seen, [progress], [cancelled] = python("""
+        verifier, progress, stop = TreeKeccak.Verifier(), [], Gio.Cancellable()
+        verifier.connect("progress", lambda _, *counts: progress.append(counts))
+        verifier.audit([file("archive")], lambda path, report: show(Path(path).name, bool(report)))
+        show(progress[-1])
+        show(failure(verifier.audit, [file("archive")], lambda *_: stop.cancel(), stop))
+    """)
+    assert seen == [["a.mkv", True], ["b.mkv", True], ["c.mkv", True], ["notes", False]]
+    assert progress == [15 * SEGMENT_SIZE] * 2
+    assert "cancelled" in cancelled
+
+
+def test_a_report_that_no_check_made_is_unreadable():
+    assert python("show(int(TreeKeccak.Report().get_verdict()))") == [[2]]
