@@ -42,6 +42,7 @@ core_library = shared_library(
   'base/digest.c',
   'base/draft.c',
   'base/error.c',
+  'base/escape.c',
   'base/folder.c',
   'base/input.c',
   'base/lines.c',

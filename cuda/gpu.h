@@ -16,8 +16,7 @@
 typedef struct _TkGpu TkGpu;
 typedef struct _TkGpuSlot TkGpuSlot;
 
-/* @digests has 32 bytes for each piece, valid for those that end a message. NULL after a failure.
- */
+/* @digests has 32 bytes for each piece, valid where it ends a message. NULL after a failure. */
 typedef void (*TkGpuHashed) (gpointer data, const guint8 *digests);
 
 /* One line for each device. Fails where there is none. */

@@ -8,29 +8,27 @@ refuse (GError **error)
 }
 
 double
-tk_gpu_probe_link (G_GNUC_UNUSED int device, G_GNUC_UNUSED const void *pinned,
-    G_GNUC_UNUSED gsize size, G_GNUC_UNUSED gsize chunk, GError **error)
+tk_gpu_probe_link (int device, const void *pinned, gsize size, gsize chunk, GError **error)
 {
   refuse (error);
   return 0;
 }
 
 double
-tk_gpu_probe_permutations (G_GNUC_UNUSED int device, GError **error)
+tk_gpu_probe_permutations (int device, GError **error)
 {
   refuse (error);
   return 0;
 }
 
 void *
-tk_gpu_probe_upload (G_GNUC_UNUSED int device, G_GNUC_UNUSED const void *data,
-    G_GNUC_UNUSED gsize size, GError **error)
+tk_gpu_probe_upload (int device, const void *data, gsize size, GError **error)
 {
   refuse (error);
   return NULL;
 }
 
 void
-tk_gpu_probe_free (G_GNUC_UNUSED void *device_memory)
+tk_gpu_probe_free (void *device_memory)
 {
 }

@@ -28,7 +28,6 @@
 #include "common/records-pad.h"
 #include "common/relay.h"
 #include "media/feed.h"
-#include "plugin.h"
 
 #define GST_TYPE_TREE_KECCAK (gst_tree_keccak_get_type ())
 G_DECLARE_FINAL_TYPE (GstTreeKeccak, gst_tree_keccak, GST, TREE_KECCAK, GstTreeKeccakRelay)
@@ -72,7 +71,6 @@ take_recorder_event (const TkEvent *event, gpointer data)
   GstTreeKeccak *self = data;
 
   GST_OBJECT_LOCK (self);
-
   if (self->records && event->lines)
     gst_tree_keccak_records_pad_send (self->records, event->lines);
   GST_OBJECT_UNLOCK (self);

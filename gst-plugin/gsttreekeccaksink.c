@@ -9,8 +9,7 @@
  *
  * It posts these element messages, each with the `receipt` that pins the manifest so far:
  *
- * * `treekeccak-segment`, `treekeccak-rewrite`: `index`, `offset`, `size`, `start`, `end` and
- * `digest`.
+ * * `treekeccak-segment` and `-rewrite`: `index`, `offset`, `size`, `start`, `end` and `digest`.
  * * `treekeccak-gap`: the same without a digest, for frames that were lost with a GPU.
  * * `treekeccak-seal`: `segments`, `size` and `top`.
  * * `treekeccak-set`: `parts`, `size` and `top`, when a splitmuxsink round the sink has ended.
@@ -31,8 +30,7 @@
 #include "common/recording.h"
 #include "media/feed.h"
 #include "media/split.h"
-#include "memory/cuda-memory.h"
-#include "plugin.h"
+#include "memory/memory.h"
 
 #include <gst/base/gstbasesink.h>
 
@@ -91,7 +89,7 @@ check_settings (GstTreeKeccakSink *self, const GstTreeKeccakSettings *settings)
   else
     gst_tree_keccak_split_check_names (GST_ELEMENT (self), settings, &error);
   if (error)
-    gst_tree_keccak_post_start_error (GST_ELEMENT (self), error);
+    gst_tree_keccak_post_error (GST_ELEMENT (self), error, TRUE);
   return !error;
 }
 

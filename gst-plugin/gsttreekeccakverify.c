@@ -28,7 +28,6 @@
 #include "common/settings.h"
 #include "media/frames.h"
 #include "media/times.h"
-#include "plugin.h"
 
 #define GST_TYPE_TREE_KECCAK_VERIFY (gst_tree_keccak_verify_get_type ())
 G_DECLARE_FINAL_TYPE (
@@ -310,7 +309,7 @@ gst_tree_keccak_verify_start (GstTreeKeccakRelay *relay)
 
   if (error) {
     g_clear_pointer (&self->trust, tk_trust_free);
-    gst_tree_keccak_post_start_error (GST_ELEMENT (self), error);
+    gst_tree_keccak_post_error (GST_ELEMENT (self), error, TRUE);
   }
   return !error;
 }

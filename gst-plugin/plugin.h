@@ -1,7 +1,11 @@
-/* The elements of the plugin, and its debug category. */
+/* What the plugin registers: its tags, its meta, its elements and its debug category. */
 #pragma once
 
 #include <gst/gst.h>
+
+#define GST_TAG_TREE_KECCAK_SEGMENT_HASH "treekeccak-segment-hash"
+#define GST_TAG_TREE_KECCAK_TOP_HASH "treekeccak-top-hash"
+#define GST_TREE_KECCAK_META "GstTreeKeccakMeta"
 
 GST_ELEMENT_REGISTER_DECLARE (treekeccak);
 GST_ELEMENT_REGISTER_DECLARE (treekeccaksink);

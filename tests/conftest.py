@@ -21,6 +21,11 @@ pytest.register_assert_rewrite(
 import support  # noqa: E402 (its asserts are only rewritten after the line above)
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("unsanitized") and "TREEKECCAK_PRELOAD" in os.environ:
+        pytest.skip("it needs a build without sanitizers")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_gstreamer(tmp_path_factory):
     os.environ["GST_PLUGIN_PATH"] = str(support.BUILD / "gst-plugin")

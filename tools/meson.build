@@ -9,7 +9,7 @@ style = custom_target(
 tools_dep = declare_dependency(
   include_directories: '.',
   dependencies: core_dep,
-  link_with: static_library('tktools', 'bench/measure.c', 'process/escape.c', 'process/json-lines.c', dependencies: core_dep),
+  link_with: static_library('tktools', 'bench/measure.c', 'process/json-lines.c', dependencies: core_dep),
 )
 
 command = executable(

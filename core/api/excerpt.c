@@ -1,10 +1,10 @@
 /* Verifies what an excerpt is made from, has core/record write it, and verifies what was written.
  */
-#include "record/excerpt.h"
 #include "api/private.h"
-#include "base/draft.h"
 #include "base/names.h"
+#include "base/output.h"
 #include "manifest/reader.h"
+#include "record/sealer.h"
 #include "report/report.h"
 
 #include <sys/stat.h>
@@ -32,16 +32,14 @@ may_replace (const char *path, const char *proof_path, GError **error)
       tk_fail_to (error, TK_ERROR_INVALID, "write to", path, "It exists, and is not an excerpt");
 }
 
-/* A recording that is kept from other users must not reach them in pieces. A stream may be such a
- * one. */
+/* A private recording, which a stream may be, must not reach other users in pieces. */
 static void
 keep_private (TkOutput *clip, TkInput *source)
 {
   struct stat ours, theirs = { 0 };
 
-  if (fstat (tk_output_fd (clip), &ours) == 0 &&
-      (source->stream || fstat (source->fd, &theirs) == 0))
-    (void) fchmod (tk_output_fd (clip), ours.st_mode & (theirs.st_mode | S_IRUSR | S_IWUSR) & 0666);
+  if (fstat (clip->fd, &ours) == 0 && (source->stream || fstat (source->fd, &theirs) == 0))
+    (void) fchmod (clip->fd, ours.st_mode & (theirs.st_mode | S_IRUSR | S_IWUSR) & 0666);
 }
 
 TkResult *
@@ -66,14 +64,13 @@ tk_call_excerpt (TkCall *call, const TkCheckOptions *options, gpointer source, g
   g_autoptr (TkDraft) proof = clip ? tk_draft_new (proof_path, replace, error) : NULL;
   if (!proof)
     return NULL;
-  keep_private (tk_draft_output (clip), input);
-  if (!tk_excerpt_write (
-          input, lines, period, tk_draft_output (clip), tk_draft_output (proof), error))
+  keep_private (clip->output, input);
+  if (!tk_excerpt_write (input, lines, period, clip->output, proof->output, error))
     return NULL;
 
   g_autoptr (TkResult) result =
-      tk_checker_check (&(TkChecker){ *options, &call->backend, &call->meter },
-          tk_output_path (tk_draft_output (clip)), tk_output_path (tk_draft_output (proof)));
+      tk_checker_check (&(TkChecker){ *options, &call->backend, &call->meter }, clip->output->path,
+          proof->output->path);
   if (!accepts (result, input, error) || !tk_draft_commit (clip, error) ||
       !tk_draft_commit (proof, error))
     return NULL;

@@ -1,6 +1,5 @@
 /* The hashing of treekeccak.h: a thin cover over a back end. */
 #include "hash/backend.h"
-#include "treekeccak.h"
 
 struct _TkHasher {
   TkBackend *backend;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/properties.h"
+#include "base/words.h"
 #include "verify/checker.h"
 
 #define TK_SETTING (G_PARAM_READWRITE | G_PARAM_CONSTRUCT_ONLY | G_PARAM_STATIC_STRINGS)
@@ -48,8 +49,7 @@ GFile *tk_manifest_beside (GFile *file, gboolean to_read);
 /* Takes @result. */
 TkReport *tk_report_new (TkResult *result);
 
-/* The result for the manifest in a GFile or a GInputStream, and for the recording in @source, which
- * may be NULL. */
+/* @manifest and @source are each a GFile or a GInputStream. Without a @source it inspects. */
 TkResult *tk_call_check (
     TkCall *call, const TkCheckOptions *options, gpointer source, gpointer manifest);
 

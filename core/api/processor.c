@@ -6,7 +6,6 @@
  */
 #include "api/private.h"
 #include "hash/workers.h"
-#include "verify/audit.h"
 
 #define PROGRESS_INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
 #define MEMBER(name) G_STRUCT_OFFSET (TkProcessor, backend.name)

@@ -1,8 +1,7 @@
 /**
  * TkReport:
  *
- * What was found of one recording or set. Its paths and sentences may hold any bytes, so escape
- * them before they are shown.
+ * What was found of one recording or set.
  */
 #include "report/report.h"
 #include "api/private.h"
@@ -19,20 +18,8 @@ copy_span (const TkSpan *span)
   return g_memdup2 (span, sizeof *span);
 }
 
-static void
-free_span (TkSpan *span)
-{
-  g_free (span);
-}
-
-static TkSigner *
-ref_signer (TkSigner *signer)
-{
-  return g_atomic_rc_box_acquire (signer);
-}
-
-G_DEFINE_BOXED_TYPE (TkSpan, tk_span, copy_span, free_span)
-G_DEFINE_BOXED_TYPE (TkSigner, tk_signer, ref_signer, tk_signer_unref)
+G_DEFINE_BOXED_TYPE (TkSpan, tk_span, copy_span, (GBoxedFreeFunc) g_free)
+G_DEFINE_BOXED_TYPE (TkSigner, tk_signer, g_atomic_rc_box_acquire, tk_signer_unref)
 G_DEFINE_TYPE (TkReport, tk_report, G_TYPE_OBJECT)
 
 static void
@@ -153,7 +140,7 @@ add_listed (GPtrArray *spans, const TkManifest *manifest)
 
 /**
  * tk_report_list_spans:
- * Returns: (transfer full) (element-type TkSpan):
+ * Returns: (transfer container) (element-type TkSpan):
  */
 GPtrArray *
 tk_report_list_spans (TkReport *report, TkSpanGroup group)
@@ -169,7 +156,7 @@ tk_report_list_spans (TkReport *report, TkSpanGroup group)
 
 /**
  * tk_report_list_signers:
- * Returns: (transfer full) (element-type TkSigner): the keys with a valid signature, trusted or not
+ * Returns: (transfer container) (element-type TkSigner): all keys with a valid signature
  */
 GPtrArray *
 tk_report_list_signers (TkReport *report)
@@ -178,7 +165,7 @@ tk_report_list_signers (TkReport *report)
   GPtrArray *signers = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_signer_unref);
 
   for (guint i = 0; weighing && i < weighing->signers->len; i++)
-    g_ptr_array_add (signers, ref_signer (weighing->signers->pdata[i]));
+    g_ptr_array_add (signers, g_atomic_rc_box_acquire (weighing->signers->pdata[i]));
   return signers;
 }
 
@@ -210,13 +197,14 @@ tk_report_foreach_fact (TkReport *report, TkTopic topic, TkFactFunc func, gpoint
 
 /**
  * tk_report_summarize:
- * Returns: (type filename): one line for people, to follow the verdict; empty where the error says
- * it all
+ * Returns: one line for people, to follow the verdict; empty where the error says it all
  */
 char *
 tk_report_summarize (TkReport *report)
 {
-  return tk_word_summary (report->result);
+  g_autofree char *summary = tk_word_summary (report->result);
+
+  return tk_escape (summary);
 }
 
 /**

@@ -5,7 +5,6 @@
  */
 #include "record/sealer.h"
 #include "api/private.h"
-#include "evidence/key-file.h"
 
 #define MEMBER(name) G_STRUCT_OFFSET (TkSealer, name)
 

@@ -1,12 +1,10 @@
 /**
  * TkVerifier:
  *
- * Checks recordings against their manifests, and against the evidence in its properties. A
- * recording that cannot be read still gets a report. A check returns %NULL only if it is cancelled,
- * or if the settings cannot be used.
+ * Checks recordings against their manifests, and against the evidence in its properties. An
+ * unreadable one gets a report too: a check returns %NULL only if cancelled or wrongly set up.
  */
 #include "api/private.h"
-#include "verify/audit.h"
 
 #define MEMBER(name) G_STRUCT_OFFSET (TkVerifier, name)
 
@@ -172,8 +170,7 @@ tk_verifier_verify_against (
 
 /**
  * tk_verifier_verify_stream:
- * @stream: read from its start if it can seek, which it must for a container's frames; it stays
- * open
+ * @stream: read from its start if it can seek, which it must for frames; it stays open
  *
  * Returns: (transfer full):
  */
@@ -191,32 +188,37 @@ typedef struct {
 } Auditor;
 
 static void
-show_result (TkResult *result, gpointer data)
+show (const Auditor *auditor, const char *path, TkResult *result)
 {
-  const Auditor *auditor = data;
-  g_autoptr (TkReport) report = tk_report_new (result);
+  g_autofree char *name = tk_escape (path);
+  g_autoptr (TkReport) report = result ? tk_report_new (result) : NULL;
 
   if (!g_cancellable_is_cancelled (auditor->cancellable))
-    auditor->func (result->path, report, auditor->data);
+    auditor->func (name, report, auditor->data);
+}
+
+static void
+show_result (TkResult *result, gpointer auditor)
+{
+  show (auditor, result->path, result);
 }
 
 static void
 show_skipped (const char *path, gpointer auditor)
 {
-  ((Auditor *) auditor)->func (path, NULL, ((Auditor *) auditor)->data);
+  show (auditor, path, NULL);
 }
 
 /**
  * tk_verifier_audit:
  * @files: (array length=count): local recordings, manifests, sets and folders of them
- * @func: (scope call): gets each report as it is made, those on the parts of a set before the set's
- * own
+ * @func: (scope call): gets each report as it is made; that of a set follows its parts'
  *
  * Returns: whether all were gone through, whatever their verdicts
  */
 gboolean
-tk_verifier_audit (TkVerifier *verifier, GFile **files, gsize count, TkAuditFunc func,
-    gpointer data, GCancellable *cancellable, GError **error)
+tk_verifier_audit (TkVerifier *verifier, GFile **files, gsize count, GCancellable *cancellable,
+    TkAuditFunc func, gpointer data, GError **error)
 {
   g_auto (GStrv) paths = g_new0 (char *, count + 1);
   g_auto (TkCall) call;

@@ -1,4 +1,4 @@
-#include "base/draft.h"
+#include "base/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,14 +6,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-struct _TkDraft {
-  char *path;
-  gboolean replace;
-  TkOutput *output;
-  gboolean committed;
-  _Atomic (char *) *entry; /* in open_names, or NULL */
-};
 
 /* Whoever takes a name out owns it. An excerpt has two drafts, and the command never has more. */
 static _Atomic (char *) open_names[8];
@@ -66,12 +58,6 @@ tk_draft_new (const char *path, gboolean replace, GError **error)
   return TK_NEW (TkDraft, g_strdup (path), replace, output, FALSE, enter (name));
 }
 
-TkOutput *
-tk_draft_output (TkDraft *draft)
-{
-  return draft->output;
-}
-
 static int
 move_into_place (const char *from, const char *to, gboolean replace)
 {
@@ -88,8 +74,8 @@ move_into_place (const char *from, const char *to, gboolean replace)
 gboolean
 tk_draft_commit (TkDraft *draft, GError **error)
 {
-  draft->committed = fsync (tk_output_fd (draft->output)) == 0 &&
-      move_into_place (tk_output_path (draft->output), draft->path, draft->replace) == 0;
+  draft->committed = fsync (draft->output->fd) == 0 &&
+      move_into_place (draft->output->path, draft->path, draft->replace) == 0;
   return draft->committed ? tk_sync_directory_of (draft->path, error)
                           : fail (error, draft->path, errno);
 }
@@ -98,7 +84,7 @@ void
 tk_draft_free (TkDraft *draft)
 {
   if (!draft->committed)
-    unlink (tk_output_path (draft->output));
+    unlink (draft->output->path);
   if (draft->entry)
     g_free (atomic_exchange (draft->entry, NULL));
   tk_output_free (draft->output);

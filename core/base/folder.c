@@ -1,12 +1,12 @@
-#include "base/folder.h"
+#include "base/names.h"
 
 #include "base/input.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 
-int
-tk_paths_compare (gconstpointer a, gconstpointer b)
+static int
+compare_paths (gconstpointer a, gconstpointer b)
 {
   return strcmp (*(char *const *) a, *(char *const *) b);
 }
@@ -56,7 +56,7 @@ tk_folder_list (const char *folder, TkTroubleFunction trouble, gpointer data)
   GPtrArray *files = g_ptr_array_new_with_free_func (g_free);
 
   find_files (folder, files, trouble, data);
-  g_ptr_array_sort (files, tk_paths_compare);
+  g_ptr_array_sort (files, compare_paths);
   return files;
 }
 
@@ -92,7 +92,7 @@ tk_folder_list_flat (const char *prefix)
 
   for (const char *name; entries && (name = g_dir_read_name (entries));)
     g_ptr_array_add (files, g_strconcat (prefix, name, NULL));
-  g_ptr_array_sort (files, tk_paths_compare);
+  g_ptr_array_sort (files, compare_paths);
   return files;
 }
 

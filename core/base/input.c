@@ -61,21 +61,14 @@ tk_input_open_stream (const char *path, TkMeter *meter, GError **error)
 {
   const int fd =
       g_str_equal (path, "-") ? dup (STDIN_FILENO) : open (path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+  g_autoptr (GInputStream) stream = fd < 0 ? NULL : g_unix_input_stream_new (fd, TRUE);
 
-  if (fd < 0) {
-    tk_input_fail (path, errno, error);
-    return NULL;
-  }
-
-  g_autoptr (GInputStream) stream = g_unix_input_stream_new (fd, TRUE);
-  return tk_input_new (stream, path, meter);
+  return stream || tk_input_fail (path, errno, error) ? tk_input_new (stream, path, meter) : NULL;
 }
 
 void
 tk_input_free (TkInput *input)
 {
-  if (!input)
-    return;
   if (input->fd >= 0)
     close (input->fd);
   g_clear_object (&input->stream);

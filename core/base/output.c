@@ -12,18 +12,6 @@
 
 #define PATIENCE_MS 3000
 
-struct _TkOutput {
-  char *path;
-  int fd;
-  gboolean durable;
-  gboolean regular;
-  gboolean seekable;
-  gboolean unused; /* created by us, and not begun */
-  gboolean dirty;
-  guint64 position; /* in a pipe */
-  int impatient;    /* atomic */
-};
-
 static gboolean
 fail (GError **error, const char *action, const char *path)
 {
@@ -95,13 +83,8 @@ could_create (const char *path)
 TkOutput *
 tk_output_claim (const char *path, TkOutputFlags flags, GError **error)
 {
-  g_autoptr (TkOutput) output = g_new0 (TkOutput, 1);
-
-  output->path = g_strdup (path);
-  output->fd = -1;
-  output->durable = (flags & TK_OUTPUT_DURABLE) != 0;
-  output->regular = output->seekable = TRUE;
-
+  g_autoptr (TkOutput) output = TK_NEW (TkOutput, g_strdup (path), -1,
+      .durable = (flags & TK_OUTPUT_DURABLE) != 0, .regular = TRUE, .seekable = TRUE);
   const gboolean later =
       (flags & TK_OUTPUT_LOCK_LATE) || ((flags & TK_OUTPUT_CREATE_LATE) && could_create (path));
   return later || open_output (output, error) ? g_steal_pointer (&output) : NULL;
@@ -184,12 +167,6 @@ tk_output_check_seekable (const TkOutput *output, GError **error)
   return output->seekable || fail (error, "follow the muxer back or forth in", output->path);
 }
 
-void
-tk_output_set_impatient (TkOutput *output, gboolean impatient)
-{
-  g_atomic_int_set (&output->impatient, impatient);
-}
-
 static gboolean
 await_reader (TkOutput *output)
 {
@@ -197,7 +174,7 @@ await_reader (TkOutput *output)
 
   while (TEMP_FAILURE_RETRY (poll (&pipe, 1, PATIENCE_MS)) == 0) {
     errno = ETIMEDOUT;
-    if (g_atomic_int_get (&output->impatient))
+    if (output->impatient)
       return FALSE;
   }
   return TRUE;
@@ -250,24 +227,6 @@ tk_output_sync (TkOutput *output, GError **error)
     return fail (error, "sync", output->path);
   output->dirty = FALSE;
   return TRUE;
-}
-
-gboolean
-tk_output_is_regular (const TkOutput *output)
-{
-  return output->regular;
-}
-
-const char *
-tk_output_path (const TkOutput *output)
-{
-  return output->path;
-}
-
-int
-tk_output_fd (const TkOutput *output)
-{
-  return output->fd;
 }
 
 /* Someone may have moved another file there, or filled this one. */

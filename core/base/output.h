@@ -3,7 +3,15 @@
 
 #include "base/error.h"
 
-typedef struct _TkOutput TkOutput;
+/* Others only read it, but any thread may set @impatient. */
+typedef struct {
+  char *path;
+  int fd; /* open for reading too, where the file is a regular one */
+  gboolean durable, regular, seekable, dirty;
+  gboolean unused;            /* created by us, and not begun */
+  guint64 position;           /* in a pipe */
+  _Atomic gboolean impatient; /* lets a write fail once a pipe has stalled for three seconds */
+} TkOutput;
 
 typedef enum {
   TK_OUTPUT_DURABLE = 1 << 0,     /* without it, the syncs below do nothing */
@@ -15,8 +23,7 @@ typedef enum {
  * failure sets errno too. */
 TkOutput *tk_output_claim (const char *path, TkOutputFlags flags, GError **error);
 
-/* Opens and locks a file that is there, unless that is done. It waits a little for its last writer.
- */
+/* Opens and locks a file that is there, unless that is done. Waits a little for its writer. */
 gboolean tk_output_lock (TkOutput *output, GError **error);
 
 gboolean tk_output_has_content (const TkOutput *output);
@@ -33,16 +40,6 @@ gboolean tk_output_sync (TkOutput *output, GError **error);
 /* Fails for a pipe, with the reason. */
 gboolean tk_output_check_seekable (const TkOutput *output, GError **error);
 
-gboolean tk_output_is_regular (const TkOutput *output);
-const char *tk_output_path (const TkOutput *output);
-
-/* Open for reading too, where the file is a regular one. */
-int tk_output_fd (const TkOutput *output);
-
-/* While this is set, a write fails once a pipe has taken nothing for three seconds. Any thread may
- * call it. */
-void tk_output_set_impatient (TkOutput *output, gboolean impatient);
-
 /* Both give up the lock, and remove a file that tk_output_claim() created, if it is still empty and
  * was never begun. */
 void tk_output_close (TkOutput *output);
@@ -58,3 +55,30 @@ gboolean tk_same_file (const char *a, const char *b);
 gboolean tk_sync_directory_of (const char *path, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkOutput, tk_output_free)
+
+/* In draft.c. A file that appears whole or not at all, since it is written under another name. */
+typedef struct {
+  char *path;
+  gboolean replace;
+  TkOutput *output; /* to write it through */
+  gboolean committed;
+  _Atomic (char *) *entry; /* among the names that a signal removes, or NULL */
+} TkDraft;
+
+/* Fails if there is a file at @path, unless it is to @replace that. */
+TkDraft *tk_draft_new (const char *path, gboolean replace, GError **error);
+
+/* Syncs it, and puts it in its place. */
+gboolean tk_draft_commit (TkDraft *draft, GError **error);
+
+/* Removes it unless it was committed. */
+void tk_draft_free (TkDraft *draft);
+
+/* Removes up to eight that are open, as a process ends. Safe in a signal handler. */
+void tk_draft_remove_all (void);
+
+/* All of that for bytes that are at hand. */
+gboolean tk_draft_write (
+    const char *path, gboolean replace, const void *data, gsize size, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkDraft, tk_draft_free)

@@ -22,3 +22,12 @@ gboolean tk_words_parse_time (const char *text, gint64 *microseconds);
 
 /* Reads bytes, with an optional K, M or G (or KiB, MiB, GiB) for the powers of 1024. */
 gboolean tk_words_parse_size (const char *text, guint64 *size);
+
+/* In escape.c. Names and other text from outside, made safe to show. */
+
+/* Spells out control characters and bytes that are not UTF-8, so that no name or manifest can forge
+ * a line of output or command the terminal. */
+char *tk_escape (const char *text);
+
+/* As one word for a shell such as bash, in printable characters. */
+char *tk_escape_for_shell (const char *text);

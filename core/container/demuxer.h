@@ -1,5 +1,4 @@
-/* Gets the frames out of a container. FFmpeg does the work, in a module that is loaded on first
- * use. */
+/* Gets the frames out of a container, with FFmpeg in a module that is loaded on first use. */
 #pragma once
 
 #include "base/input.h"

@@ -1,4 +1,4 @@
-#include "evidence/key-file.h"
+#include "evidence/key.h"
 
 #include "base/output.h"
 #include "evidence/crypto.h"

@@ -4,14 +4,6 @@
 
 #define CONTEXT "treekeccak-signature-v1"
 
-struct _TkKey {
-  EVP_PKEY *pair;
-  const char *algorithm;
-  const char *digest_name; /* NULL for Ed25519, which hashes by itself */
-  char *base64;
-  TkDigest fingerprint;
-};
-
 typedef struct {
   guint8 context[sizeof CONTEXT - 1];
   TkDigest receipt;
@@ -94,30 +86,6 @@ gboolean
 tk_algorithm_is_known (const char *algorithm)
 {
   return g_str_equal (algorithm, TK_ED25519) || g_str_equal (algorithm, TK_ECDSA_P256);
-}
-
-const char *
-tk_key_algorithm (const TkKey *key)
-{
-  return key->algorithm;
-}
-
-const char *
-tk_key_base64 (const TkKey *key)
-{
-  return key->base64;
-}
-
-TkHex
-tk_key_fingerprint (const TkKey *key)
-{
-  return tk_digest_hex (&key->fingerprint);
-}
-
-gboolean
-tk_key_equal (const TkKey *a, const TkKey *b)
-{
-  return g_str_equal (a->algorithm, b->algorithm) && EVP_PKEY_eq (a->pair, b->pair) == 1;
 }
 
 char *

@@ -121,8 +121,7 @@ tk_stamp_read (const char *token, const TkDigest *receipt, TkAuthorities *author
 void
 tk_stamp_free (TkStamp *stamp)
 {
-  if (!stamp)
-    return;
+
   g_free (stamp->time);
   g_free (stamp->authority);
   g_free (stamp->doubt);

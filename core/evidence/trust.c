@@ -1,6 +1,6 @@
-#include "evidence/trust.h"
+#include "evidence/key.h"
 
-#include "base/folder.h"
+#include "base/names.h"
 #include "evidence/crypto.h"
 
 struct _TkTrust {
@@ -50,14 +50,11 @@ static gboolean
 read_folder (Reading *reading, const char *folder, GError **error)
 {
   g_autoptr (GDir) entries = g_dir_open (folder, 0, error);
-  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
+  g_autofree char *prefix = g_build_filename (folder, "/", NULL);
+  g_autoptr (GPtrArray) paths = tk_folder_list_flat (prefix);
 
   if (!entries)
     return FALSE;
-  for (const char *name; (name = g_dir_read_name (entries));)
-    g_ptr_array_add (paths, g_build_filename (folder, name, NULL));
-  g_ptr_array_sort (paths, tk_paths_compare);
-
   for (guint i = 0; i < paths->len; i++) {
     reading->path = paths->pdata[i];
     if (g_file_test (reading->path, G_FILE_TEST_IS_REGULAR) &&
@@ -100,7 +97,7 @@ const char *
 tk_trust_find (const TkTrust *trust, const TkKey *key)
 {
   for (guint i = 0; trust && i < trust->keys->len; i++)
-    if (tk_key_equal (trust->keys->pdata[i], key))
+    if (EVP_PKEY_eq (((TkKey *) trust->keys->pdata[i])->pair, key->pair) == 1)
       return trust->names->pdata[i];
   return NULL;
 }

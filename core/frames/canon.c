@@ -1,8 +1,6 @@
 #include "frames/canon.h"
 
-#include "frames/formats.h"
-#include "frames/parameter-sets.h"
-#include "frames/sound.h"
+#include "frames/codecs.h"
 
 #define MALFORMED ((guint32) 1 << 31)
 

@@ -29,8 +29,7 @@ typedef struct _TkCanon TkCanon;
 TkCanon *tk_canon_new (void);
 void tk_canon_free (TkCanon *canon);
 
-/* Before the first packet, and whenever the packing changes. Parameter sets are kept for as long as
- * the codec is. */
+/* Before the first packet, and whenever the packing changes. Parameter sets last with the codec. */
 void tk_canon_configure (TkCanon *canon, const TkCoding *coding);
 
 /* Gives @taker the units of one packet: NAL units, OBUs or frames. They are like @common, but only

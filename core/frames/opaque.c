@@ -1,4 +1,4 @@
-#include "frames/opaque.h"
+#include "frames/formats.h"
 
 #include "base/digest.h"
 

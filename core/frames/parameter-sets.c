@@ -1,4 +1,4 @@
-#include "frames/parameter-sets.h"
+#include "frames/codecs.h"
 
 #include "frames/bits.h"
 
@@ -22,8 +22,7 @@ struct _TkParameterSets {
 
   gboolean has_type[SET_TYPES];
   gboolean present[SET_TYPES][MAX_IDS];
-  /* A set of an earlier type has changed since. Decoders then drop it, or keep it tied to the old
-   * one. */
+  /* A set of an earlier type has changed since, so decoders drop it or tie it to the old one. */
   gboolean stale[SET_TYPES][MAX_IDS];
   TkDigest digests[SET_TYPES][MAX_IDS];
   gboolean has_hash;

@@ -1,4 +1,4 @@
-#include "frames/pieces.h"
+#include "frames/codecs.h"
 
 #define OBU_TEMPORAL_DELIMITER 2
 #define OBU_PADDING 15

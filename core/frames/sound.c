@@ -1,4 +1,4 @@
-#include "frames/sound.h"
+#include "frames/codecs.h"
 
 #include "frames/bits.h"
 
@@ -31,8 +31,7 @@ name_aac (TkSound *sound, guint object, guint rate_index, guint channels)
       sound->format, sizeof sound->format, "%s %u %u %u", AAC, object, rate_index, channels);
 }
 
-/* What ADTS can say is all that counts. A configuration with more is covered whole, and so does not
- * survive ADTS. */
+/* Only what ADTS can say counts. A configuration with more is covered whole, and ADTS loses it. */
 static void
 configure_aac (TkSound *sound, const TkCoding *coding)
 {

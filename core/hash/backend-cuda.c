@@ -3,7 +3,6 @@
  * The GPU keeps its first failure and then does nothing but call back, so the code here runs on
  * regardless and the failure comes out in cuda_check().
  */
-#include "hash/backend.h"
 #include "hash/copier.h"
 #include "hash/tree.h"
 

@@ -84,13 +84,11 @@ tk_backend_failover_new (TkBackend *gpu, const TkBackendOptions *options, GError
 {
   static const TkBackendClass klass = { "auto", NULL, failover_hash, failover_append,
     failover_close, NULL, failover_free, failover_collect, failover_at_work };
-  Failover *self = g_new (Failover, 1);
+  Failover *self =
+      TK_NEW (Failover, .gpu = gpu, .cpu = tk_backend_cpu_new (&gpu->shape, options, error),
+          .options = *options, .closed = g_async_queue_new ());
   g_autoptr (TkBackend) backend = &self->base;
 
-  *self = (Failover){ .gpu = gpu,
-    .cpu = tk_backend_cpu_new (&gpu->shape, options, error),
-    .options = *options,
-    .closed = g_async_queue_new () };
   tk_backend_init (backend, &klass, &gpu->shape, options);
   backend->device = gpu->device;
   return self->cpu ? g_steal_pointer (&backend) : NULL;

@@ -153,11 +153,8 @@ tk_backend_close (TkBackend *backend)
 void
 tk_backend_deliver (TkBackend *backend, const TkDigest *digest_or_null)
 {
-  Result *result = g_new0 (Result, 1);
-
-  if (digest_or_null)
-    *result = (Result){ TRUE, *digest_or_null };
-  g_async_queue_push (backend->results, result);
+  g_async_queue_push (backend->results,
+      digest_or_null ? TK_NEW (Result, TRUE, *digest_or_null) : g_new0 (Result, 1));
 }
 
 gboolean

@@ -1,9 +1,7 @@
-/* A back end turns messages into tree digests, on the CPU or on a GPU. It knows nothing of
- * manifests.
+/* A back end turns messages into tree digests, on the CPU or on a GPU.
  *
  * One thread at a time feeds it, in either of two ways: tk_backend_hash() for messages that are
- * there in full, or tk_backend_append() and tk_backend_close() for those that arrive in pieces.
- */
+ * there in full, or tk_backend_append() and tk_backend_close() for those that arrive in pieces. */
 #pragma once
 
 #include "base/digest.h"
@@ -98,8 +96,7 @@ gboolean tk_backend_append (TkBackend *backend, const TkSource *sources, guint c
 void tk_backend_close (TkBackend *backend);
 
 /* Waits for the digest of the oldest closed message. Another thread may do this during feeding. If
- * it fails and the back end still works, only that message was lost, with a GPU that is replaced.
- */
+ * it fails and the back end still works, only that message was lost, with a replaced GPU. */
 gboolean tk_backend_collect (TkBackend *backend, TkDigest *digest, GError **error);
 
 /* Appends, closes and collects one message, and does so again if it was lost. */
@@ -125,3 +122,12 @@ TkBackend *tk_backend_cuda_new (
 /* Takes @gpu. */
 TkBackend *tk_backend_failover_new (
     TkBackend *gpu, const TkBackendOptions *options, GError **error);
+
+/* In mapping.c. Hashes cached files where they lie, which saves copying them out of the kernel. */
+
+/* Lets tk_hash_files() map files. A mapped file that shrinks or has a bad sector raises SIGBUS, so
+ * this takes that signal over: it is for a program of our own, never for a host's. */
+void tk_mapping_allow (void);
+
+/* tk_backend_hash() for messages in files, with the same results and the same failures. */
+gboolean tk_hash_files (TkBackend *backend, TkMessage *messages, gsize count, GError **error);

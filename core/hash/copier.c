@@ -259,12 +259,9 @@ tk_copier_borrow (TkCopier *copier, GDestroyNotify release, gpointer data)
 TkCopier *
 tk_copier_new (TkGpu *gpu, TkBackend *backend)
 {
-  TkCopier *copier = g_new0 (TkCopier, 1);
+  TkCopier *copier = TK_NEW (TkCopier, .gpu = gpu, .backend = backend,
+      .reads = g_array_new (FALSE, FALSE, sizeof (Read)), .idle_staging = g_async_queue_new ());
 
-  copier->gpu = gpu;
-  copier->backend = backend;
-  copier->reads = g_array_new (FALSE, FALSE, sizeof (Read));
-  copier->idle_staging = g_async_queue_new ();
   for (gsize i = 0; i < STAGING_COUNT; i++) {
     copier->ring[i].copier = copier;
     return_staging (&copier->ring[i]);

@@ -1,4 +1,4 @@
-#include "hash/mapping.h"
+#include "hash/backend.h"
 
 #include "hash/workers.h"
 

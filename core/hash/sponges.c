@@ -1,4 +1,4 @@
-#include "hash/sponges.h"
+#include "hash/tree.h"
 
 /* Lets each of @count states absorb its own number of blocks. The kernel moves all states in step,
  * so one that has no more input rides along on another's, and is put back afterwards. */

@@ -3,11 +3,9 @@
  * units are absorbed, so the vectors are always full. The rest is carried to the next call. */
 #include "hash/tree.h"
 
-#include "hash/sponges.h"
 #include "hash/workers.h"
 
-/* What a task takes from a stripe at once: enough to make a read() worth its cost, and well inside
- * the L2 cache. */
+/* What a task takes from a stripe at once: worth the cost of a read(), and inside the L2 cache. */
 #define RUN_SIZE ((gsize) 144 * 1024)
 
 /* Ending a group takes about a microsecond, and waking a thread takes tens. */

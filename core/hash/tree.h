@@ -38,3 +38,19 @@ void tk_tree_root_trailer (
     const TkShape *shape, guint64 length, guint8 trailer[TK_ROOT_TRAILER_SIZE]);
 void tk_tree_hash_root (const TkShape *shape, const TkKernel *kernel, const guint8 *children,
     guint64 length, TkDigest *digest);
+
+/* In sponges.c. Ends several sponges side by side, on inputs of any lengths. */
+typedef struct {
+  guint count; /* from 1 to the kernel's width */
+  const guint8 *data[TK_MAX_WIDTH];
+  gsize size[TK_MAX_WIDTH];
+  guint8 suffix; /* follows each input */
+} TkSpongeInputs;
+
+/* Absorbs @inputs into @states, pads, and writes one chaining value for each input to @values. */
+void tk_sponges_finish (const TkKernel *kernel, const TkSponge *sponge, guint64 *states,
+    const TkSpongeInputs *inputs, guint8 *values);
+
+/* The same, from fresh states. */
+void tk_sponges_hash (
+    const TkKernel *kernel, const TkSponge *sponge, const TkSpongeInputs *inputs, guint8 *values);

@@ -5,8 +5,8 @@
  *   g_autoptr (TkReport) report = tk_verifier_verify (verifier, file, NULL, &error);
  *
  * No object changes after it is made, so any number of threads may use one at once. Every call
- * blocks, and none prints or exits. Times are in microseconds. Later releases may add values to any
- * enum but TkVerdict.
+ * blocks, and none prints or exits. Times are in microseconds. Text for people is UTF-8, with any
+ * control character or stray byte spelt out. Later releases may add to any enum but TkVerdict.
  */
 #pragma once
 
@@ -35,8 +35,7 @@ typedef enum {
   TK_SPANS_NOT_VOUCHED,
   TK_SPANS_GAPS,
   TK_SPANS_CHECKED, /* all that was compared, whatever was found */
-  TK_SPANS_LISTED,  /* all that the manifest lists; a span ends where times or an excerpt start or
-                       stop */
+  TK_SPANS_LISTED,  /* all that the manifest lists */
 } TkSpanGroup;
 
 typedef enum {
@@ -65,9 +64,7 @@ TK_API const char *tk_signer_get_trusted_name (const TkSigner *signer);
 
 /**
  * TkFactFunc:
- * @sentence: (type filename): it may hold any bytes from a manifest or a file's name
- * @remedy: (nullable): a keyword for what would settle the matter, to which a front end can add
- * advice
+ * @remedy: (nullable): a keyword for what would settle the matter
  * @data: (closure):
  */
 typedef void (*TkFactFunc) (
@@ -107,11 +104,11 @@ G_DECLARE_FINAL_TYPE (TkProcessor, tk_processor, TK, PROCESSOR, GObject)
 
 /**
  * TkAuditFunc:
- * @path: (type filename):
+ * @name: of the file, for people
  * @report: (nullable): %NULL for a file that has no manifest, and is not named like a recording
  * @data: (closure):
  */
-typedef void (*TkAuditFunc) (const char *path, TkReport *report, gpointer data);
+typedef void (*TkAuditFunc) (const char *name, TkReport *report, gpointer data);
 
 #define TK_TYPE_VERIFIER (tk_verifier_get_type ())
 TK_API
@@ -124,7 +121,7 @@ TK_API TkReport *tk_verifier_verify_against (
 TK_API TkReport *tk_verifier_verify_stream (TkVerifier *verifier, GInputStream *stream,
     GInputStream *manifest, GCancellable *cancellable, GError **error);
 TK_API gboolean tk_verifier_audit (TkVerifier *verifier, GFile **files, gsize count,
-    TkAuditFunc func, gpointer data, GCancellable *cancellable, GError **error);
+    GCancellable *cancellable, TkAuditFunc func, gpointer data, GError **error);
 TK_API TkReport *tk_verifier_inspect (TkVerifier *verifier, GFile *manifest, TkVerdict *best,
     GCancellable *cancellable, GError **error);
 TK_API TkReport *tk_verifier_inspect_stream (TkVerifier *verifier, GInputStream *manifest,

@@ -1,5 +1,4 @@
-/* A manifest as it was read: what it claims, who has signed or stamped it, and what is wrong with
- * it. */
+/* A manifest as it was read: its claims, its signatures and timestamps, and its faults. */
 #pragma once
 
 #include "base/remarks.h"
@@ -44,8 +43,7 @@ typedef struct {
   TkMembership membership;
   TkParts *parts; /* of a set, which has no segments; else NULL */
 
-  /* Of TkSegment, as listed, with their current digests. They tile the file unless there are
-   * faults. */
+  /* Of TkSegment, with their current digests. They tile the file unless there are faults. */
   GArray *segments;
   GArray *rewrites; /* of TkListedRewrite */
 

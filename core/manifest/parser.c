@@ -34,14 +34,9 @@ struct _TkParser {
 TkParser *
 tk_parser_new (TkInput *input, guint threads)
 {
-  TkParser *parser = g_new0 (TkParser, 1);
-
-  parser->lines = tk_lines_new (input);
-  parser->threads = threads;
-  parser->shakes = g_new0 (TkShake *, threads);
-  parser->keys = g_new0 (TkKey *, threads);
-  parser->text = g_string_new (NULL);
-  return parser;
+  return TK_NEW (TkParser, .lines = tk_lines_new (input), .threads = threads,
+      .shakes = g_new0 (TkShake *, threads), .keys = g_new0 (TkKey *, threads),
+      .text = g_string_new (NULL));
 }
 
 void
@@ -161,11 +156,11 @@ is_valid_signature (const json_t *json, TkKey **last_key)
   if (!line.key || line.bad)
     return FALSE;
 
-  if (!*last_key || !g_str_equal (line.key, tk_key_base64 (*last_key))) {
+  if (!*last_key || !g_str_equal (line.key, (*last_key)->base64)) {
     tk_key_unref (*last_key);
     *last_key = tk_key_from_base64 (line.key);
   }
-  return *last_key && g_str_equal (line.algorithm, tk_key_algorithm (*last_key)) &&
+  return *last_key && g_str_equal (line.algorithm, (*last_key)->algorithm) &&
       tk_key_verify (*last_key, &line.receipt, line.value);
 }
 

@@ -1,7 +1,7 @@
 #include "manifest/reader.h"
 
 #include "manifest/line.h"
-#include "manifest/rules.h"
+#include "manifest/parser.h"
 
 #include <inttypes.h>
 

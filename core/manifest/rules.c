@@ -1,9 +1,9 @@
-#include "manifest/rules.h"
+#include "manifest/parser.h"
 
 #include "evidence/key.h"
 #include "evidence/timestamp.h"
 #include "manifest/line.h"
-#include "manifest/totals.h"
+#include "manifest/parts.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "manifest/totals.h"
+#include "manifest/parts.h"
 
 #define FILE_PREFIX "treekeccak-top-v1"
 #define FRAMES_PREFIX "treekeccak-frames-top-v1"

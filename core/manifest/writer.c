@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "frames/anchor.h"
-#include "manifest/totals.h"
+#include "manifest/parts.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -42,8 +42,7 @@ tk_manifest_writer_resume (TkOutput *output, guint64 size, const TkDigest *last_
 
   writer->written = size;
   writer->previous = *last_line;
-  writer->lacks_newline =
-      pread (tk_output_fd (output), &last, 1, (off_t) size - 1) != 1 || last != '\n';
+  writer->lacks_newline = pread (output->fd, &last, 1, (off_t) size - 1) != 1 || last != '\n';
   return writer;
 }
 
@@ -104,8 +103,8 @@ add_line (TkManifestWriter *writer, json_t *fields, GError **error)
   g_autofree char *value = tk_key_sign (writer->key, &writer->receipt, error);
   return value &&
       write_line (writer,
-          json_pack ("{ss ss ss ss}", "type", "signature", "algorithm",
-              tk_key_algorithm (writer->key), "key", tk_key_base64 (writer->key), "value", value),
+          json_pack ("{ss ss ss ss}", "type", "signature", "algorithm", writer->key->algorithm,
+              "key", writer->key->base64, "value", value),
           error);
 }
 

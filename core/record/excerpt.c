@@ -1,4 +1,4 @@
-#include "record/excerpt.h"
+#include "record/sealer.h"
 
 #include "base/lines.h"
 #include "base/words.h"
@@ -46,8 +46,7 @@ choose_segments (const GArray *list, TkPeriod period, gboolean needs_no_header, 
   }
   if (header == list->len)
     return "Its manifest gives no times. That is so for one that was sealed later, and for an MP4 "
-           "with "
-           "faststart, whose one index points into the whole file";
+           "with faststart, whose one index points into the whole file";
   if (first == list->len)
     return "No segment lies in that time";
 
@@ -128,7 +127,7 @@ copy_manifest (TkInput *input, TkOutput *output, GError **error)
     g_string_append_c (g_string_append_len (text, line.text, (gssize) line.size), '\n');
   if (*error || !tk_output_write (output, 0, text->str, text->len, error))
     return NULL;
-  return tk_manifest_load (tk_output_path (output), error);
+  return tk_manifest_load (output->path, error);
 }
 
 gboolean

@@ -1,9 +1,8 @@
-#include "record/framer.h"
+#include "record/cuts.h"
 
 #include "frames/anchor.h"
 #include "frames/formats.h"
 #include "frames/marker.h"
-#include "record/cuts.h"
 
 /* A segment of samples has one time for them all, so it ends where their times jump further. */
 #define MAX_SAMPLE_DRIFT 10000

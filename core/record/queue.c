@@ -4,8 +4,7 @@
 #define MAX_BACKLOG ((gsize) 64 << 20)
 #define MAX_FRAME_JOBS 256
 
-/* A minute again, of a thinner stream. A source that outruns the disk would only fill more memory.
- */
+/* A minute again, of a thinner stream. A source that outruns the disk would only fill memory. */
 #define MAX_SEGMENT_JOBS 32
 #define MAX_SPARE_SIZE ((gsize) 32 << 20)
 
@@ -34,11 +33,7 @@ struct _TkQueue {
 TkJob *
 tk_job_new (TkJobType type)
 {
-  TkJob *job = g_new0 (TkJob, 1);
-
-  job->type = type;
-  job->segment.time = TK_NO_PERIOD;
-  return job;
+  return TK_NEW (TkJob, type, .segment.time = TK_NO_PERIOD);
 }
 
 void

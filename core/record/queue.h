@@ -56,9 +56,8 @@ void tk_queue_set_unbounded (TkQueue *queue, gboolean unbounded);
 /* Says that no more jobs will come. */
 void tk_queue_close (TkQueue *queue);
 
-/* Waits for a job until the monotonic time @deadline. Returns FALSE when the queue is closed and
- * empty; else sets @job, to NULL if the time is up. The job counts against the bound until the next
- * call. */
+/* Waits for a job until the monotonic time @deadline, and else sets @job to NULL. Returns FALSE
+ * once the queue is closed and empty. The job counts against the bound until the next call. */
 gboolean tk_queue_pop (TkQueue *queue, gint64 deadline, TkJob **job);
 
 /* Adds the waiting segment jobs to @jobs. They stay queued, but only the writer touches them. */

@@ -2,8 +2,7 @@
 
 #include "base/names.h"
 #include "manifest/reader.h"
-#include "record/framer.h"
-#include "record/segmenter.h"
+#include "record/cuts.h"
 #include "record/set.h"
 #include "record/writer.h"
 
@@ -47,7 +46,7 @@ claim (TkOutput **output, const char *path, const char *other, const TkRecorderO
 static gboolean
 may_hold_manifest (const TkOutput *output, GError **error)
 {
-  const char *path = tk_output_path (output);
+  const char *path = output->path;
   TkMembership unused;
 
   if (g_str_has_suffix (path, TK_MANIFEST_SUFFIX) || !tk_output_has_content (output) ||
@@ -110,7 +109,7 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
   }
 
   /* Someone is waiting at the other end of a pipe. */
-  parts->queue = tk_queue_new (parts->file && !tk_output_is_regular (parts->file));
+  parts->queue = tk_queue_new (parts->file && !parts->file->regular);
 
   recorder->writer = tk_writer_new (parts, error);
   if (!recorder->writer)
@@ -204,7 +203,7 @@ tk_recorder_set_hurried (TkRecorder *recorder, gboolean hurried)
 {
   tk_queue_set_unbounded (recorder->parts.queue, hurried);
   if (recorder->parts.file)
-    tk_output_set_impatient (recorder->parts.file, hurried);
+    recorder->parts.file->impatient = hurried;
 }
 
 static void
@@ -227,7 +226,7 @@ tk_recorder_finish (TkRecorder *recorder, gboolean stopped)
 
   /* Sources send an EOS after an error, too. */
   if (!recorder->begun && !stopped && file && tk_output_has_content (file)) {
-    g_autofree char *name = g_filename_display_name (tk_output_path (file));
+    g_autofree char *name = g_filename_display_name (file->path);
     g_autoptr (GError) error = g_error_new (TK_ERROR, TK_ERROR_WRITE,
         "The stream ended before its first byte, so \"%s\" is left as it was", name);
 

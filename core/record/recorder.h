@@ -65,9 +65,9 @@ void tk_recorder_cut_track (TkRecorder *recorder, guint track);
  * pipe which is not being read. For any thread. */
 void tk_recorder_set_hurried (TkRecorder *recorder, gboolean hurried);
 
-/* Seals the recording, and waits for its last event. Before the first byte, there is no recording
- * if it is @stopped or would replace another. Returns FALSE if there has been an error. Call it
- * once. */
+/* Seals the recording, once, and waits for its last event. Before the first byte, there is no
+ * recording if it is @stopped or would replace another. Returns FALSE if there has been an error.
+ */
 gboolean tk_recorder_finish (TkRecorder *recorder, gboolean stopped);
 
 void tk_recorder_free (TkRecorder *recorder);

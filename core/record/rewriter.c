@@ -54,7 +54,7 @@ tk_rewriter_free (TkRewriter *rewriter)
 static gboolean
 can_read_back (const TkRewriter *rewriter)
 {
-  return rewriter->parts->file && tk_output_is_regular (rewriter->parts->file);
+  return rewriter->parts->file && rewriter->parts->file->regular;
 }
 
 static void
@@ -145,7 +145,7 @@ static TkPages *
 read_back (const TkRewriter *rewriter, const TkSegment *segment, GError **error)
 {
   const TkOutput *file = rewriter->parts->file;
-  const TkSource source = tk_source_file (tk_output_fd (file), segment->offset, segment->size);
+  const TkSource source = tk_source_file (file->fd, segment->offset, segment->size);
   g_autoptr (TkPages) pages = tk_pages_new (segment->size, error);
   TkDigest digest;
 
@@ -158,7 +158,7 @@ read_back (const TkRewriter *rewriter, const TkSegment *segment, GError **error)
   if (!failure && tk_digest_equal (&digest, &segment->digest))
     return g_steal_pointer (&pages);
 
-  g_autofree char *name = g_filename_display_name (tk_output_path (file));
+  g_autofree char *name = g_filename_display_name (file->path);
   tk_fail (error, TK_ERROR_READ, "Cannot patch segment %" PRIu64 " of \"%s\": %s", segment->index,
       name,
       failure ? tk_source_strerror (failure)

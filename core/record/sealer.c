@@ -1,8 +1,6 @@
 #include "record/sealer.h"
 
-#include "base/draft.h"
 #include "frames/anchor.h"
-#include "hash/mapping.h"
 #include "manifest/writer.h"
 
 #include <errno.h>
@@ -81,7 +79,7 @@ tk_seal (TkInput *input, TkBackend *backend, const TkRecorderOptions *options, G
     return FALSE;
 
   own.manifest = NULL;
-  own.draft = tk_draft_output (draft);
+  own.draft = draft->output;
   own.sealed_later = TRUE;
   (void) fstat (input->fd, &before);
   return tk_input_refresh (input, error) &&

@@ -1,5 +1,3 @@
-#include "record/segmenter.h"
-
 #include "record/cuts.h"
 
 #define MIN_CAPACITY ((gsize) 256 * 1024)

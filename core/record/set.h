@@ -16,8 +16,7 @@ void tk_set_unref (TkSet *set);
 void tk_set_end (TkSet *set, gboolean stopped, const TkListener *listener);
 gboolean tk_set_has_ended (TkSet *set);
 
-/* The rest is for recorders. Joining gives a part its number, which it gives back if it leaves
- * unused. */
+/* The rest is for recorders. A part gets its number on joining, and gives it back if unused. */
 gboolean tk_set_join (TkSet *set, const TkRecorderOptions *options, const TkShape *shape,
     guint64 *part, GError **error);
 void tk_set_leave (TkSet *set, guint64 part, gboolean used, const TkListener *listener);

@@ -78,7 +78,7 @@ begin (TkWriter *writer, TkCovers covers, GError **error)
     parts->sealed_later };
 
   writer->file_works = claim_late (parts, error) &&
-      (!parts->set || tk_set_open_part (parts->set, &part, tk_output_path (parts->file), error)) &&
+      (!parts->set || tk_set_open_part (parts->set, &part, parts->file->path, error)) &&
       (!parts->manifest || tk_output_begin (parts->manifest, error)) &&
       tk_manifest_writer_add_header (writer->lines, &header, error) &&
       (!parts->file || tk_output_begin (parts->file, error));
@@ -189,7 +189,7 @@ seal (TkWriter *writer, gboolean stopped, GError **error)
     if (!tk_set_close_part (parts->set, parts->part, &sums,
             tk_manifest_writer_receipt (writer->lines), &set_receipt, error))
       return FALSE;
-    event.path = tk_output_path (parts->file);
+    event.path = parts->file->path;
     event.part = parts->part;
     event.set_receipt = &set_receipt;
   }

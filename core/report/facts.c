@@ -11,28 +11,23 @@
 typedef struct {
   const TkResult *result;
   const TkManifest *manifest;
+  const TkWeighing *weighing;
   TkFactFunc tell;
   gpointer data;
-  const char *remedy;
 } Teller;
 
-/* A copy of @teller for a sentence that has a remedy. */
-#define WITH_REMEDY(teller, remedy) \
-  (&(Teller){ (teller)->result, (teller)->manifest, (teller)->tell, (teller)->data, remedy })
-
-static void say (const Teller *teller, const char *label, const char *format, ...)
-    G_GNUC_PRINTF (3, 4);
-
-static void
-say (const Teller *teller, const char *label, const char *format, ...)
+static G_GNUC_PRINTF (4, 5) void advise (
+    const Teller *teller, const char *remedy, const char *label, const char *format, ...)
 {
   va_list arguments;
 
   va_start (arguments, format);
-  g_autofree char *sentence = g_strdup_vprintf (format, arguments);
+  g_autofree char *sentence = g_strdup_vprintf (format, arguments), *safe = tk_escape (sentence);
   va_end (arguments);
-  teller->tell (label, sentence, teller->remedy, teller->data);
+  teller->tell (label, safe, remedy, teller->data);
 }
+
+#define say(teller, ...) advise (teller, NULL, __VA_ARGS__)
 
 static void
 tell_spans (const Teller *teller, const char *label, const GArray *spans)
@@ -40,11 +35,11 @@ tell_spans (const Teller *teller, const char *label, const GArray *spans)
   for (guint i = 0; i < MIN (spans->len, MAX_SPANS); i++) {
     g_autofree char *text = tk_word_span (tk_span_at (spans, i));
 
-    say (WITH_REMEDY (teller, tk_span_at (spans, i)->kind == TK_SPAN_OMITTED ? "excerpt" : NULL),
-        label, "%s", text);
+    advise (teller, tk_span_at (spans, i)->kind == TK_SPAN_OMITTED ? "excerpt" : NULL, label, "%s",
+        text);
   }
   if (spans->len > MAX_SPANS)
-    say (WITH_REMEDY (teller, "spans"), label, "and %u more", spans->len - MAX_SPANS);
+    advise (teller, "spans", label, "and %u more", spans->len - MAX_SPANS);
 }
 
 /* Rotation may have taken thousands, and the summary counts them. */
@@ -122,7 +117,7 @@ static void
 tell_identity (const Teller *teller)
 {
   const TkManifest *manifest = teller->manifest;
-  const TkVouched by_hash = teller->result->weighing->vouched[TK_BY_HASH];
+  const TkVouched by_hash = teller->weighing->vouched[TK_BY_HASH];
   const gboolean is_vouched = vouches_for_lines (teller->result, TK_BY_HASH) ||
       vouches_for_lines (teller->result, TK_BY_KEY);
   g_autofree char *usual = tk_manifest_of_file (teller->result->path);
@@ -154,7 +149,7 @@ tell_identity (const Teller *teller)
 static char *
 word_reach (const Teller *teller, TkEvidenceKind kind)
 {
-  const TkPoint *reach = &teller->result->weighing->reach[kind];
+  const TkPoint *reach = &teller->weighing->reach[kind];
   const GArray *unvouched = teller->result->spans[TK_SPANS_NOT_VOUCHED];
   gboolean has_rewritten = FALSE;
 
@@ -173,10 +168,10 @@ word_reach (const Teller *teller, TkEvidenceKind kind)
 static void
 tell_signers (const Teller *teller)
 {
-  const TkVouched vouched = teller->result->weighing->vouched[TK_BY_KEY];
+  const TkVouched vouched = teller->weighing->vouched[TK_BY_KEY];
 
-  for (guint i = 0; i < teller->result->weighing->signers->len; i++) {
-    const TkSigner *signer = teller->result->weighing->signers->pdata[i];
+  for (guint i = 0; i < teller->weighing->signers->len; i++) {
+    const TkSigner *signer = teller->weighing->signers->pdata[i];
 
     if (signer->name && signer->reach.sealed)
       say (teller, "signed by", "%s, the trusted key %s", signer->name, signer->fingerprint.text);
@@ -205,19 +200,18 @@ tell_signers (const Teller *teller)
 static void
 tell_stamps (const Teller *teller)
 {
-  for (guint i = 0; i < teller->result->weighing->stamps->len; i++) {
-    const TkStamp *stamp = teller->result->weighing->stamps->pdata[i];
+  for (guint i = 0; i < teller->weighing->stamps->len; i++) {
+    const TkStamp *stamp = teller->weighing->stamps->pdata[i];
 
     if (stamp->authority)
       say (teller, "stamped", "%s, by %s", stamp->time, stamp->authority);
-    else if (!stamp->doubt && teller->result->weighing->vouched[TK_BY_TIME] == TK_VOUCHED_NOT_ASKED)
-      say (WITH_REMEDY (teller, "authorities"), "stamped", "%s, which vouches for nothing",
-          stamp->time);
+    else if (!stamp->doubt && teller->weighing->vouched[TK_BY_TIME] == TK_VOUCHED_NOT_ASKED)
+      advise (teller, "authorities", "stamped", "%s, which vouches for nothing", stamp->time);
     else
       say (teller, "stamped", "%s, which vouches for nothing: %s", stamp->time,
           stamp->doubt ? stamp->doubt : "the chain breaks before it");
   }
-  if (teller->result->weighing->vouched[TK_BY_TIME] == TK_VOUCHED_NOTHING)
+  if (teller->weighing->vouched[TK_BY_TIME] == TK_VOUCHED_NOTHING)
     say (teller, "time", "no timestamp in the chain is from the given authority");
 }
 
@@ -304,7 +298,7 @@ tell_left_open (const Teller *teller)
     say (teller, "left open",
         "all else in the container, such as its tags, colours and aspect ratio");
   if (by_hash == TK_VOUCHED_NOT_ASKED && !by_key)
-    say (WITH_REMEDY (teller, "trust"), "left open",
+    advise (teller, "trust", "left open",
         "forgery: whoever can edit the file can write it a new manifest");
   if (by_hash == TK_VOUCHED_NOT_ASKED && by_key)
     say (teller, "left open",
@@ -371,5 +365,5 @@ tk_facts_tell (const TkResult *result, TkTopic topic, TkFactFunc tell, gpointer 
 
   if (topic == TK_TOPIC_MEANING ||
       (result->manifest && (topic == TK_TOPIC_FINDINGS || !result->manifest->refusal)))
-    topics[topic](&(Teller){ result, result->manifest, tell, data });
+    topics[topic](&(Teller){ result, result->manifest, result->weighing, tell, data });
 }

@@ -1,5 +1,4 @@
-/* Every report has every key, so that a script needs no special case. docs/command.md lists them.
- */
+/* Every report has every key, so a script needs no special case. docs/command.md has them. */
 #include "base/json.h"
 #include "report/report.h"
 

@@ -15,7 +15,8 @@ char *tk_word_span (const TkSpan *span);
 /* For the summary. A place is "12:00.0 to 12:02.0 (segment 360)", or without times "segment 360".
  */
 void tk_word_append_time (GString *text, TkPeriod time);
-void tk_word_append_place (GString *text, const TkSpan *span);
+/* "12:00.0 to 12:02.0 differs (segment 360)". @verbs may be NULL. */
+void tk_word_append_place (GString *text, const TkSpan *span, const char *const *verbs);
 void tk_word_append_damage (GString *text, const TkSpan *span);
 
 /* In facts.c. */

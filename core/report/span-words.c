@@ -20,9 +20,8 @@ tk_word_append_time (GString *text, TkPeriod time)
       text, "%s to %s", tk_words_time (time.start).text, tk_words_time (time.end).text);
 }
 
-/* "12:00.0 to 12:02.0 differs (segment 360)". @verbs may be NULL. */
-static void
-append_statement (GString *text, const TkSpan *span, const char *const *verbs)
+void
+tk_word_append_place (GString *text, const TkSpan *span, const char *const *verbs)
 {
   const gboolean is_timed = span->time.start != TK_NO_TIME;
 
@@ -38,12 +37,6 @@ append_statement (GString *text, const TkSpan *span, const char *const *verbs)
     append_segments (text, span);
     g_string_append_c (text, ')');
   }
-}
-
-void
-tk_word_append_place (GString *text, const TkSpan *span)
-{
-  append_statement (text, span, NULL);
 }
 
 /* "12:00.0 to 12:02.0 of track 1 (segments 720 to 722)" */
@@ -83,11 +76,11 @@ tk_word_append_damage (GString *text, const TkSpan *span)
     g_string_append_printf (text, "the file goes on for %s after its seal",
         tk_words_amount (span->bytes.size, "byte").text);
   } else if (span->change == 0) {
-    append_statement (text, span, tk_span_meanings[span->kind].verbs);
+    tk_word_append_place (text, span, tk_span_meanings[span->kind].verbs);
   } else if (span->first_segment != TK_NO_SEGMENT) {
     append_change (text, span);
     g_string_append (text, span->kind == TK_SPAN_CUT ? " of " : " within ");
-    tk_word_append_place (text, span);
+    tk_word_append_place (text, span, NULL);
   } else {
     append_change (text, span);
     if (span->time.start != TK_NO_TIME)
@@ -133,7 +126,7 @@ tk_word_span (const TkSpan *span)
     tk_word_append_damage (text, span);
   } else {
     if (span->first_segment != TK_NO_SEGMENT) {
-      tk_word_append_place (text, span);
+      tk_word_append_place (text, span, NULL);
       g_string_append (text, ", ");
     }
     g_string_append_printf (text, "bytes %s to %s: ", tk_words_count (span->bytes.offset).text,

@@ -83,7 +83,7 @@ append_excerpt (GString *text, const TkManifest *manifest)
   const TkSpan held =
       tk_span_of_segments (manifest, manifest->excerpt.first, manifest->excerpt.last + 1);
 
-  tk_word_append_place (text, &held);
+  tk_word_append_place (text, &held, NULL);
   if (manifest->excerpt.header > 1)
     g_string_append_printf (
         text, ", after the first %s,", tk_words_amount (manifest->excerpt.header, "segment").text);
@@ -164,7 +164,6 @@ append_sound (GString *text, const TkResult *result)
 char *
 tk_word_part (const TkPartFinding *part)
 {
-
   const TkPartState state = part->state;
 
   if (state == TK_PART_IN_PLACE && part->verdict == TK_VERDICT_INTACT)
@@ -242,7 +241,7 @@ append_recording (GString *text, const TkResult *result)
 {
   if (result->partial && tk_result_first (result, TK_SPANS_CHECKED)) {
     g_string_append (text, "checked only ");
-    tk_word_append_place (text, tk_result_first (result, TK_SPANS_CHECKED));
+    tk_word_append_place (text, tk_result_first (result, TK_SPANS_CHECKED), NULL);
     g_string_append (text, ": ");
   }
   if (result->verdict == TK_VERDICT_MODIFIED)

@@ -1,6 +1,5 @@
-#include "verify/audit.h"
+#include "verify/checker.h"
 
-#include "base/folder.h"
 #include "base/names.h"
 #include "manifest/reader.h"
 #include "verify/set/compare.h"

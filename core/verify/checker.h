@@ -20,6 +20,23 @@ void tk_checker_run (const TkChecker *checker, TkResult *result, TkInput *input,
 /* Only reads and weighs the manifest at @path. */
 TkResult *tk_checker_read (const TkChecker *checker, const char *path);
 
-/* Whether the result's manifest is a set's, or a recording's, that can be checked. Else the result
- * gets an error. */
+/* Whether the result's manifest is a usable one of that kind. If not, the result gets an error. */
 gboolean tk_checker_accepts (TkResult *result, gboolean as_set);
+
+/* In audit.c. Finds what a path asks to check: a recording, a manifest, a set or a folder. */
+typedef struct {
+  const TkChecker *checker;
+  TkResultFunction show; /* gets each result as it is made */
+  void (*skip) (
+      const char *path, gpointer data); /* gets each file that has no manifest and needs none */
+  gpointer data;
+} TkAudit;
+
+void tk_audit_path (TkAudit *audit, const char *path);
+
+/* The same for anything but a folder, where one result is wanted. Only those of a set's parts go to
+ * the audit's function. */
+TkResult *tk_audit_file (const TkAudit *audit, const char *path);
+
+/* The size of the recordings at @paths, as far as names tell it; 0 if one is a set. */
+guint64 tk_audit_measure (char *const *paths);

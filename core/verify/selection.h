@@ -29,7 +29,6 @@ gboolean tk_check_options_want (const TkCheckOptions *options, const TkSegment *
 /* Whether what was asked for goes on past the last segment, and so takes in what follows that. */
 gboolean tk_check_options_pass_end (const TkCheckOptions *options, const TkManifest *manifest);
 
-/* A state for each listed segment, which is skipped or wanted. Fails where a part is asked
- * for that the manifest does not have. */
+/* Marks each listed segment as skipped or wanted. Fails if the manifest lacks what is asked for. */
 guint8 *tk_select_segments (
     const TkCheckOptions *options, const TkManifest *manifest, GError **error);

@@ -1,5 +1,4 @@
-/* A span is a stretch of a recording with what was found there. One table says what each kind
- * means. */
+/* A span is a stretch of a recording with what was found there. This table has each kind. */
 #pragma once
 
 #include "manifest/manifest.h"

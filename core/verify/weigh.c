@@ -1,7 +1,6 @@
 #include "verify/weigh.h"
 
-/* Of signers and of stamps. Those that vouch get as many places again, so that others cannot crowd
- * them out. */
+/* Of signers and of stamps. Those that vouch get twice as many, so that none crowd them out. */
 #define MAX_LISTED 16
 
 static void
@@ -26,8 +25,8 @@ weigh_signature (TkWeighing *weighing, const TkAttestation *signature, const TkT
   if (!key || weighing->signers->len >= (name ? 2 : 1) * MAX_LISTED)
     return;
 
-  TkSigner signer = { g_strdup (signature->text), tk_key_fingerprint (key), g_strdup (name),
-    signature->point };
+  TkSigner signer = { g_strdup (signature->text), tk_digest_hex (&key->fingerprint),
+    g_strdup (name), signature->point };
   g_ptr_array_add (weighing->signers, g_atomic_rc_box_dup (sizeof signer, &signer));
   if (name && signature->point.line > weighing->reach[TK_BY_KEY].line)
     weighing->reach[TK_BY_KEY] = signature->point;

@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "evidence/key.h"
 #include "evidence/timestamp.h"
-#include "evidence/trust.h"
 #include "manifest/manifest.h"
 #include "treekeccak-gio.h"
 

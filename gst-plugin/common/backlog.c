@@ -1,6 +1,4 @@
-#include "backlog.h"
-
-#include "base/error.h"
+#include "relay.h"
 
 #include <gst/base/gstdataqueue.h>
 

@@ -12,15 +12,6 @@ struct _GstTreeKeccakLabels {
   char *comment;                  /* the user's own */
 };
 
-void
-gst_tree_keccak_register_meta (void)
-{
-  /* Without tags, it stays on a buffer whatever is done to that. */
-  static const char *tags[] = { NULL };
-
-  gst_meta_register_custom (GST_TREE_KECCAK_META, tags, NULL, NULL, NULL);
-}
-
 GstTreeKeccakLabels *
 gst_tree_keccak_labels_new (gboolean in_comment)
 {
@@ -130,8 +121,7 @@ attach (GstBuffer *buffer, GQueue *segments)
   gst_structure_take_value (fields, "earlier", &earlier);
 }
 
-/* A buffer that others hold too gets a new head for the meta, which must not cost its memory a
- * copy. */
+/* A shared buffer gets a new head for the meta, which must not cost a copy of its memory. */
 static gboolean
 can_take_meta (GstBuffer *buffer)
 {

@@ -5,11 +5,7 @@
 
 #include <gst/gst.h>
 
-#define GST_TREE_KECCAK_META "GstTreeKeccakMeta"
-
 typedef struct _GstTreeKeccakLabels GstTreeKeccakLabels;
-
-void gst_tree_keccak_register_meta (void);
 
 /* @in_comment: the top hash goes into the comment tag too. */
 GstTreeKeccakLabels *gst_tree_keccak_labels_new (gboolean in_comment);

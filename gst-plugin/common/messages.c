@@ -1,17 +1,6 @@
 #include "messages.h"
 
 #include "media/times.h"
-#include "plugin.h"
-
-void
-gst_tree_keccak_register_tags (void)
-{
-  /* gst-launch-1.0 -t prints the nick, so that is the name too. */
-  gst_tag_register_static (GST_TAG_TREE_KECCAK_SEGMENT_HASH, GST_TAG_FLAG_META, G_TYPE_STRING,
-      GST_TAG_TREE_KECCAK_SEGMENT_HASH, "The tree hash of the latest segment, in hex", NULL);
-  gst_tag_register_static (GST_TAG_TREE_KECCAK_TOP_HASH, GST_TAG_FLAG_META, G_TYPE_STRING,
-      GST_TAG_TREE_KECCAK_TOP_HASH, "The hash over all segments of the recording, in hex", NULL);
-}
 
 /* GST_ELEMENT_ERROR() wants its code at compile time. */
 static void
@@ -22,8 +11,8 @@ post_sentence (
       g_strconcat (sentence, ".", NULL), g_strdup (detail), __FILE__, GST_FUNCTION, __LINE__);
 }
 
-static void
-post_error (GstElement *element, const GError *error, gboolean starting)
+void
+gst_tree_keccak_post_error (GstElement *element, const GError *error, gboolean starting)
 {
   /* For each TkError, while running and while starting. */
   static const int codes[][2] = {
@@ -58,12 +47,6 @@ gst_tree_keccak_post_stream_error (GstElement *element, const GError *error)
     post_sentence (element, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, error->message, NULL);
   else
     post_sentence (element, error->domain, error->code, error->message, NULL);
-}
-
-void
-gst_tree_keccak_post_start_error (GstElement *element, const GError *error)
-{
-  post_error (element, error, TRUE);
 }
 
 void
@@ -133,18 +116,6 @@ describe_seal (const char *name, const char *unit, const TkEvent *event)
   return add_receipt (fields, event);
 }
 
-static void
-post_segment (GstElement *element, const TkEvent *event)
-{
-  const TkSegment *segment = event->segment;
-
-  gst_tree_keccak_post_fields (element,
-      gst_tree_keccak_describe_segment (
-          segment->lost ? "treekeccak-gap" : "treekeccak-segment", event));
-  if (!segment->lost)
-    post_tag (element, GST_TAG_TREE_KECCAK_SEGMENT_HASH, &segment->digest);
-}
-
 void
 gst_tree_keccak_post_event (GstElement *element, const TkEvent *event)
 {
@@ -152,7 +123,11 @@ gst_tree_keccak_post_event (GstElement *element, const TkEvent *event)
     case TK_EVENT_HEADER:
       break;
     case TK_EVENT_SEGMENT:
-      post_segment (element, event);
+      gst_tree_keccak_post_fields (element,
+          gst_tree_keccak_describe_segment (
+              event->segment->lost ? "treekeccak-gap" : "treekeccak-segment", event));
+      if (!event->segment->lost)
+        post_tag (element, GST_TAG_TREE_KECCAK_SEGMENT_HASH, &event->segment->digest);
       break;
     case TK_EVENT_REWRITE:
       gst_tree_keccak_post_fields (
@@ -171,7 +146,7 @@ gst_tree_keccak_post_event (GstElement *element, const TkEvent *event)
           ("%s. Now hashing with %s", event->error->message, event->backend->description));
       break;
     case TK_EVENT_ERROR:
-      post_error (element, event->error, FALSE);
+      gst_tree_keccak_post_error (element, event->error, FALSE);
       break;
   }
 }

@@ -1,15 +1,9 @@
 /* A recorder's events, as messages and tags on the bus. */
 #pragma once
 
+#include "plugin.h"
 #include "record/recorder.h"
 #include "verify/live/watcher.h"
-
-#include <gst/gst.h>
-
-#define GST_TAG_TREE_KECCAK_SEGMENT_HASH "treekeccak-segment-hash"
-#define GST_TAG_TREE_KECCAK_TOP_HASH "treekeccak-top-hash"
-
-void gst_tree_keccak_register_tags (void);
 
 /* The fields of the message about a segment or its rewrite. */
 GstStructure *gst_tree_keccak_describe_segment (const char *name, const TkEvent *event);
@@ -18,8 +12,8 @@ GstStructure *gst_tree_keccak_describe_segment (const char *name, const TkEvent 
 void gst_tree_keccak_post_fields (GstElement *element, GstStructure *fields);
 void gst_tree_keccak_post_event (GstElement *element, const TkEvent *event);
 
-/* For an error that keeps @element from starting. */
-void gst_tree_keccak_post_start_error (GstElement *element, const GError *error);
+/* For an error of core, while @element is @starting or later. */
+void gst_tree_keccak_post_error (GstElement *element, const GError *error, gboolean starting);
 
 /* For an error in the stream. */
 void gst_tree_keccak_post_stream_error (GstElement *element, const GError *error);

@@ -1,8 +1,6 @@
 #include "recording.h"
 
-#include "evidence/key-file.h"
 #include "messages.h"
-#include "plugin.h"
 
 #define MEMBER(name) (offset + (guint) G_STRUCT_OFFSET (GstTreeKeccakProgress, name))
 #define READ_ONLY (G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)
@@ -114,7 +112,7 @@ gst_tree_keccak_open_recorder (GstElement *element, const GstTreeKeccakSettings 
     set_backend (progress, backend);
   GST_OBJECT_UNLOCK (element);
   if (!backend) {
-    gst_tree_keccak_post_start_error (element, error);
+    gst_tree_keccak_post_error (element, error, TRUE);
     return NULL;
   }
 

@@ -14,8 +14,7 @@ typedef struct {
   char *receipt;
 } GstTreeKeccakProgress;
 
-/* The read-only properties, for a progress that lies at @offset in the instance. "stats" is no
- * member. */
+/* The read-only properties, for a progress at @offset in the instance. "stats" is no member. */
 void gst_tree_keccak_progress_install (GObjectClass *klass, guint offset);
 void gst_tree_keccak_progress_clear (GstTreeKeccakProgress *progress);
 

@@ -1,6 +1,5 @@
 #include "relay.h"
 
-#include "backlog.h"
 #include "media/feed.h"
 #include "messages.h"
 
@@ -200,8 +199,7 @@ have_all_ended_locked (const GstTreeKeccakRelayPrivate *own)
   return any;
 }
 
-/* The EOS of a track has been added, or it has been released. Waits for the end if it was the last.
- */
+/* A track has had its EOS, or has been released. Waits for the end if it was the last. */
 static void
 end_track (GstTreeKeccakRelay *self, guint track)
 {
@@ -291,8 +289,7 @@ make_pad (GstElement *element, const GstStaticPadTemplate *kind, guint track)
   return pad;
 }
 
-/* The number of a released track is not given out again, as a new stream would seem to go on with
- * it. */
+/* A released track's number is not given out again, as a new stream would seem to continue it. */
 static GstPad *
 gst_tree_keccak_relay_request_new_pad (
     GstElement *element, GstPadTemplate *kind, const char *name, const GstCaps *caps)
@@ -367,7 +364,7 @@ start (GstTreeKeccakRelay *self)
       gst_tree_keccak_backlog_new (&(GstTreeKeccakWork){ take_item, tick, self }, &error);
   if (!own->backlog) {
     klass->stop (self);
-    gst_tree_keccak_post_start_error (GST_ELEMENT (self), error);
+    gst_tree_keccak_post_error (GST_ELEMENT (self), error, TRUE);
   }
   return own->backlog != NULL;
 }

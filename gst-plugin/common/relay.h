@@ -42,3 +42,22 @@ void gst_tree_keccak_relay_add (GstTreeKeccakRelay *relay, guint track, gpointer
 
 /* Microseconds on a clock that runs only in PLAYING. */
 gint64 gst_tree_keccak_relay_now (GstTreeKeccakRelay *relay);
+
+/* In backlog.c. A thread that works through buffers and events after they have been passed on. */
+typedef struct {
+  /* Called from the thread. @item is a buffer, a list of them or an event, and is only lent. */
+  void (*take) (guint track, GstMiniObject *item, gpointer data);
+  /* A few times a second. */
+  void (*tick) (gpointer data);
+  gpointer data;
+} GstTreeKeccakWork;
+
+typedef struct _GstTreeKeccakBacklog GstTreeKeccakBacklog;
+
+GstTreeKeccakBacklog *gst_tree_keccak_backlog_new (const GstTreeKeccakWork *work, GError **error);
+
+/* Takes @item. It waits only while the thread is far behind, since nothing may be dropped. */
+void gst_tree_keccak_backlog_add (GstTreeKeccakBacklog *backlog, guint track, GstMiniObject *item);
+
+/* Waits until all is done. */
+void gst_tree_keccak_backlog_free (GstTreeKeccakBacklog *backlog);

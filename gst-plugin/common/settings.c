@@ -63,8 +63,7 @@ gst_tree_keccak_install_backend (GObjectClass *klass, guint offset)
   g_object_class_install_property (klass, BACKEND_MEMBER (device_memory),
       g_param_spec_uint64 ("device-memory", "Device memory",
           "The most GPU memory to use for a track, in bytes; it is taken in slots of 33 MiB as "
-          "they "
-          "are needed, and one slot is always taken",
+          "they are needed, and one slot is always taken",
           1, G_MAXUINT64, TK_DEFAULT_DEVICE_MEMORY, FLAGS));
   g_object_class_install_property (klass, BACKEND_MEMBER (threads),
       g_param_spec_uint ("threads", "Threads",
@@ -120,8 +119,7 @@ gst_tree_keccak_settings_install (GObjectClass *klass, guint offset, gboolean ha
   g_object_class_install_property (klass, MEMBER (overwrite),
       g_param_spec_boolean ("overwrite", "Overwrite",
           "Replace an earlier recording and its manifest, as filesink would (false = fail, and "
-          "leave "
-          "them)",
+          "leave them)",
           TRUE, FLAGS));
 }
 

@@ -1,4 +1,4 @@
-#include "coding.h"
+#include "frames.h"
 
 /* A stream must come in whole units: @framing names a field that says so, if any is needed. */
 static const struct {

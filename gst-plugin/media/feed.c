@@ -1,7 +1,6 @@
 #include "feed.h"
 
-#include "memory/cuda-memory.h"
-#include "memory/pool.h"
+#include "memory/memory.h"
 #include "plugin.h"
 #include "times.h"
 

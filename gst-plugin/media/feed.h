@@ -31,6 +31,5 @@ void gst_tree_keccak_feed_take_event (GstTreeKeccakFeed *feed, GstEvent *event);
 
 void gst_tree_keccak_feed_propose_allocation (const GstTreeKeccakFeed *feed, GstQuery *query);
 
-/* The part of @offer that is in memory that we can read. Any format will do, and caps have no way
- * to say so. */
+/* The part of @offer in memory that we can read. Caps have no way to say "in any format". */
 GstCaps *gst_tree_keccak_feed_readable_caps (const GstCaps *offer);

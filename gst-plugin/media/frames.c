@@ -1,6 +1,5 @@
 #include "frames.h"
 
-#include "frames/opaque.h"
 #include "times.h"
 
 void

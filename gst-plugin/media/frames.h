@@ -1,12 +1,13 @@
 /* Puts buffers into the canonical form of docs/format.md. */
 #pragma once
 
-#include "coding.h"
+#include "frames/canon.h"
 #include "frames/formats.h"
 #include "frames/frame-list.h"
 #include "video-layout.h"
 
 #include <gst/audio/audio.h>
+#include <gst/gst.h>
 
 typedef enum {
   GST_TREE_KECCAK_OPAQUE,
@@ -42,3 +43,11 @@ void gst_tree_keccak_frames_take_tags (GstTreeKeccakFrames *frames, const GstTag
  * may be referenced until @taker releases it. Sets no error where @taker fails. */
 gboolean gst_tree_keccak_frames_give (const GstTreeKeccakFrames *frames, GstBuffer *buffer,
     const GstSegment *segment, gboolean on_gpu, const TkFrameTaker *taker, GError **error);
+
+/* In coding.c. What caps say of a coded stream. */
+
+/* Returns FALSE, and leaves @canon alone, where the stream has no canonical form. */
+gboolean gst_tree_keccak_coding_configure (TkCanon *canon, const GstStructure *caps);
+
+/* Whether @buffer only repeats what the caps say. */
+gboolean gst_tree_keccak_coding_is_header (GstBuffer *buffer);

@@ -5,8 +5,7 @@
 
 #include <gst/gst.h>
 
-/* In running time. A buffer from before the start of @segment gets the start @early, which may be
- * TK_NO_TIME. */
+/* In running time. A buffer from before @segment starts at @early, which may be TK_NO_TIME. */
 TkPeriod gst_tree_keccak_buffer_period (GstBuffer *buffer, const GstSegment *segment, gint64 early);
 
 /* From its decoding to its showing, or 0. */

@@ -1,7 +1,6 @@
 #include "video-layout.h"
 
-#include "memory/cuda-memory.h"
-#include "memory/pool.h"
+#include "memory/memory.h"
 
 #define V210_GROUP_PIXELS 6
 #define V210_GROUP_SIZE 16

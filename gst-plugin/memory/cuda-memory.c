@@ -1,6 +1,4 @@
-#include "cuda-memory.h"
-
-#include "hash/backend.h"
+#include "memory.h"
 
 #include <dlfcn.h>
 

@@ -1,4 +1,4 @@
-#include "pool.h"
+#include "memory.h"
 
 #include "plugin.h"
 
@@ -26,8 +26,7 @@ gst_tree_keccak_pool_find_pages (GstMemory *memory)
   return memory ? gst_mini_object_get_qdata (GST_MINI_OBJECT (memory), PAGES_QUARK) : NULL;
 }
 
-/* To all others the pages are plain system memory, which GStreamer maps, shares and frees itself.
- */
+/* To all others the pages are system memory, which GStreamer maps, shares and frees itself. */
 static GstMemory *
 gst_tree_keccak_allocator_alloc (GstAllocator *allocator, gsize size, GstAllocationParams *params)
 {

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support import COMMAND, TESTS, TIMEOUT, command_on_path, listed_commands, run, treekeccak
 
-DATA = TESTS.parent / "data"
+DATA = TESTS.parent / "tools" / "command" / "manual"
 
 
 def option_lines(command):

@@ -1,15 +1,12 @@
 """Huge and absurd input under a limit on the address space, with the threads of a large host."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
 from support import COMMAND, noise, run, save, sealed, treekeccak, unsealed
 
-pytestmark = pytest.mark.skipif(
-    "TREEKECCAK_PRELOAD" in os.environ, reason="AddressSanitizer reserves terabytes"
-)
+pytestmark = pytest.mark.unsanitized  # AddressSanitizer reserves terabytes
 
 LARGEST = 2**53 - 1
 WIDEST_TREE = "shake256-h18-d2-b65416"

@@ -86,7 +86,7 @@ def test_progress_of_a_folder_counts_its_recordings():
     with on_terminal("verify", *SLOWLY, "archive") as terminal:
         text = terminal.read(until=f"(?s){STATUS}.*INTACT")
     for line in text.split("\r\n")[:-1]:
-        assert re.fullmatch(r"archive/\d+: \S*INTACT.*", line.rpartition(ERASE)[2]), line
+        assert re.match(r"archive/\d+: \S*INTACT|  [a-z]", line.rpartition(ERASE)[2]), line
 
 
 def test_progress_of_the_frames_in_a_container():

@@ -8,7 +8,7 @@ import pytest
 from support import TESTS
 
 ROOT = TESTS.parent
-SEARCHED = [ROOT / name for name in ("core", "core/include", "cuda", "gst-plugin", "tools")]
+SEARCHED = [ROOT / name for name in "core core/include cuda cuda/papers gst-plugin tools".split()]
 BELOW_THE_PATHS = ["include", "base", "hash", "evidence", "frames", "container", "manifest"]
 CORE = [f"core/{name}" for name in BELOW_THE_PATHS]
 VERIFY = [*CORE, "core/verify"]
@@ -43,7 +43,7 @@ LIBRARIES = {
     "gst/": ("gst-plugin/", "tools/bench/"),
     "libav": ("core/container/ffmpeg/",),
     "cuda_runtime": ("cuda/", "tools/papers/"),
-    "openssl/": ("core/evidence/", "core/base/digest.c", "tools/"),
+    "openssl/": ("core/evidence/", "core/base/digest.c", "gst-plugin/plugin.c", "tools/"),
 }
 
 
@@ -67,8 +67,9 @@ def room_of(path):
 def included_by(path, text):
     for name in re.findall(r'(?m)^#\s*include "(.*\.(?:h|cuh))"', text):
         places = [(ROOT / path).parent, *SEARCHED]
-        found = next(place / name for place in places if (place / name).exists())
-        yield str(found.resolve().relative_to(ROOT))
+        found = [place / name for place in places if (place / name).exists()]
+        assert found, f"{path} includes {name}, which is not found"
+        yield str(found[0].resolve().relative_to(ROOT))
 
 
 def violations(files):
@@ -99,7 +100,7 @@ def test_each_folder_of_core_has_a_place():
         ("core/verify/judge.c", '#include "record/writer.h"'),
         ("core/evidence/key.c", '#include "manifest/line.h"'),
         ("core/verify/file/compare.c", '#include "verify/frames/compare.h"'),
-        ("tools/command/verify.c", '#include "verify/audit.h"'),
+        ("tools/command/verify.c", '#include "verify/checker.h"'),
         ("tools/report/page.c", '#include "verify/result.h"'),
         ("cuda/gpu.c", '#include "base/error.h"'),
         ("core/hash/tree.c", "#include <gst/gst.h>"),

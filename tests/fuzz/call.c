@@ -33,7 +33,7 @@ is_frame (const char *line)
 }
 
 static void
-check_verdict (const TkWatchVerdict *verdict, G_GNUC_UNUSED gpointer unused)
+check_verdict (const TkWatchVerdict *verdict, gpointer unused)
 {
   const TkFrameCounts *frames = &verdict->frames;
 
@@ -43,13 +43,13 @@ check_verdict (const TkWatchVerdict *verdict, G_GNUC_UNUSED gpointer unused)
 }
 
 static void
-check_fault (const char *sentence, G_GNUC_UNUSED gpointer unused)
+check_fault (const char *sentence, gpointer unused)
 {
   g_assert_cmpstr (sentence, !=, "");
 }
 
 static void
-check_summary (const TkWatchSummary *summary, G_GNUC_UNUSED gpointer unused)
+check_summary (const TkWatchSummary *summary, gpointer unused)
 {
   g_assert_true (summary->verdict != TK_VERDICT_INTACT ||
       (summary->sealed && summary->intact_segments == summary->segments));
@@ -80,7 +80,7 @@ watch (void)
 }
 
 static TkDemuxed
-demux (const TkDemuxJob *job, G_GNUC_UNUSED GError **error)
+demux (const TkDemuxJob *job, GError **error)
 {
   gint64 time = 0;
 

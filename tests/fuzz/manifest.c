@@ -61,7 +61,6 @@ read_text (const GString *text, const TkDigest *expected)
 static void
 check_bounds (const TkManifest *manifest)
 {
-
   for (guint i = 0; i < manifest->segments->len; i++) {
     const TkSegment *segment = &g_array_index (manifest->segments, TkSegment, i);
 

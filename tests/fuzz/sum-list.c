@@ -1,7 +1,7 @@
 /* The lists of `sum --check`. The input is read as a list, and is then taken for a file's name. */
-#include "command/sum-list.h"
 #include "base/lines.h"
 #include "command/command.h"
+#include "command/sum.h"
 #include "target.h"
 
 #include <string.h>
@@ -9,10 +9,20 @@
 
 /* In place of the command's, which would flood the terminal. */
 int
-tk_complain (G_GNUC_UNUSED const char *format, ...)
+tk_complain_of_usage (const TkCommand *command, const char *format, ...)
 {
   return TK_EXIT_TROUBLE;
 }
+
+static void
+list_free (TkSumList *list)
+{
+  g_ptr_array_unref (list->paths);
+  g_array_unref (list->digests);
+  g_free (list);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkSumList, list_free)
 
 static TkSumList *
 read_list (const void *data, gsize size)
@@ -20,12 +30,13 @@ read_list (const void *data, gsize size)
   const int fd = target_open (data, size);
   g_autofree char *path = g_strdup_printf ("/proc/self/fd/%d", fd);
   g_autoptr (GError) error = NULL;
-  TkSumList *list = tk_sum_list_new ();
+  TkSumList *list = TK_NEW (TkSumList, g_ptr_array_new_with_free_func (g_free),
+      g_array_new (FALSE, FALSE, sizeof (TkDigest)));
   const gboolean usable = tk_sum_list_read (list, path, &error);
 
   g_assert_true (usable == (error == NULL));
   g_assert_true (!usable || list->digests->len > 0);
-  g_assert_cmpuint (g_strv_length ((char **) list->paths->pdata), ==, list->digests->len);
+  g_assert_cmpuint (list->paths->len, ==, list->digests->len);
   close (fd);
   return list;
 }

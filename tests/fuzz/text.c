@@ -2,8 +2,7 @@
 #include "base/digest.h"
 #include "base/words.h"
 #include "hash/shape.h"
-#include "process/escape.h"
-#include "process/json-lines.h"
+#include "process/terminal.h"
 #include "target.h"
 
 #include <string.h>

@@ -106,7 +106,7 @@ GST_END_TEST
 
 /* Holds up whichever thread posts a segment, and with it the hashing. */
 static GstBusSyncReply
-block_at_segment (G_GNUC_UNUSED GstBus *bus, GstMessage *message, gpointer gate)
+block_at_segment (GstBus *bus, GstMessage *message, gpointer gate)
 {
   if (gst_message_has_name (message, "treekeccak-segment"))
     g_async_queue_push (gate, g_async_queue_pop (gate));

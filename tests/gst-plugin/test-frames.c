@@ -144,7 +144,8 @@ count_own_pages (GstPad *pad, GstPadProbeInfo *probe, gpointer count)
 {
   GstMemory *memory = gst_buffer_peek_memory (GST_PAD_PROBE_INFO_BUFFER (probe), 0);
 
-  if (gst_mini_object_get_qdata (GST_MINI_OBJECT (memory), g_quark_from_string ("treekeccak-pages")))
+  if (gst_mini_object_get_qdata (
+          GST_MINI_OBJECT (memory), g_quark_from_string ("treekeccak-pages")))
     ++*(guint *) count;
   return GST_PAD_PROBE_OK;
 }

@@ -41,7 +41,7 @@ peek (const int *counter)
 }
 
 static GstBusSyncReply
-count_message (G_GNUC_UNUSED GstBus *bus, GstMessage *message, gpointer data)
+count_message (GstBus *bus, GstMessage *message, gpointer data)
 {
   Stress *stress = data;
 
@@ -129,7 +129,6 @@ record (Stress *stress, Ending ending, GRand *random)
 static void
 assert_sound (const Rig *rig, gboolean with_location)
 {
-
   g_autoptr (TkManifest) manifest = tk_manifest_load (rig->manifest, NULL);
 
   fail_unless (manifest && manifest->sealed);
@@ -170,7 +169,7 @@ typedef struct {
 } Split;
 
 static void
-ignore_event (G_GNUC_UNUSED const TkEvent *event, G_GNUC_UNUSED gpointer data)
+ignore_event (const TkEvent *event, gpointer data)
 {
 }
 

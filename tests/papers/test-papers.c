@@ -1,9 +1,9 @@
 /* The systems of the two papers, against the CPU and against the words of Sevestre's own program.
  */
 #include "gpu-required.h"
-#include "papers/envelope.h"
 #include "papers/host.h"
 #include "papers/lee.h"
+#include "sevestre.h"
 
 #include <string.h>
 

@@ -58,7 +58,7 @@ def test_info_tells_of_a_blacklisted_plugin_and_its_cure():
     assert registry.read_bytes() == before
 
     plugin.unlink()
-    plugin.symlink_to(BUILD / "gst-plugin" / plugin.name)
+    env["GST_PLUGIN_PATH"] = str(BUILD / "gst-plugin")
     registry.unlink()
     assert not is_blacklisted()
     assert gst("inspect", "treekeccaksink", env=env).returncode == 0

@@ -57,7 +57,7 @@ def stamps(url, **env):
 
 
 def test_the_man_page_has_the_same():
-    page = (TESTS.parent / "data" / "treekeccak.1.in").read_text()
+    page = (TESTS.parent / "tools" / "command" / "manual" / "treekeccak.1.in").read_text()
     section = page.partition(".SH ENVIRONMENT\n")[2].partition(".SH ")[0]
     headings = re.findall(r"(?m)^\.TP\n\.BR? (.*)", section)
     assert sorted(re.findall(r"\w+", " ".join(headings))) == VARIABLES

@@ -1,6 +1,6 @@
 #include "measure.h"
 
-#include "process/json-lines.h"
+#include "process/terminal.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,9 +66,6 @@ tk_measure_fill (guint8 *data, gsize size, guint64 seed)
     word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9;
     word = (word ^ word >> 27) * 0x94d049bb133111eb;
     word ^= word >> 31;
-    if (size - at >= 8)
-      memcpy (data + at, &word, 8);
-    else
-      memcpy (data + at, &word, size - at);
+    memcpy (data + at, &word, MIN (size - at, 8));
   }
 }

@@ -249,8 +249,7 @@ run_bench (const TkCommand *command, char **argv)
 
   if (!arguments || !tk_shape_parse (&bench.shape, tree, NULL))
     return TK_EXIT_TROUBLE;
-  if (arguments[0])
-    return tk_complain_of_usage (command, "\"%s\" is one argument too many", arguments[0]);
+
   if (size_text && (!tk_words_parse_size (size_text, &size) || size < TK_DEFAULT_SEGMENT_SIZE))
     return tk_complain_of_usage (command, "--size is 32M or more, and not \"%s\"", size_text);
   if (bench.runs < 1 || bench.runs > 1000)

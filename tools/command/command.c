@@ -2,7 +2,6 @@
 
 #include "hash/shape.h"
 #include "hash/workers.h"
-#include "process/escape.h"
 #include "process/process.h"
 #include "process/terminal.h"
 
@@ -16,39 +15,22 @@ tk_command_is_quiet (void)
   return is_quiet;
 }
 
-static void
-say (const char *hint, const char *format, va_list arguments)
-{
-  g_autofree char *message = g_strdup_vprintf (format, arguments);
-  g_autofree char *safe = tk_escape (message);
-
-  tk_terminal_begin_lines ();
-  (void) fflush (stdout);
-  (void) fprintf (stderr, "treekeccak: %s%s\n", safe, hint);
-  tk_terminal_end_lines ();
-}
-
-int
-tk_complain (const char *format, ...)
-{
-  va_list arguments;
-
-  va_start (arguments, format);
-  say ("", format, arguments);
-  va_end (arguments);
-  return TK_EXIT_TROUBLE;
-}
-
 int
 tk_complain_of_usage (const TkCommand *command, const char *format, ...)
 {
-  g_autofree char *hint = g_strdup_printf (
-      "\nTry \"treekeccak %s%s--help\".", command ? command->name : "", command ? " " : "");
   va_list arguments;
 
   va_start (arguments, format);
-  say (hint, format, arguments);
+  g_autofree char *message = g_strdup_vprintf (format, arguments), *safe = tk_escape (message);
   va_end (arguments);
+
+  tk_terminal_begin_lines ();
+  (void) fflush (stdout);
+  (void) fprintf (stderr, "treekeccak: %s\n", safe);
+  if (command)
+    (void) fprintf (
+        stderr, "Try \"treekeccak %s%s--help\".\n", command->name, *command->name ? " " : "");
+  tk_terminal_end_lines ();
   return TK_EXIT_TROUBLE;
 }
 
@@ -147,6 +129,10 @@ tk_command_parse (const TkCommand *command, char **argv, const GOptionEntry *ent
       (tree && !tk_shape_parse (&(TkShape){ NULL }, *tree, &error)) ||
       (hashing && !fill_backend (hashing, backend_name, threads, device, &error))) {
     tk_complain_of_usage (command, "%s", error->message);
+    return NULL;
+  }
+  if (rest && !command->arguments) {
+    tk_complain_of_usage (command, "\"%s\" is one argument too many", rest[0]);
     return NULL;
   }
   return rest ? g_steal_pointer (&rest) : g_new0 (char *, 1);

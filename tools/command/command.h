@@ -2,7 +2,6 @@
 #pragma once
 
 #include "treekeccak-gio.h"
-#include <glib.h>
 
 /* For a usage error, and whatever else keeps a command from doing its work. */
 #define TK_EXIT_TROUBLE 2
@@ -11,22 +10,15 @@ typedef struct _TkCommand TkCommand;
 
 struct _TkCommand {
   const char *name;
-  const char *arguments;
+  const char *arguments; /* or NULL where it takes none */
   const char *summary;
   const char *details; /* ends in examples */
   int (*run) (const TkCommand *command, char **argv);
   const char *quiet; /* what --quiet does, or NULL where it has no such option */
 };
 
-extern const TkCommand tk_command_verify;
-extern const TkCommand tk_command_seal;
-extern const TkCommand tk_command_inspect;
-extern const TkCommand tk_command_keygen;
-extern const TkCommand tk_command_stamp;
-extern const TkCommand tk_command_excerpt;
-extern const TkCommand tk_command_sum;
-extern const TkCommand tk_command_info;
-extern const TkCommand tk_command_bench;
+extern const TkCommand tk_command_verify, tk_command_seal, tk_command_inspect, tk_command_keygen,
+    tk_command_stamp, tk_command_excerpt, tk_command_sum, tk_command_info, tk_command_bench;
 
 /* The options that say how to hash. */
 typedef struct {
@@ -46,14 +38,15 @@ GStrv tk_command_parse (const TkCommand *command, char **argv, const GOptionEntr
 
 gboolean tk_command_is_quiet (void);
 
-/* Both write one line to stderr, safe for a terminal, and return TK_EXIT_TROUBLE. */
-int tk_complain (const char *format, ...) G_GNUC_PRINTF (1, 2);
+/* Both write a line to stderr, safe for a terminal, and return TK_EXIT_TROUBLE. The first then
+ * points to the help of @command. */
 int tk_complain_of_usage (const TkCommand *command, const char *format, ...) G_GNUC_PRINTF (2, 3);
+#define tk_complain(...) tk_complain_of_usage (NULL, __VA_ARGS__)
 
 /* The same for an error, with the option that would have avoided it. */
 int tk_complain_of_error (const GError *error);
 
-/* In authority.c. Asks a timestamp authority over HTTP or HTTPS (RFC 3161, section 3.4). */
-/* Gives up after @seconds. It heeds http_proxy, https_proxy and no_proxy, and follows no redirect.
+/* In authority.c. Asks a timestamp authority over HTTP or HTTPS (RFC 3161, section 3.4), for up
+ * to @seconds. It heeds http_proxy, https_proxy and no_proxy, and follows no redirect.
  */
 GBytes *tk_authority_ask (const char *url, GBytes *request, int seconds, GError **error);

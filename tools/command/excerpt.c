@@ -1,6 +1,6 @@
 #include "base/names.h"
 #include "check-options.h"
-#include "process/escape.h"
+#include "process/terminal.h"
 #include "report/print.h"
 
 #include <stdio.h>

@@ -1,6 +1,4 @@
-#include "file-hasher.h"
-
-#include "hash/mapping.h"
+#include "sum.h"
 
 #include <sys/stat.h>
 
@@ -13,7 +11,7 @@
 /* The size of a file in /proc or /sys says nothing about what can be read from it. */
 #define MIN_TRUSTED_SIZE 4097
 
-struct _TkFileHasher {
+typedef struct {
   TkBackend *backend;
   TkMeter *meter;
   TkFileHashed hashed;
@@ -21,17 +19,10 @@ struct _TkFileHasher {
 
   GPtrArray *inputs; /* of TkInput */
   guint64 size;
-};
-
-TkFileHasher *
-tk_file_hasher_new (TkBackend *backend, TkMeter *meter, TkFileHashed hashed, gpointer data)
-{
-  return TK_NEW (TkFileHasher, backend, meter, hashed, data,
-      g_ptr_array_new_with_free_func ((GDestroyNotify) tk_input_free));
-}
+} Hasher;
 
 static void
-hash_batch (TkFileHasher *hasher)
+hash_batch (Hasher *hasher)
 {
   TkInput **inputs = (TkInput **) hasher->inputs->pdata;
   const guint count = hasher->inputs->len;
@@ -55,7 +46,7 @@ hash_batch (TkFileHasher *hasher)
 
 /* For what has no size to go by. Any path that cannot be opened ends up here too. */
 static void
-hash_stream (TkFileHasher *hasher, const char *path)
+hash_stream (Hasher *hasher, const char *path)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (TkInput) input = tk_input_open_stream (path, hasher->meter, &error);
@@ -84,24 +75,22 @@ has_size (const char *path)
 }
 
 void
-tk_file_hasher_add (TkFileHasher *hasher, const char *path)
+tk_hash_paths (
+    char *const *paths, TkBackend *backend, TkMeter *meter, TkFileHashed hashed, gpointer data)
 {
-  TkInput *input = has_size (path) ? tk_input_open (path, hasher->meter, NULL) : NULL;
+  g_autoptr (GPtrArray) inputs = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_input_free);
+  Hasher hasher = { backend, meter, hashed, data, inputs };
 
-  if (input) {
-    g_ptr_array_add (hasher->inputs, input);
-    hasher->size += input->size;
+  for (; *paths; paths++) {
+    TkInput *input = has_size (*paths) ? tk_input_open (*paths, meter, NULL) : NULL;
+
+    if (input) {
+      g_ptr_array_add (inputs, input);
+      hasher.size += input->size;
+    }
+    if (!input || !paths[1] || inputs->len == BATCH_FILES || hasher.size >= BATCH_SIZE)
+      hash_batch (&hasher);
+    if (!input)
+      hash_stream (&hasher, *paths);
   }
-  if (!input || hasher->inputs->len == BATCH_FILES || hasher->size >= BATCH_SIZE)
-    hash_batch (hasher);
-  if (!input)
-    hash_stream (hasher, path);
-}
-
-void
-tk_file_hasher_finish (TkFileHasher *hasher)
-{
-  hash_batch (hasher);
-  g_ptr_array_unref (hasher->inputs);
-  g_free (hasher);
 }

@@ -1,18 +1,15 @@
-#include "base/words.h"
 #include "command.h"
 #include "hash/backend.h"
 #include "hash/kernels/kernel.h"
 #include "hash/workers.h"
-#include "process/json-lines.h"
+#include "process/terminal.h"
 
 #include <stdio.h>
 
-#define BLACKLIST_ADVICE                                                                         \
-  "GStreamer has blacklisted libgsttreekeccak.so, since it once failed to load. Run "            \
-  "gst-inspect-1.0 on that "                                                                     \
-  "file to see why. Once that is mended, delete the registry in ~/.cache/gstreamer-1.0 (or the " \
-  "file that "                                                                                   \
-  "GST_REGISTRY names), and it is loaded again"
+#define BLACKLIST_ADVICE                                                                  \
+  "GStreamer has blacklisted libgsttreekeccak.so, since it once failed to load. Run "     \
+  "gst-inspect-1.0 on that file to see why. Once that is mended, delete the registry in " \
+  "~/.cache/gstreamer-1.0 (or the file that GST_REGISTRY names), and it is loaded again"
 
 /* The registry is only read. An update would load every new plugin, and drop those off the path. */
 static gboolean
@@ -77,8 +74,6 @@ run_info (const TkCommand *command, char **argv)
 
   if (!arguments)
     return TK_EXIT_TROUBLE;
-  if (arguments[0])
-    return tk_complain_of_usage (command, "\"%s\" is one argument too many", arguments[0]);
 
   const TkKernel *chosen = tk_kernel_find (NULL, &error);
   if (!chosen)

@@ -1,6 +1,6 @@
 #include "command.h"
-#include "evidence/key-file.h"
-#include "process/escape.h"
+#include "evidence/key.h"
+#include "process/terminal.h"
 
 #include <stdio.h>
 
@@ -24,7 +24,7 @@ make_pair (const char *name, const char *algorithm, const char *passphrase_file)
           "public key   %s, for verify --trust\n"
           "fingerprint  %s\n",
       private_name, encrypted ? "encrypted" : "not encrypted", public_name,
-      tk_key_fingerprint (key).text);
+      tk_digest_hex (&key->fingerprint).text);
   return 0;
 }
 

@@ -1,22 +1,17 @@
 #include "command.h"
-#include "hash/mapping.h"
+#include "hash/backend.h"
 #include "process/process.h"
 
 #include <errno.h>
 #include <locale.h>
 #include <stdio.h>
 
-static const TkCommand *const commands[] = {
-  &tk_command_verify,
-  &tk_command_seal,
-  &tk_command_inspect,
-  &tk_command_keygen,
-  &tk_command_stamp,
-  &tk_command_excerpt,
-  &tk_command_sum,
-  &tk_command_info,
-  &tk_command_bench,
-};
+static const TkCommand *const commands[] = { &tk_command_verify, &tk_command_seal,
+  &tk_command_inspect, &tk_command_keygen, &tk_command_stamp, &tk_command_excerpt, &tk_command_sum,
+  &tk_command_info, &tk_command_bench };
+
+/* Stands for the program itself in a complaint. */
+static const TkCommand whole = { "" };
 
 static void
 print_help (void)
@@ -51,21 +46,21 @@ refuse_command (const char *typed)
 {
   if (g_file_test (typed, G_FILE_TEST_EXISTS))
     return tk_complain_of_usage (
-        NULL, "There is no command \"%s\". Did you mean \"verify %s\"?", typed, typed);
+        &whole, "There is no command \"%s\". Did you mean \"verify %s\"?", typed, typed);
 
   for (int slips = 1; slips <= (strlen (typed) > 4 ? 2 : 1); slips++)
     for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
       if (is_near (typed, commands[i]->name, slips))
         return tk_complain_of_usage (
-            NULL, "There is no command \"%s\". Did you mean \"%s\"?", typed, commands[i]->name);
-  return tk_complain_of_usage (NULL, "There is no command \"%s\"", typed);
+            &whole, "There is no command \"%s\". Did you mean \"%s\"?", typed, commands[i]->name);
+  return tk_complain_of_usage (&whole, "There is no command \"%s\"", typed);
 }
 
 static int
 dispatch (char **argv)
 {
   if (!argv[0])
-    return tk_complain_of_usage (NULL, "A command is needed");
+    return tk_complain_of_usage (&whole, "A command is needed");
   if (g_str_equal (argv[0], "help") && argv[1] && !g_str_equal (argv[1], "--help"))
     return dispatch ((char *[]){ argv[1], "--help", NULL });
 

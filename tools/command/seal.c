@@ -1,9 +1,5 @@
-#include "base/folder.h"
 #include "base/names.h"
-#include "base/period.h"
-#include "base/words.h"
 #include "command.h"
-#include "process/escape.h"
 #include "process/progress.h"
 #include "process/terminal.h"
 

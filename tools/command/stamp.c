@@ -1,11 +1,11 @@
-#include "base/draft.h"
 #include "base/lines.h"
 #include "base/names.h"
+#include "base/output.h"
 #include "command.h"
 #include "evidence/timestamp.h"
 #include "manifest/reader.h"
 #include "manifest/writer.h"
-#include "process/escape.h"
+#include "process/terminal.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -52,9 +52,9 @@ is_utf8 (const TkOutput *output, GError **error)
 {
   guint8 start[4];
 
-  return pread (tk_output_fd (output), start, sizeof start, 0) != sizeof start ||
+  return pread (output->fd, start, sizeof start, 0) != sizeof start ||
       !tk_text_find_utf16 (start, sizeof start) ||
-      tk_fail_to (error, TK_ERROR_INVALID, "stamp", tk_output_path (output),
+      tk_fail_to (error, TK_ERROR_INVALID, "stamp", output->path,
           "It has been saved as UTF-16; convert it to UTF-8 first");
 }
 

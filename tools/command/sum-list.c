@@ -1,4 +1,4 @@
-#include "sum-list.h"
+#include "sum.h"
 
 #include "base/lines.h"
 #include "command.h"
@@ -61,7 +61,7 @@ take_line (TkSumList *list, const char *text)
 
   char *path = !*name ? NULL : escaped ? unescape (name) : g_strdup (name);
   if (path) {
-    g_ptr_array_insert (list->paths, (int) list->digests->len, path);
+    g_ptr_array_add (list->paths, path);
     g_array_append_val (list->digests, digest);
   }
   return path != NULL;
@@ -72,17 +72,6 @@ holds_inner_cr (TkTextLine line)
 {
   tk_text_line_trim (&line);
   return memchr (line.text, '\r', line.size) != NULL;
-}
-
-TkSumList *
-tk_sum_list_new (void)
-{
-  TkSumList *list = g_new0 (TkSumList, 1);
-
-  list->paths = g_ptr_array_new_with_free_func (g_free);
-  list->digests = g_array_new (FALSE, FALSE, sizeof (TkDigest));
-  g_ptr_array_add (list->paths, NULL);
-  return list;
 }
 
 gboolean
@@ -120,12 +109,4 @@ tk_sum_list_read (TkSumList *list, const char *path, GError **error)
     return TRUE;
   return tk_fail (error, TK_ERROR_READ, "Cannot use the list \"%s\": %s", path,
       failure ? failure->message : "It has no digests");
-}
-
-void
-tk_sum_list_free (TkSumList *list)
-{
-  g_ptr_array_unref (list->paths);
-  g_array_unref (list->digests);
-  g_free (list);
 }

@@ -1,12 +1,8 @@
-#include "base/folder.h"
-#include "base/words.h"
+#include "sum.h"
+#include "base/names.h"
 #include "command.h"
-#include "file-hasher.h"
-#include "hash/backend.h"
-#include "process/escape.h"
 #include "process/progress.h"
 #include "process/terminal.h"
-#include "sum-list.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -80,34 +76,33 @@ hash_files (char *const *paths, const TkShape *shape, TkHashOptions hashing, Sco
       g_strv_contains ((const char *const *) paths, "-") && isatty (STDIN_FILENO);
   g_autoptr (TkProgress) progress =
       tk_progress_start (!is_typed && !tk_command_is_quiet (), NULL, options.work);
-  TkFileHasher *hasher =
-      tk_file_hasher_new (backend, &progress->meter, score->list ? print_check : print_sum, score);
-  for (; *paths; paths++)
-    tk_file_hasher_add (hasher, *paths);
-  tk_file_hasher_finish (hasher);
+  tk_hash_paths (paths, backend, &progress->meter, score->list ? print_check : print_sum, score);
   return TRUE;
 }
 
 static int
 check_lists (char *const *lists, const TkShape *shape, TkHashOptions options)
 {
-  g_autoptr (TkSumList) list = tk_sum_list_new ();
-  Score score = { .list = list };
+  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GArray) digests = g_array_new (FALSE, FALSE, sizeof (TkDigest));
+  TkSumList list = { paths, digests };
+  Score score = { &list };
   int status = 0;
 
   for (; *lists; lists++) {
     g_autoptr (GError) error = NULL;
 
-    if (!tk_sum_list_read (list, *lists, &error))
+    if (!tk_sum_list_read (&list, *lists, &error))
       status = tk_complain ("%s", error->message);
   }
-  if (!hash_files ((char **) list->paths->pdata, shape, options, &score))
+  g_ptr_array_add (paths, NULL);
+  if (!hash_files ((char **) paths->pdata, shape, options, &score))
     return TK_EXIT_TROUBLE;
 
   if (score.failed > 0)
     tk_complain ("%s of %s failed, with the tree %s", tk_words_count (score.failed).text,
         tk_words_amount (score.done, "file").text, shape->name);
-  return score.failed > 0 || list->malformed > 0 ? EXIT_MISMATCH : status;
+  return score.failed > 0 || list.malformed > 0 ? EXIT_MISMATCH : status;
 }
 
 static int

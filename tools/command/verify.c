@@ -1,7 +1,7 @@
-#include "base/draft.h"
+#include "base/output.h"
 #include "check-options.h"
-#include "process/escape.h"
 #include "process/progress.h"
+#include "process/terminal.h"
 #include "report/page.h"
 #include "report/print.h"
 
@@ -13,14 +13,16 @@ typedef struct {
 } Run;
 
 static void
-show (const char *path, TkReport *report, gpointer data)
+show (const char *name, TkReport *report, gpointer data)
 {
   Run *run = data;
 
   if (!report) {
-    tk_complain ("\"%s\" has no manifest, and was not checked", path);
+    tk_complain ("\"%s\" has no manifest, and was not checked", name);
     return;
   }
+
+  const char *path = tk_report_get_path (report);
   tk_print_report (report,
       run->json                    ? TK_FORM_JSON
           : tk_command_is_quiet () ? TK_FORM_QUIET
@@ -55,7 +57,7 @@ check (TkVerifier *verifier, char *const *paths, const char *manifest, Run *run)
   if (report)
     show (paths[0], report, run);
   else if (chosen ||
-      !tk_verifier_audit (verifier, (GFile **) files->pdata, files->len, show, run, NULL, NULL))
+      !tk_verifier_audit (verifier, (GFile **) files->pdata, files->len, NULL, show, run, NULL))
     run->verdict = TK_VERDICT_UNREADABLE;
 }
 

@@ -1,4 +1,4 @@
-#include "envelope.h"
+#include "sevestre.h"
 
 #include "base/error.h"
 

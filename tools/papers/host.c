@@ -30,8 +30,7 @@ tk_host_new_pages (gsize size, gboolean for_gpu, GError **error)
   g_autoptr (TkPages) pages = tk_pages_new (MAX (size, 1), error);
 
   if (pages && for_gpu) {
-    if (!tk_host_check (
-            cudaHostRegister (pages->data, pages->size, cudaHostRegisterDefault), error))
+    if (!TK_CUDA (cudaHostRegister (pages->data, pages->size, cudaHostRegisterDefault)))
       return NULL;
     pages->unpin = unpin;
   }
@@ -41,14 +40,13 @@ tk_host_new_pages (gsize size, gboolean for_gpu, GError **error)
 gboolean
 tk_host_new_event (cudaEvent_t *event, GError **error)
 {
-  return tk_host_check (
-      cudaEventCreateWithFlags (event, cudaEventBlockingSync | cudaEventDisableTiming), error);
+  return TK_CUDA (cudaEventCreateWithFlags (event, cudaEventBlockingSync | cudaEventDisableTiming));
 }
 
 gboolean
 tk_host_new_stream (cudaStream_t *stream, GError **error)
 {
-  return tk_host_check (cudaStreamCreateWithFlags (stream, cudaStreamNonBlocking), error);
+  return TK_CUDA (cudaStreamCreateWithFlags (stream, cudaStreamNonBlocking));
 }
 
 void

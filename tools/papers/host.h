@@ -10,6 +10,7 @@ char *tk_host_open_gpu (GError **error);
 
 /* Tells whether @status is success, and sets the error if not. */
 gboolean tk_host_check (cudaError_t status, GError **error);
+#define TK_CUDA(call) tk_host_check (call, error)
 
 /* Has a byte at least, and is pinned if it is @for_gpu. */
 TkPages *tk_host_new_pages (gsize size, gboolean for_gpu, GError **error);

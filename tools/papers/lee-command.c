@@ -1,7 +1,7 @@
 #include "cli.h"
 #include "host.h"
 #include "lee.h"
-#include "process/escape.h"
+#include "process/terminal.h"
 
 #include <stdio.h>
 

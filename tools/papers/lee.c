@@ -51,9 +51,7 @@ lay_out (TkLee *lee, GError **error)
       ROOM (TK_ROOT_TRAILER_SIZE + TK_LEE_VALUE_SIZE);
   guint8 trailer[TK_ROOT_TRAILER_SIZE];
 
-  if (!tk_host_check (
-          cudaMalloc ((void **) &lee->memory, ROOM (lee->size) + values_room + sizeof (int)),
-          error))
+  if (!TK_CUDA (cudaMalloc ((void **) &lee->memory, ROOM (lee->size) + values_room + sizeof (int))))
     return FALSE;
   lee->status = (int *) (lee->memory + ROOM (lee->size) + values_room);
 
@@ -75,12 +73,10 @@ lay_out (TkLee *lee, GError **error)
           TK_SUFFIX_ROOT, behind + ROOM (sizeof trailer), 0, 1 };
 
   tk_tree_root_trailer (shape, lee->size, trailer);
-  return tk_host_check (
-             cudaMemcpy (behind, trailer, sizeof trailer, cudaMemcpyHostToDevice), error) &&
+  return TK_CUDA (cudaMemcpy (behind, trailer, sizeof trailer, cudaMemcpyHostToDevice)) &&
       (!lee->options.resident ||
-          tk_host_check (
-              cudaMemcpy (lee->memory, lee->message, lee->size, cudaMemcpyHostToDevice), error)) &&
-      tk_host_check (cudaDeviceSynchronize (), error);
+          TK_CUDA (cudaMemcpy (lee->memory, lee->message, lee->size, cudaMemcpyHostToDevice))) &&
+      TK_CUDA (cudaDeviceSynchronize ());
 }
 
 /* The blocks of some leaves are a band through the stripes of the message. */
@@ -92,29 +88,26 @@ copy_leaves (const TkLee *lee, const TkLeeLevel *leaves, cudaStream_t stream, GE
   guint64 at = (guint64) leaves->first * leaves->block_size;
 
   if (width == stripe)
-    return tk_host_check (
-        cudaMemcpyAsync (lee->memory, lee->message, lee->size, cudaMemcpyHostToDevice, stream),
-        error);
+    return TK_CUDA (
+        cudaMemcpyAsync (lee->memory, lee->message, lee->size, cudaMemcpyHostToDevice, stream));
 
   /* The driver takes no larger pitch. */
   const guint64 rows = stripe <= G_MAXINT32 ? lee->size / stripe : 0;
   gboolean ok = rows == 0 ||
-      tk_host_check (cudaMemcpy2DAsync (lee->memory + at, stripe, lee->message + at, stripe, width,
-                         rows, cudaMemcpyHostToDevice, stream),
-          error);
+      TK_CUDA (cudaMemcpy2DAsync (lee->memory + at, stripe, lee->message + at, stripe, width, rows,
+          cudaMemcpyHostToDevice, stream));
 
   for (at += rows * stripe; ok && at < lee->size; at += stripe)
-    ok = tk_host_check (cudaMemcpyAsync (lee->memory + at, lee->message + at,
-                            MIN (width, lee->size - at), cudaMemcpyHostToDevice, stream),
-        error);
+    ok = TK_CUDA (cudaMemcpyAsync (lee->memory + at, lee->message + at, MIN (width, lee->size - at),
+        cudaMemcpyHostToDevice, stream));
   return ok;
 }
 
 static gboolean
 make_wait (const TkLee *lee, cudaStream_t waiting, cudaStream_t awaited, GError **error)
 {
-  return tk_host_check (cudaEventRecord (lee->handover, awaited), error) &&
-      tk_host_check (cudaStreamWaitEvent (waiting, lee->handover, 0), error);
+  return TK_CUDA (cudaEventRecord (lee->handover, awaited)) &&
+      TK_CUDA (cudaStreamWaitEvent (waiting, lee->handover, 0));
 }
 
 static gboolean
@@ -131,7 +124,7 @@ split_leaves (const TkLee *lee, GError **error)
     leaves.first = leaves.sponges * i / count;
     leaves.count = leaves.sponges * (i + 1) / count - leaves.first;
     ok = (lee->options.resident || copy_leaves (lee, &leaves, lee->streams[i], error)) &&
-        tk_host_check (tk_lee_launch_level (&lee->options.kernel, &leaves, lee->streams[i]), error);
+        TK_CUDA (tk_lee_launch_level (&lee->options.kernel, &leaves, lee->streams[i]));
   }
   for (guint i = 1; ok && i < count; i++)
     ok = make_wait (lee, lee->streams[0], lee->streams[i], error);
@@ -148,14 +141,12 @@ launch_levels (const TkLee *lee, guint first, GError **error)
 
   memcpy (rest.levels, lee->levels.levels + first, rest.count * sizeof *rest.levels);
   if (lee->options.launcher == TK_LEE_BY_MANAGER)
-    return tk_host_check (
-               tk_lee_launch_manager (kernel, &rest, lee->status, lee->streams[0]), error) &&
-        tk_host_check (cudaMemcpyAsync (&result->status, lee->status, sizeof (int),
-                           cudaMemcpyDeviceToHost, lee->streams[0]),
-            error);
+    return TK_CUDA (tk_lee_launch_manager (kernel, &rest, lee->status, lee->streams[0])) &&
+        TK_CUDA (cudaMemcpyAsync (
+            &result->status, lee->status, sizeof (int), cudaMemcpyDeviceToHost, lee->streams[0]));
 
   for (guint i = 0; ok && i < rest.count; i++)
-    ok = tk_host_check (tk_lee_launch_level (kernel, &rest.levels[i], lee->streams[0]), error);
+    ok = TK_CUDA (tk_lee_launch_level (kernel, &rest.levels[i], lee->streams[0]));
   return ok;
 }
 
@@ -169,10 +160,8 @@ enqueue (const TkLee *lee, GError **error)
                    : lee->options.resident ||
                      copy_leaves (lee, &lee->levels.levels[0], lee->streams[0], error)) &&
       launch_levels (lee, is_split, error) &&
-      tk_host_check (
-          cudaMemcpyAsync (lee->result->data, last->values, (gsize) last->count * TK_LEE_VALUE_SIZE,
-              cudaMemcpyDeviceToHost, lee->streams[0]),
-          error);
+      TK_CUDA (cudaMemcpyAsync (lee->result->data, last->values,
+          (gsize) last->count * TK_LEE_VALUE_SIZE, cudaMemcpyDeviceToHost, lee->streams[0]));
 }
 
 static gboolean
@@ -180,14 +169,13 @@ capture (TkLee *lee, GError **error)
 {
   cudaGraph_t graph = NULL;
 
-  if (!tk_host_check (
-          cudaStreamBeginCapture (lee->streams[0], cudaStreamCaptureModeThreadLocal), error))
+  if (!TK_CUDA (cudaStreamBeginCapture (lee->streams[0], cudaStreamCaptureModeThreadLocal)))
     return FALSE;
 
   const gboolean is_whole = enqueue (lee, error);
   const cudaError_t status = cudaStreamEndCapture (lee->streams[0], &graph);
-  const gboolean ok = is_whole && tk_host_check (status, error) &&
-      tk_host_check (cudaGraphInstantiate (&lee->graph, graph, 0), error);
+  const gboolean ok =
+      is_whole && TK_CUDA (status) && TK_CUDA (cudaGraphInstantiate (&lee->graph, graph, 0));
 
   if (graph)
     cudaGraphDestroy (graph);
@@ -198,7 +186,7 @@ TkLee *
 tk_lee_new (const TkShape *shape, const TkLeeOptions *options, const guint8 *message, guint64 size,
     GError **error)
 {
-  g_autoptr (TkLee) lee = g_memdup2 (&(TkLee){ *shape, *options, message, size }, sizeof (TkLee));
+  g_autoptr (TkLee) lee = TK_NEW (TkLee, *shape, *options, message, size);
 
   if (shape->sponge->id != TK_SPONGE_KECCAK576) {
     tk_fail (error, TK_ERROR_INVALID, "These kernels have only the paper's sponge, keccak576");
@@ -239,9 +227,9 @@ gboolean
 tk_lee_start (TkLee *lee, GError **error)
 {
   memset (lee->result->data, 0, sizeof (Result));
-  return (lee->graph ? tk_host_check (cudaGraphLaunch (lee->graph, lee->streams[0]), error)
+  return (lee->graph ? TK_CUDA (cudaGraphLaunch (lee->graph, lee->streams[0]))
                      : enqueue (lee, error)) &&
-      tk_host_check (cudaEventRecord (lee->done, lee->streams[0]), error);
+      TK_CUDA (cudaEventRecord (lee->done, lee->streams[0]));
 }
 
 gboolean
@@ -249,8 +237,7 @@ tk_lee_finish (TkLee *lee, TkDigest *digest, GError **error)
 {
   const Result *result = (const Result *) lee->result->data;
 
-  if (!tk_host_check (cudaEventSynchronize (lee->done), error) ||
-      !tk_host_check ((cudaError_t) result->status, error))
+  if (!TK_CUDA (cudaEventSynchronize (lee->done)) || !TK_CUDA ((cudaError_t) result->status))
     return FALSE;
   if (lee->options.root_on_gpu)
     memcpy (digest->bytes, result->values, TK_DIGEST_SIZE);

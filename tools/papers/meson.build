@@ -18,8 +18,6 @@ papers = executable(
   'experiments.c',
   'lee-command.c',
   'lee-experiments.c',
-  'main.c',
-  'reproduce-command.c',
   'sevestre-commands.c',
   'sevestre-experiments.c',
   dependencies: papers_dep,

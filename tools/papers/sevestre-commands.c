@@ -1,11 +1,10 @@
 #include "base/digest.h"
-#include "base/draft.h"
-#include "base/words.h"
+#include "base/output.h"
 #include "cli.h"
-#include "envelope.h"
 #include "hash/workers.h"
 #include "host.h"
-#include "process/escape.h"
+#include "process/terminal.h"
+#include "sevestre.h"
 
 #include <stdio.h>
 
@@ -175,7 +174,7 @@ run_random (const TkPapersCommand *command, char **argv, GError **error)
   for (guint64 done = 0; draft && done < size; done += job.size) {
     job.size = MIN (size - done, RANDOM_CHUNK);
     if (!tk_sevestre_run (run.engine, &job, error) ||
-        !tk_output_write (tk_draft_output (draft), done, job.out, job.size, error))
+        !tk_output_write (draft->output, done, job.out, job.size, error))
       return FALSE;
   }
   return draft && tk_draft_commit (draft, error);

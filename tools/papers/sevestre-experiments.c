@@ -99,10 +99,9 @@ run_kernel (gpointer data, GError **error)
 {
   const Subject *subject = data;
 
-  return tk_host_check (tk_sevestre_launch (&subject->job.work, subject->device,
-                            subject->lab->data->size, 0, device_values (subject), NULL),
-             error) &&
-      tk_host_check (cudaDeviceSynchronize (), error);
+  return TK_CUDA (tk_sevestre_launch (&subject->job.work, subject->device, subject->lab->data->size,
+             0, device_values (subject), NULL)) &&
+      TK_CUDA (cudaDeviceSynchronize ());
 }
 
 static gboolean
@@ -111,10 +110,9 @@ check_kernel (gpointer data, GError **error)
   const Subject *subject = data;
   const gsize size = values_size (subject, subject->lab->data->size);
 
-  return tk_host_check (cudaMemcpy (subject->values->data, device_values (subject), size,
-                            cudaMemcpyDeviceToHost),
-             error) &&
-      tk_host_check (cudaMemset (device_values (subject), 0, size), error) &&
+  return TK_CUDA (cudaMemcpy (
+             subject->values->data, device_values (subject), size, cudaMemcpyDeviceToHost)) &&
+      TK_CUDA (cudaMemset (device_values (subject), 0, size)) &&
       tk_lab_agree (subject->values->data, subject->expected_values->data, size, error);
 }
 
@@ -133,9 +131,8 @@ copy_to_host (gpointer data, GError **error)
 {
   const Subject *subject = data;
 
-  return tk_host_check (cudaMemcpy (subject->out->data, subject->device, subject->lab->data->size,
-                            cudaMemcpyDeviceToHost),
-      error);
+  return TK_CUDA (cudaMemcpy (
+      subject->out->data, subject->device, subject->lab->data->size, cudaMemcpyDeviceToHost));
 }
 
 static gboolean
@@ -143,9 +140,8 @@ copy_to_device (gpointer data, GError **error)
 {
   const Subject *subject = data;
 
-  return tk_host_check (cudaMemcpy (subject->device, subject->lab->data->data,
-                            subject->lab->data->size, cudaMemcpyHostToDevice),
-      error);
+  return TK_CUDA (cudaMemcpy (
+      subject->device, subject->lab->data->data, subject->lab->data->size, cudaMemcpyHostToDevice));
 }
 
 static void

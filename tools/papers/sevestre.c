@@ -33,20 +33,17 @@ tk_sevestre_new (TkSevestreSchedule schedule, GError **error)
   static const guint counts[TK_SEVESTRE_SCHEDULES] = { 1, 1, 2, MAX_SLOTS };
   const gsize room = TK_SEVESTRE_BIG_BLOCK_SIZE + VALUES_SIZE;
   const gboolean on_gpu = schedule != TK_SEVESTRE_ON_CPU;
-  g_autoptr (TkSevestre) engine =
-      g_memdup2 (&(TkSevestre){ schedule, counts[schedule] }, sizeof (TkSevestre));
+  g_autoptr (TkSevestre) engine = TK_NEW (TkSevestre, schedule, counts[schedule]);
   gboolean ok = TRUE;
 
   for (Slot *slot = engine->slots; ok && slot < engine->slots + engine->count; slot++)
     ok = (slot->host = tk_host_new_pages (room, on_gpu, error)) &&
         (!on_gpu ||
-            (tk_host_check (cudaMalloc ((void **) &slot->device, room), error) &&
-                tk_host_check (cudaMemset (slot->device, 0, room), error) &&
+            (TK_CUDA (cudaMalloc ((void **) &slot->device, room)) &&
+                TK_CUDA (cudaMemset (slot->device, 0, room)) &&
                 tk_host_new_stream (&slot->stream, error) &&
                 tk_host_new_event (&slot->done, error)));
-  return ok && (!on_gpu || tk_host_check (cudaDeviceSynchronize (), error))
-      ? g_steal_pointer (&engine)
-      : NULL;
+  return ok && (!on_gpu || TK_CUDA (cudaDeviceSynchronize ())) ? g_steal_pointer (&engine) : NULL;
 }
 
 void
@@ -102,21 +99,16 @@ start_on_gpu (const Slot *slot, cudaStream_t stream, GError **error)
   if (job->xor_threads > 0)
     work.cipher = TK_SEVESTRE_KEYSTREAM;
   return (work.cipher == TK_SEVESTRE_KEYSTREAM ||
-             tk_host_check (cudaMemcpyAsync (bytes, job->in + slot->at, slot->size,
-                                cudaMemcpyHostToDevice, stream),
-                 error)) &&
-      tk_host_check (tk_sevestre_launch (&work, (guint32 *) slot->device,
-                         slot->skipped + slot->size, job->block, values_in (slot->device), stream),
-          error) &&
+             TK_CUDA (cudaMemcpyAsync (
+                 bytes, job->in + slot->at, slot->size, cudaMemcpyHostToDevice, stream))) &&
+      TK_CUDA (tk_sevestre_launch (&work, (guint32 *) slot->device, slot->skipped + slot->size,
+          job->block, values_in (slot->device), stream)) &&
       (!out ||
-          tk_host_check (
-              cudaMemcpyAsync (out, bytes, slot->size, cudaMemcpyDeviceToHost, stream), error)) &&
+          TK_CUDA (cudaMemcpyAsync (out, bytes, slot->size, cudaMemcpyDeviceToHost, stream))) &&
       (work.mode == 0 ||
-          tk_host_check (
-              cudaMemcpyAsync (values_in (slot->host->data), values_in (slot->device),
-                  count_value_words (slot) * sizeof (guint32), cudaMemcpyDeviceToHost, stream),
-              error)) &&
-      tk_host_check (cudaEventRecord (slot->done, stream), error);
+          TK_CUDA (cudaMemcpyAsync (values_in (slot->host->data), values_in (slot->device),
+              count_value_words (slot) * sizeof (guint32), cudaMemcpyDeviceToHost, stream))) &&
+      TK_CUDA (cudaEventRecord (slot->done, stream));
 }
 
 static void
@@ -141,7 +133,7 @@ finish (Slot *slot, GError **error)
   if (!slot->job)
     return TRUE;
 
-  const gboolean ok = !slot->device || tk_host_check (cudaEventSynchronize (slot->done), error);
+  const gboolean ok = !slot->device || TK_CUDA (cudaEventSynchronize (slot->done));
   if (ok && slot->device && slot->job->xor_threads > 0)
     tk_workers_run (
         slot->job->xor_threads, (slot->size + XOR_SHARE - 1) / XOR_SHARE, mix_share, slot);

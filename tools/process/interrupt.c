@@ -1,4 +1,4 @@
-#include "base/draft.h"
+#include "base/output.h"
 #include "process.h"
 #include "terminal.h"
 

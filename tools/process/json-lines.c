@@ -1,4 +1,4 @@
-#include "json-lines.h"
+#include "terminal.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,4 @@
-#include "base/draft.h"
-#include "base/json.h"
+#include "base/output.h"
 #include "hash/workers.h"
 #include "process.h"
 #include "terminal.h"
@@ -38,8 +37,7 @@ give_up (void)
   _Exit (TK_VERDICT_UNREADABLE);
 }
 
-/* Jansson takes a failure for bad syntax or leaves a value out, and either would falsify a report.
- */
+/* Jansson takes a failure for bad syntax or leaves a value out, which would falsify a report. */
 static void *
 allocate_for_json (size_t size)
 {

@@ -1,5 +1,4 @@
-/* How the command ends when memory runs out or a signal comes. A library must leave this to its
- * host. */
+/* How the command ends when memory runs out or a signal comes, which no library may decide. */
 #pragma once
 
 #include <glib.h>

@@ -65,10 +65,9 @@ take_progress (GObject *processor, guint64 done, guint64 total, TkProgress *prog
 TkProgress *
 tk_progress_start (gboolean is_wanted, gpointer processor, guint64 total)
 {
-  TkProgress *progress = g_new (TkProgress, 1);
+  TkProgress *progress =
+      TK_NEW (TkProgress, .total = total, .has_own_total = total > 0, .stop = g_async_queue_new ());
 
-  *progress =
-      (TkProgress){ .total = total, .has_own_total = total > 0, .stop = g_async_queue_new () };
   if (is_wanted && tk_terminal_has_status ())
     progress->thread = g_thread_try_new ("progress", follow, progress, NULL);
   if (progress->thread && processor)

@@ -1,7 +1,9 @@
-/* What only a person at a terminal gets: colour, and a status line below the results. */
+/* What the commands print with. Only a person at a terminal gets colour, and a status line below
+ * the results. */
 #pragma once
 
-#include <glib.h>
+#include "base/json.h"
+#include "base/words.h"
 
 typedef enum {
   TK_COLOR_RED = 31,
@@ -24,3 +26,8 @@ void tk_terminal_erase_status (void);
 /* Around whole lines on stdout or stderr. They keep the status line out of the way, and flush. */
 void tk_terminal_begin_lines (void);
 void tk_terminal_end_lines (void);
+
+/* In json-lines.c. JSON on stdout, a line for each result. */
+
+/* Prints @value as one line of ASCII, and takes it. */
+void tk_json_print_line (json_t *value);

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/words.h"
-#include "markup.h"
 #include "print.h"
 
 #define MAX_THUMBNAILS 12

@@ -1,8 +1,8 @@
 /* verify's reports as one page that needs no other file, for people who read or print it. */
 #pragma once
 
+#include "process/terminal.h"
 #include "treekeccak-gio.h"
-#include <glib.h>
 
 typedef struct _TkPage TkPage;
 
@@ -25,8 +25,21 @@ gboolean tk_thumbnail_is_available (void);
 char *tk_thumbnail_take (const char *path, gint64 microseconds);
 
 /* In timeline.c. A report's spans, or a set's parts, as a bar in SVG. */
+
 /* The patterns that the bars use, for once in a page. */
 void tk_timeline_append_patterns (GString *html);
 
 /* Appends nothing where nothing was checked. */
 void tk_timeline_append (GString *html, TkReport *report);
+
+/* Text in HTML. */
+
+/* Appends @text between two pieces of our own markup. It stays text, whatever its bytes. */
+static inline void
+tk_markup_append (GString *html, const char *before, const char *text, const char *after)
+{
+  g_autofree char *visible = tk_escape (text);
+  g_autofree char *safe = g_markup_escape_text (visible, -1);
+
+  g_string_append_printf (html, "%s%s%s", before, safe, after);
+}

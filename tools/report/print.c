@@ -1,6 +1,5 @@
 #include "print.h"
 
-#include "process/escape.h"
 #include "process/terminal.h"
 
 #include <stdio.h>
@@ -25,10 +24,10 @@ tk_add_advice (const char *sentence, const char *remedy)
 void
 tk_print_fact (const char *label, const char *sentence, const char *remedy, gpointer only_label)
 {
-  g_autofree char *whole = tk_add_advice (sentence, remedy), *safe = tk_escape (whole);
+  g_autofree char *whole = tk_add_advice (sentence, remedy);
 
   if (!only_label || g_str_equal (label, only_label))
-    printf ("  %-12s %s\n", label, safe);
+    printf ("  %-12s %s\n", label, whole);
 }
 
 static void
@@ -42,14 +41,14 @@ print_text (TkReport *report, TkForm form)
               ? ""
               : tk_verdict_get_name (verdict),
           -1);
-  g_autofree char *summary = tk_report_summarize (report), *safe_summary = tk_escape (summary);
+  g_autofree char *summary = tk_report_summarize (report);
   g_autofree char *safe_path = tk_escape (tk_report_get_path (report));
   g_autofree char *painted = tk_terminal_paint (word,
       verdict == TK_VERDICT_INTACT         ? TK_COLOR_GREEN
           : verdict == TK_VERDICT_MODIFIED ? TK_COLOR_RED
                                            : TK_COLOR_YELLOW);
 
-  printf ("%s: %s%s%s\n", safe_path, painted, *word && *summary ? "  " : "", safe_summary);
+  printf ("%s: %s%s%s\n", safe_path, painted, *word && *summary ? "  " : "", summary);
   /* The set's own report follows, and says all that there is to say of its sound parts. */
   for (gsize i = 0; i < G_N_ELEMENTS (topics); i++)
     if (!tk_report_is_part (report) || verdict != TK_VERDICT_INTACT)

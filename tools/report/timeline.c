@@ -1,6 +1,5 @@
 #include "base/period.h"
 #include "base/words.h"
-#include "markup.h"
 #include "page.h"
 
 #include <inttypes.h>

@@ -2,7 +2,6 @@
 
 #include "frames/canon.h"
 #include "frames/formats.h"
-#include "frames/opaque.h"
 
 struct _TkStream {
   const AVCodecParameters *codec;

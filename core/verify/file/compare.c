@@ -1,7 +1,6 @@
 #include "verify/file/compare.h"
 
 #include "frames/formats.h"
-#include "hash/mapping.h"
 
 #define BATCH_SEGMENTS 8192
 

@@ -26,12 +26,6 @@ tk_arrival_new (const TkFrames *frames, gint64 now, GError **error)
   return arrival;
 }
 
-TkArrival *
-tk_arrival_ref (TkArrival *arrival)
-{
-  return g_rc_box_acquire (arrival);
-}
-
 static void
 clear (gpointer data)
 {

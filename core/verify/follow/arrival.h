@@ -3,6 +3,8 @@
 #pragma once
 
 #include "frames/frame-list.h"
+#include "hash/backend.h"
+#include "manifest/claims.h"
 
 typedef struct {
   TkFrames frames; /* with @source as their only one */
@@ -13,9 +15,28 @@ typedef struct {
   TkMark mark;
 } TkArrival;
 
-/* Releases @frames, which must be in host memory. */
+/* Releases @frames, which must be in host memory. The result is a g_rc_box. */
 TkArrival *tk_arrival_new (const TkFrames *frames, gint64 now, GError **error);
-TkArrival *tk_arrival_ref (TkArrival *arrival);
 void tk_arrival_unref (TkArrival *arrival);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkArrival, tk_arrival_unref)
+
+/* In comparer.c. The hashing that followers need. The first failure is kept, and nothing is proved
+ * after it. */
+typedef struct _TkComparer TkComparer;
+
+TkComparer *tk_comparer_new (const TkShape *shape, const TkBackendOptions *options, GError **error);
+void tk_comparer_free (TkComparer *comparer);
+
+/* Before anything has been hashed. */
+void tk_comparer_set_shape (TkComparer *comparer, const TkShape *shape);
+
+const TkMark *tk_comparer_mark (TkComparer *comparer, TkArrival *arrival);
+
+/* Whether @parts, an array of TkSource, are the frames of @segment. The array is used up. */
+gboolean tk_comparer_proves (TkComparer *comparer, const TkSegment *segment, GArray *parts);
+
+/* NULL while all is well. */
+const GError *tk_comparer_failure (const TkComparer *comparer);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkComparer, tk_comparer_free)

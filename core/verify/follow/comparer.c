@@ -1,4 +1,4 @@
-#include "verify/follow/comparer.h"
+#include "verify/follow/arrival.h"
 
 #include "frames/formats.h"
 #include "frames/marker.h"

@@ -4,7 +4,6 @@
  * stream that has only lost frames leaves none unmatched, even where many are alike, as silence is.
  * A frame whose mark is unique in the list tells for certain where the stream is.
  */
-#include "frames/opaque.h"
 #include "verify/follow/follower-private.h"
 
 /* Encoders pad sound at both ends, and some containers hide that. */
@@ -156,8 +155,7 @@ accept (TkFollower *follower)
   set_next (follower, is_concealed ? TK_FRAME_CONCEALED : TK_FRAME_FOUND);
 }
 
-/* Matches all frames of @segment at once, if the waiting frames start with them and have its
- * digest. */
+/* Matches all of @segment at once, if the first of the waiting frames have its digest. */
 static gboolean
 accept_whole (TkFollower *follower, const TkSegment *segment)
 {

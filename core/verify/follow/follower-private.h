@@ -8,8 +8,7 @@
  * by less, and frames of video lie further apart. */
 #define TK_NEAR 10000
 
-/* The same for the start of a recording, where the clocks of its tracks have not been tied
- * together. */
+/* The same for the start of a recording, before its tracks' clocks are tied together. */
 #define TK_NEAR_START 250000
 
 typedef enum {

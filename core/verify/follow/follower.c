@@ -10,16 +10,10 @@
 TkFollower *
 tk_follower_new (TkSegmentList *list, TkComparer *comparer, const TkFollowOptions *options)
 {
-  TkFollower *follower = g_new0 (TkFollower, 1);
-
-  follower->list = list;
-  follower->comparer = comparer;
-  follower->options = *options;
-  follower->held = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_arrival_unref);
-  follower->outcome.shown = follower->outcome.altered_time = follower->unmatched.time =
-      TK_NO_PERIOD;
-  follower->first_shown = follower->last_unmatched_time = TK_NO_TIME;
-  return follower;
+  return TK_NEW (TkFollower, .list = list, .comparer = comparer, .options = *options,
+      .held = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_arrival_unref),
+      .outcome = { .shown = TK_NO_PERIOD, .altered_time = TK_NO_PERIOD },
+      .unmatched.time = TK_NO_PERIOD, .first_shown = TK_NO_TIME, .last_unmatched_time = TK_NO_TIME);
 }
 
 void
@@ -239,7 +233,7 @@ tk_follower_close (TkFollower *follower)
 void
 tk_follower_add (TkFollower *follower, TkArrival *arrival)
 {
-  g_queue_push_tail (&follower->waiting, tk_arrival_ref (arrival));
+  g_queue_push_tail (&follower->waiting, g_rc_box_acquire (arrival));
   follower->waiting_size += arrival->source.size;
 }
 

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "verify/follow/comparer.h"
+#include "verify/follow/arrival.h"
 #include "verify/follow/outcome.h"
 #include "verify/follow/segment-list.h"
 

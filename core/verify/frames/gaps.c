@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-/* The usual step between frames is the median of this many on either side, so that the frame rate
- * may change. */
+/* The frame rate may change, so the usual step is the median of this many on either side. */
 #define NEIGHBOURS 4
 #define MIN_GAP 10000
 

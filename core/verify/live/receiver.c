@@ -2,8 +2,8 @@
 
 #include "manifest/line.h"
 #include "manifest/parser.h"
+#include "manifest/parts.h"
 #include "manifest/reader.h"
-#include "manifest/totals.h"
 
 #define UNTRUSTED "is not signed by a trusted key"
 

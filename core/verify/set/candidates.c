@@ -1,6 +1,5 @@
-#include "verify/set/candidates.h"
+#include "verify/set/compare.h"
 
-#include "base/maps.h"
 #include "base/names.h"
 #include "manifest/reader.h"
 

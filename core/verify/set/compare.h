@@ -1,15 +1,7 @@
-/* Checks a split recording: that each part which its set lists is there, in its place, and intact.
- */
+/* Checks a split recording: that each part of its set is there, in its place, and intact. */
 #pragma once
 
 #include "verify/checker.h"
-#include "verify/result.h"
-#include "verify/set/candidates.h"
-
-/* Always gives a result, and gives that of each part to @show first. Parts that are not where the
- * set lists them are looked for among the unclaimed @candidates. */
-TkResult *tk_set_check (const TkChecker *checker, const char *path, const TkCandidates *candidates,
-    TkResultFunction show, gpointer data);
 
 /* In period.c. What a check of a span of time has covered of a set, whose parts it is shown in
  * their order. */
@@ -27,3 +19,30 @@ void tk_set_period_add (TkSetPeriod *span, const TkResult *part);
 
 /* Gives the set's result the span that was read, or the error that says why there is none. */
 void tk_set_period_finish (const TkSetPeriod *span);
+
+/* In candidates.c. A folder's manifests by their headers, for a set to find its parts. */
+typedef struct {
+  char *path; /* of the recording, and not of its manifest */
+  gboolean has_header;
+  TkMembership membership;
+  gboolean claimed; /* a set's report accounts for it */
+} TkCandidate;
+
+typedef struct _TkCandidates TkCandidates;
+
+/* Looks at those of @paths that are named like manifests. */
+TkCandidates *tk_candidates_new (const GPtrArray *paths);
+void tk_candidates_free (TkCandidates *candidates);
+
+/* The one for the recording at @path, however that is spelt; or NULL. */
+TkCandidate *tk_candidates_at (const TkCandidates *candidates, const char *path);
+
+/* Of TkCandidate, in the order of their paths; NULL where there is none. */
+const GPtrArray *tk_candidates_of_set (const TkCandidates *candidates, const char *set);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkCandidates, tk_candidates_free)
+
+/* In compare.c. Always gives a result, and gives that of each part to @show first. Parts that are
+ * not where the set lists them are looked for among the unclaimed @candidates. */
+TkResult *tk_set_check (const TkChecker *checker, const char *path, const TkCandidates *candidates,
+    TkResultFunction show, gpointer data);

@@ -45,7 +45,6 @@ tk_set_period_add (TkSetPeriod *span, const TkResult *part)
 void
 tk_set_period_finish (const TkSetPeriod *span)
 {
-
   TkResult *result = span->result;
 
   result->partial = TRUE;

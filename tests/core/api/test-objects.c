@@ -17,7 +17,7 @@ typedef struct {
 } Fixture;
 
 static void
-set_up (Fixture *fixture, G_GNUC_UNUSED gconstpointer unused)
+set_up (Fixture *fixture, gconstpointer unused)
 {
   fixture->folder = g_dir_make_tmp ("treekeccak-XXXXXX", NULL);
   fixture->sealer =
@@ -26,7 +26,7 @@ set_up (Fixture *fixture, G_GNUC_UNUSED gconstpointer unused)
 }
 
 static void
-tear_down (Fixture *fixture, G_GNUC_UNUSED gconstpointer unused)
+tear_down (Fixture *fixture, gconstpointer unused)
 {
   g_autoptr (GDir) entries = g_dir_open (fixture->folder, 0, NULL);
 
@@ -90,7 +90,7 @@ seal_and_verify (gpointer data)
 }
 
 static void
-test_many_threads_share_the_objects (Fixture *fixture, G_GNUC_UNUSED gconstpointer unused)
+test_many_threads_share_the_objects (Fixture *fixture, gconstpointer unused)
 {
   GThread *threads[THREADS];
 
@@ -107,7 +107,7 @@ typedef struct {
 } Watch;
 
 static void
-cancel_at_once (G_GNUC_UNUSED TkProcessor *processor, guint64 done, guint64 total, Watch *watch)
+cancel_at_once (TkProcessor *processor, guint64 done, guint64 total, Watch *watch)
 {
   g_assert_true (g_thread_self () == watch->thread);
   watch->done = done;
@@ -117,8 +117,7 @@ cancel_at_once (G_GNUC_UNUSED TkProcessor *processor, guint64 done, guint64 tota
 
 /* Hashing all of it would take many minutes. */
 static void
-test_cancelling_stops_a_seal_and_leaves_nothing (
-    Fixture *fixture, G_GNUC_UNUSED gconstpointer unused)
+test_cancelling_stops_a_seal_and_leaves_nothing (Fixture *fixture, gconstpointer unused)
 {
   const goffset huge = (goffset) 1 << 40;
   g_autofree char *path = new_path (fixture);
@@ -148,7 +147,7 @@ test_cancelling_stops_a_seal_and_leaves_nothing (
 }
 
 static void
-test_bad_settings_fail_every_call (Fixture *fixture, G_GNUC_UNUSED gconstpointer unused)
+test_bad_settings_fail_every_call (Fixture *fixture, gconstpointer unused)
 {
   g_autofree char *path = new_path (fixture);
   g_autoptr (GFile) file = tk_file_new_as_typed (path);

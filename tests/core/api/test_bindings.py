@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import subprocess
-import sys
 import textwrap
 from pathlib import Path
 
@@ -19,6 +17,7 @@ from support import (
     noise,
     run,
     save,
+    save_set,
     sealed,
     treekeccak,
     verify,
@@ -26,9 +25,15 @@ from support import (
 
 pytestmark = pytest.mark.unsanitized
 
-ENV = {"GI_TYPELIB_PATH": str(BUILD / "core"), "LD_LIBRARY_PATH": str(BUILD / "core")}
+# Freed memory is overwritten, so that a wrong annotation shows.
+ENV = {
+    "GI_TYPELIB_PATH": str(BUILD / "core"),
+    "LD_LIBRARY_PATH": str(BUILD / "core"),
+    "MALLOC_PERTURB_": "165",
+    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0",
+}
 PRELUDE = """
-import gi, json, subprocess
+import gi, json
 gi.require_version("TreeKeccak", "1.0")
 from gi.repository import Gio, GLib, TreeKeccak
 from pathlib import Path
@@ -66,7 +71,7 @@ def released():
 def python(script):
     """What the script shows. The library itself prints nothing."""
     done = run(["/usr/bin/python3", "-c", PRELUDE + textwrap.dedent(script)], env=ENV)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return json_lines(done.stdout)
 
 
@@ -98,7 +103,7 @@ def test_spans():
     assert python("""
         report = TreeKeccak.Verifier().verify(file("consult.mkv"), None)
         spans = report.list_spans(TreeKeccak.SpanGroup.DAMAGED)
-        show(TreeKeccak.Verdict.get_name(report.get_verdict()))
+        show(TreeKeccak.verdict_get_name(report.get_verdict()))
         del report
         for span in spans:
             show(span.get_kind(), *span.get_bytes(), *span.get_time(), span.get_track())
@@ -140,7 +145,7 @@ def test_seal_and_its_signer(source):
     Path("scan").write_bytes(noise(10_000))
     assert treekeccak("keygen", "clinic").returncode == 0
     [top, receipt, sealed_verdict], [fingerprint, name], [_, stranger], [again] = python(f"""
-        sealer = TreeKeccak.Sealer(key="clinic.key", segment_size=4096)
+        sealer = TreeKeccak.Sealer(key="clinic.pem", segment_size=4096)
         seal = sealer.{"seal" if source == "file" else "seal_stream"}
         report = seal({source}("scan"), file("scan.tkm"), None)
         show(report.get_top(), report.get_receipt(), int(report.get_verdict()))
@@ -151,7 +156,7 @@ def test_seal_and_its_signer(source):
     """)
     report = verify("scan", "--trust", "clinic.pub", "--expect", receipt)
     assert (report["verdict"], report["top"], report["segments"]) == ("intact", top, 3)
-    assert fingerprint in json.dumps(report["signatures"])
+    assert fingerprint in json.dumps(report["trusted"])
     assert (name, stranger, sealed_verdict) == ("clinic.pub", None, 3)
     assert "scan.tkm" in again
 
@@ -170,12 +175,12 @@ def test_inspecting_never_says_intact():
 
 def test_excerpts_of_a_file_and_of_a_stream_are_that_of_the_command(released):
     python("""
-        verifier, period = TreeKeccak.Verifier(), (1_000_000, 2_000_000)
+        verifier, period = TreeKeccak.Verifier(), (200_000, 600_000)
         verifier.excerpt(file("signed.mkv"), None, *period, file("of-file.mkv"), False, None)
         streams = memory("signed.mkv"), memory("signed.mkv.tkm")
         verifier.excerpt_stream(*streams, *period, file("of-stream.mkv"), False, None)
     """)
-    done = treekeccak("excerpt", "signed.mkv", "--from", "1", "--to", "2", "-o", "expected.mkv")
+    done = treekeccak("excerpt", "signed.mkv", "--from", "0.2", "--to", "0.6", "-o", "expected.mkv")
     assert done.returncode == 0, done.stderr
     for name in ("of-file.mkv", "of-stream.mkv"):
         assert Path(name).read_bytes() == Path("expected.mkv").read_bytes()
@@ -189,13 +194,27 @@ def test_audit_with_progress_and_cancelling():
     *seen, [progress], [cancelled] = python("""
         verifier, progress, stop = TreeKeccak.Verifier(), [], Gio.Cancellable()
         verifier.connect("progress", lambda _, *counts: progress.append(counts))
-        verifier.audit([file("archive")], lambda path, report: show(Path(path).name, bool(report)))
+        verifier.audit([file("archive")], None, lambda path, report: show(Path(path).name, bool(report)))
         show(progress[-1])
-        show(failure(verifier.audit, [file("archive")], lambda *_: stop.cancel(), stop))
+        show(failure(verifier.audit, [file("archive")], stop, lambda *_: stop.cancel()))
     """)
     assert seen == [["a.mkv", True], ["b.mkv", True], ["c.mkv", True], ["notes", False]]
     assert progress == [15 * SEGMENT_SIZE] * 2
     assert "cancelled" in cancelled
+
+
+def test_facts_and_parts_are_text_whatever_the_names():
+    save_set("set/a.mkv.tks", ["a.mkv", "b\x1b.mkv"])
+    Path("set/b\x1b.mkv").unlink()
+    [summary], *facts, first, second = python("""
+        report = TreeKeccak.Verifier().verify(file("set/a.mkv.tks"), None)
+        show(report.summarize())
+        report.foreach_fact(TreeKeccak.Topic.FINDINGS, show)
+        report.foreach_part(lambda number, judged, verdict: show(number, judged, int(verdict)))
+    """)
+    [[label, sentence, remedy]] = facts
+    assert (label, "b\\x1b.mkv" in sentence, remedy) == ("damaged", True, None)
+    assert (first, second, summary.isprintable()) == ([0, True, 0], [1, True, 1], True)
 
 
 def test_a_report_that_no_check_made_is_unreadable():

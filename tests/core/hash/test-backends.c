@@ -110,7 +110,7 @@ pick_tree (GRand *random)
 }
 
 static void
-test_vectors (const char *variant, G_GNUC_UNUSED GRand *random)
+test_vectors (const char *variant, GRand *random)
 {
   g_autofree char *table = NULL;
   g_autoptr (TkBackend) backend = NULL;
@@ -307,7 +307,7 @@ test_lent_rows (const char *variant, GRand *random)
 }
 
 static void
-test_unreadable_message_fails_alone (const char *variant, G_GNUC_UNUSED GRand *random)
+test_unreadable_message_fails_alone (const char *variant, GRand *random)
 {
   g_autoptr (TkBackend) backend = open_backend (variant, NULL, 2);
   const int empty = open ("/dev/null", O_RDONLY), folder = open ("/", O_RDONLY);
@@ -329,7 +329,7 @@ test_unreadable_message_fails_alone (const char *variant, G_GNUC_UNUSED GRand *r
 
 /* The digest is from Python's hashlib, by the steps of docs/format.md. */
 static void
-test_past_4_gib (const char *variant, G_GNUC_UNUSED GRand *random)
+test_past_4_gib (const char *variant, GRand *random)
 {
   g_autoptr (TkBackend) backend = open_backend (variant, NULL, 0);
   const guint64 size = ((guint64) 1 << 32) + 12345;

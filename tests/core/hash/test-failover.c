@@ -18,7 +18,7 @@ static struct {
 } gpu;
 
 static gboolean
-gpu_check (G_GNUC_UNUSED TkBackend *backend, GError **error)
+gpu_check (TkBackend *backend, GError **error)
 {
   if (g_atomic_int_get (&gpu.calls_left) >= 0)
     return TRUE;
@@ -85,7 +85,7 @@ count_event (const TkEvent *event, gpointer data)
 }
 
 static void
-set_up (Fixture *fixture, G_GNUC_UNUSED gconstpointer unused)
+set_up (Fixture *fixture, gconstpointer unused)
 {
   fixture->folder = g_dir_make_tmp ("treekeccak-XXXXXX", NULL);
   fixture->path = g_build_filename (fixture->folder, "recording", NULL);
@@ -95,7 +95,7 @@ set_up (Fixture *fixture, G_GNUC_UNUSED gconstpointer unused)
 }
 
 static void
-tear_down (Fixture *fixture, G_GNUC_UNUSED gconstpointer unused)
+tear_down (Fixture *fixture, gconstpointer unused)
 {
   g_unlink (fixture->path);
   g_unlink (fixture->manifest);
@@ -153,7 +153,7 @@ record_file (const Fixture *fixture, TkRecorder *recorder)
 }
 
 static void
-test_file_stays_whole (Fixture *fixture, G_GNUC_UNUSED gconstpointer unused)
+test_file_stays_whole (Fixture *fixture, gconstpointer unused)
 {
   for (int good_calls = 0; good_calls < 12; good_calls++) {
     g_autoptr (TkRecorder) recorder = start (fixture, TK_COVERS_FILE, TK_BACKEND_AUTO, good_calls);
@@ -169,7 +169,7 @@ test_file_stays_whole (Fixture *fixture, G_GNUC_UNUSED gconstpointer unused)
 }
 
 static void
-test_gpu_that_was_asked_for_is_not_replaced (Fixture *fixture, G_GNUC_UNUSED gconstpointer unused)
+test_gpu_that_was_asked_for_is_not_replaced (Fixture *fixture, gconstpointer unused)
 {
   g_autoptr (TkRecorder) recorder = start (fixture, TK_COVERS_FILE, TK_BACKEND_CUDA, 3);
 
@@ -189,7 +189,7 @@ count_release (gpointer fixture)
 }
 
 static void
-test_frames_on_the_gpu_are_not_covered (Fixture *fixture, G_GNUC_UNUSED gconstpointer unused)
+test_frames_on_the_gpu_are_not_covered (Fixture *fixture, gconstpointer unused)
 {
   g_file_set_contents (fixture->path, (char *) fixture->content, sizeof fixture->content, NULL);
 
@@ -240,7 +240,7 @@ assert_check_survives (const Fixture *fixture, int good_calls)
 }
 
 static void
-test_check_goes_on (Fixture *fixture, G_GNUC_UNUSED gconstpointer unused)
+test_check_goes_on (Fixture *fixture, gconstpointer unused)
 {
   g_autoptr (TkRecorder) of_file = start (fixture, TK_COVERS_FILE, TK_BACKEND_CPU, 0);
 

@@ -1,5 +1,5 @@
 /* Files that shrink under their mapping. */
-#include "hash/mapping.h"
+#include "hash/backend.h"
 
 #include <glib/gstdio.h>
 #include <sys/mman.h>

@@ -61,7 +61,7 @@ take_verdict (const TkWatchVerdict *verdict, gpointer data)
 }
 
 static void
-take_fault (const char *sentence, G_GNUC_UNUSED gpointer unused)
+take_fault (const char *sentence, gpointer unused)
 {
   g_error ("%s", sentence);
 }

@@ -1,4 +1,4 @@
-#include "escape.h"
+#include "base/words.h"
 
 static gboolean
 is_harmless (gunichar character)
