@@ -24,12 +24,15 @@ elif host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little
   kernel_args += {'neon': [], 'neon-sha3': ['-march=armv8.2-a+sha3']}
 endif
 
+# Under AddressSanitizer, marking the scope of each round's words would take most of a kernel's time.
+unscoped = get_option('b_sanitize').contains('address') ? '-fno-sanitize-address-use-after-scope' : []
+
 kernel_libraries = []
 foreach name, args : kernel_args
   kernel_libraries += static_library(
     'tkkernel-' + name,
     'hash/kernels' / name + '.c',
-    c_args: args,
+    c_args: [args, unscoped],
     include_directories: core_include,
     dependencies: glib_dep,
     override_options: ['optimization=2'],

@@ -71,7 +71,6 @@ cuda_dep = declare_dependency(
     'probe.c',
     kernels,
     dependencies: [glib_dep, cuda_runtime_dep],
-    
   ),
 )
 probe_dep = declare_dependency(include_directories: '.')

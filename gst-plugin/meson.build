@@ -26,5 +26,7 @@ plugin = shared_library(
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0',
-  install_rpath: '$ORIGIN/../treekeccak',
+  # The second is for a copy of the plugin in another folder, or a link to it.
+  install_rpath: '$ORIGIN/../treekeccak:' + get_option('prefix') / private_dir,
+  build_rpath: meson.project_build_root() / 'core',
 )

@@ -28,12 +28,17 @@ cd "$scratch/source"
 cp -r packaging/debian .
 
 for option in "${@:2}"; do printf '%s\n' "$option"; done >debian/meson-options
+# The last -Dpackage-maintainer= counts, as it does for Meson, or else the option's default.
+maintainer=$(sed -n -e "s/^option('package-maintainer'.* value: '\([^']*\)'.*/\1/p" \
+  -e 's/^-Dpackage-maintainer=//p' meson_options.txt debian/meson-options | tail -n 1)
+control=$(<debian/control)
+printf '%s\n' "${control/@MAINTAINER@/"$maintainer"}" >debian/control
 cat >debian/changelog <<END
 treekeccak ($version) unstable; urgency=medium
 
   * Package of TreeKeccak $version.
 
- -- $(sed -n 's/^Maintainer: //p' debian/control)  $(date --utc --rfc-email --date "@$changed")
+ -- $maintainer  $(date --utc --rfc-email --date "@$changed")
 END
 cp LICENSE debian/copyright
 cat >>debian/copyright <<END

@@ -13,9 +13,9 @@ trap 'rm -rf "$folder"' EXIT
 
 # The host's GLib headers serve for any little-endian LP64 target. What would call into the library
 # is dropped at the link.
-read -ra glib_flags <<<"$(pkg-config --cflags glib-2.0)"
-flags=(-std=gnu11 -O2 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla -Werror -D_GNU_SOURCE
-  -ffunction-sections -fdata-sections -Icore -Icore/include "${glib_flags[@]}")
+read -ra glib_flags <<<"$(pkg-config --cflags gio-2.0)"
+flags=(-std=gnu11 -O2 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla -Wno-unused-parameter -Werror
+  -D_GNU_SOURCE -ffunction-sections -fdata-sections -Icore -Icore/include "${glib_flags[@]}")
 
 fail() {
   echo "FAILED: $*" >&2

@@ -70,12 +70,18 @@ try() {
   expect 'consult.mp4: INTACT*' "$verification"
   expect "$prefix/lib/*" 'realpath "$(gst-inspect-1.0 treekeccaksink | sed -n "s/^ *Filename *//p")"'
 
+  expect '*Filename*/copies/*' 'mkdir copies
+    cp "$(gst-inspect-1.0 treekeccaksink | sed -n "s/^ *Filename *//p")" copies
+    GST_PLUGIN_SYSTEM_PATH= GST_PLUGIN_PATH=$PWD/copies GST_REGISTRY=registry gst-inspect-1.0 treekeccak'
+
   expect '*consult.mp4: INTACT*' 'treekeccak seal --frames consult.mp4 --manifest frames.tkm
     treekeccak verify consult.mp4 --manifest frames.tkm'
 
   expect "$prefix" 'pkg-config --variable=prefix treekeccak'
   expect '' 'cc ../program.c $(pkg-config --cflags --libs treekeccak)
     diff <(printf abc | ./a.out) <(printf abc | treekeccak sum)'
+
+  expect '{*"verdict":*"intact"*}' '/usr/bin/python3 ../library.py consult.mp4'
 
   expect "$prefix/share/man/man1/treekeccak.1*" "$man -w treekeccak"
   expect '*--segment-size*' "$man treekeccak"
@@ -84,7 +90,7 @@ try() {
 }
 
 refuse_existing_package
-install_packages "${BUILD_PACKAGES[@]}" clang git man-db
+install_packages "${BUILD_PACKAGES[@]}" clang git man-db python3-gi
 # Ubuntu's minimal images put a stub in its place.
 man=$(dpkg-divert --truename /usr/bin/man)
 
@@ -108,11 +114,14 @@ pipeline=${example%$'\n'*} verification=${example##*$'\n'}
   fail "the README's example was not found"
 
 cp "$clone/tests/core/api/installed-sum.c" "$scratch/program.c"
+cp "$clone/samples/library.py" "$scratch"
 
 echo "Building the package, and with clang for a prefix."
 cuda=auto
 if command -v nvcc >/dev/null; then cuda=enabled; fi
-quietly "$clone/packaging/deb.sh" "$scratch" -Dcuda=$cuda -Dgpus=90
+maintainer='Imaging & Records <imaging@example.invalid>' origin=https://example.invalid/treekeccak
+quietly "$clone/packaging/deb.sh" "$scratch" -Dcuda=$cuda -Dgpus=75 \
+  -Dpackage-maintainer="$maintainer" -Dpackage-origin=$origin
 [[ -z $(git -C "$clone" status --porcelain --ignored) ]] || fail "deb.sh changed the checkout"
 
 prefix=$scratch/prefix
@@ -123,7 +132,8 @@ quietly meson install -C "$clone/build"
 rm -rf "$clone"
 
 try "$prefix" PATH="$prefix/bin:/usr/bin:/bin" GST_PLUGIN_PATH="$prefix/lib/gstreamer-1.0" \
-  PKG_CONFIG_PATH="$prefix/lib/pkgconfig" LD_LIBRARY_PATH="$prefix/lib"
+  PKG_CONFIG_PATH="$prefix/lib/pkgconfig" LD_LIBRARY_PATH="$prefix/lib" \
+  GI_TYPELIB_PATH="$prefix/lib/girepository-1.0"
 rm -rf "$prefix"
 echo "The prefix works."
 
@@ -131,10 +141,12 @@ package=$(echo "$scratch"/treekeccak_*.deb)
 depends=$(dpkg-deb --field "$package" Depends)
 [[ $depends == *libavformat* && $depends == *libgstreamer1.0-0* && ! $depends =~ nvidia|cuda ]] ||
   fail "the package depends on $depends"
+[[ $(dpkg-deb --field "$package" Maintainer) == "$maintainer" ]] || fail "the maintainer is not set"
 
 refuse_existing_package
 has_package=yes
 # Slim system images have dpkg drop man pages.
 quietly "${as_root[@]}" dpkg --path-include='/usr/share/man/*' --install "$package"
 try /usr PATH=/usr/bin:/bin
+expect "*Origin URL*$origin*" 'gst-inspect-1.0 treekeccak'
 echo "The package works."

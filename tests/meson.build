@@ -87,17 +87,19 @@ cut_on_read = shared_module(
 # The first python3 on the path may be a private one without pytest.
 pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
 if pytest.found()
-  # The long ones first, so that the short ones fill the gaps.
-  foreach name : ['pipelines', 'command', 'faults', 'forgeries', 'reference', 'released']
-    test(
-      name,
-      pytest,
-      args: ['-q', '-p', 'no:cacheprovider', meson.current_source_dir() / name],
-      env: test_env,
-      depends: [plugin, command, libtreekeccak, ffmpeg_module, typelib, fault_shim, cut_on_read],
-      suite: 'python',
-      priority: 1,
-      timeout: 900,
-    )
-  endforeach
+  # With pytest-xdist, more workers than cores fill the time in which tests wait for live sources.
+  workers = []
+  if run_command(pytest, '--help', check: true).stdout().contains('--numprocesses')
+    workers = ['--numprocesses', '4', '--dist', 'loadfile']
+  endif
+  test(
+    'python',
+    pytest,
+    args: ['-q', '-p', 'no:cacheprovider', workers, meson.current_source_dir()],
+    env: test_env,
+    depends: [plugin, command, libtreekeccak, ffmpeg_module, typelib, fault_shim, cut_on_read],
+    suite: 'python',
+    priority: 1,
+    timeout: 1800,
+  )
 endif

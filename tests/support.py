@@ -126,6 +126,18 @@ def need_demuxer():
         pytest.skip("this build has no FFmpeg")
 
 
+def bindings_env():
+    """Freed memory is overwritten, so that a wrong annotation shows."""
+    if not (BUILD / "core" / "TreeKeccak-1.0.typelib").exists():
+        pytest.skip("this build has no introspection data")
+    return {
+        "GI_TYPELIB_PATH": str(BUILD / "core"),
+        "LD_LIBRARY_PATH": str(BUILD / "core"),
+        "MALLOC_PERTURB_": "165",
+        "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0",
+    }
+
+
 def gstreamer_env():
     """A sanitized plugin needs its runtime loaded first, and GStreamer's own leaks are not ours."""
     preload = os.environ.get("TREEKECCAK_PRELOAD")

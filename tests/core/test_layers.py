@@ -2,13 +2,14 @@
 
 import os
 import re
-from pathlib import Path
 
 import pytest
 from support import TESTS
 
 ROOT = TESTS.parent
-SEARCHED = [ROOT / name for name in "core core/include cuda cuda/papers gst-plugin tools".split()]
+SEARCHED = [
+    ROOT / name for name in ("core", "core/include", "cuda", "cuda/papers", "gst-plugin", "tools")
+]
 BELOW_THE_PATHS = ["include", "base", "hash", "evidence", "frames", "container", "manifest"]
 CORE = [f"core/{name}" for name in BELOW_THE_PATHS]
 VERIFY = [*CORE, "core/verify"]
@@ -76,8 +77,10 @@ def violations(files):
     for path, text in files.items():
         room = room_of(path)
         for header in included_by(path, text):
-            if room in ALLOWED and room_of(header) not in [room, *ALLOWED[room]] and not (
-                room.startswith("tools/") and os.path.dirname(header) in ALLOWED[room]
+            if (
+                room in ALLOWED
+                and room_of(header) not in [room, *ALLOWED[room]]
+                and not (room.startswith("tools/") and os.path.dirname(header) in ALLOWED[room])
             ):
                 yield path, header
         for library, users in LIBRARIES.items():
@@ -111,7 +114,9 @@ def test_a_stray_include_is_found(path, line):
 
 
 def test_core_never_prints_or_exits_and_names_no_option():
-    forbidden = r'\b(f?printf|f?puts|g_print\w*|perror|_?exit|abort|g_error|g_assert\w*) \(|"[^"\n]*--[a-z]'
+    forbidden = (
+        r'\b(f?printf|f?puts|g_print\w*|perror|_?exit|abort|g_error|g_assert\w*) \(|"[^"\n]*--[a-z]'
+    )
     found = {
         path: match[0]
         for path, text in sources().items()

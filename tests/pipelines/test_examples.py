@@ -9,13 +9,15 @@ import pytest
 from command.authority import NAME, Authority, serving
 from launching import SECOND, launch, messages
 from manual import runs
-from shell import server, started, type_in
+from shell import PYTHON, server, started, type_in
 from support import (
+    bindings_env,
     flip,
     manifest_of,
     need_demuxer,
     need_program,
     read_manifest,
+    run,
     save,
     sealed,
     treekeccak,
@@ -250,3 +252,12 @@ def test_audit_gives_the_reports_of_verify(example, tmp_path, monkeypatch):
             expected = treekeccak("verify", "--json", *trust, "archive").stdout.splitlines()
             assert sorted(Path("audit.jsonl").read_text().splitlines()) == sorted(expected)
             Path("audit.jsonl").unlink()
+
+
+@pytest.mark.unsanitized
+@runs("library.md", "import gi")
+def test_library_gives_the_report_of_verify(example):
+    keygen()
+    seal_signed(CONSULT)
+    done = run([PYTHON, "-c", "\n".join(example.lines)], env=bindings_env())
+    assert json.loads(done.stdout) == verify(CONSULT.resolve())

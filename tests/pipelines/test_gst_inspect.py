@@ -25,7 +25,9 @@ def test_properties_are_explained(element):
         if kind.startswith("guint") and ".." in more[0]:
             assert f"Range: {more[0].replace('..', ' - ')} " in entries[name], name
         if kind == "guint64":
-            assert ("bytes" if name in ("segment-size", "device-memory") else "nanoseconds") in words, name
+            assert (
+                "bytes" if name in ("segment-size", "device-memory") else "nanoseconds"
+            ) in words, name
         if name == "backend":
             assert re.findall(r"\(\d\): (\w+) +- \w+ \w+", entries[name]) == ["auto", "cuda", "cpu"]
 

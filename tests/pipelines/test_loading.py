@@ -1,4 +1,4 @@
-"""FFmpeg is loaded only where a container is read, and `info` tells of a plugin that cannot load."""
+"""FFmpeg is loaded only to read a container, and `info` tells of a plugin that cannot load."""
 
 import json
 import shutil

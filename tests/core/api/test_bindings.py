@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 from support import (
-    BUILD,
     SEGMENT_SIZE,
     SEGMENT_US,
     TESTS,
+    bindings_env,
     flip,
     json_lines,
     need_demuxer,
@@ -25,13 +25,6 @@ from support import (
 
 pytestmark = pytest.mark.unsanitized
 
-# Freed memory is overwritten, so that a wrong annotation shows.
-ENV = {
-    "GI_TYPELIB_PATH": str(BUILD / "core"),
-    "LD_LIBRARY_PATH": str(BUILD / "core"),
-    "MALLOC_PERTURB_": "165",
-    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0",
-}
 PRELUDE = """
 import gi, json
 gi.require_version("TreeKeccak", "1.0")
@@ -57,12 +50,6 @@ def failure(call, *arguments):
 """
 
 
-@pytest.fixture(autouse=True)
-def need_typelib():
-    if not (BUILD / "core" / "TreeKeccak-1.0.typelib").exists():
-        pytest.skip("this build has no introspection data")
-
-
 @pytest.fixture
 def released():
     shutil.copytree(TESTS / "released" / "format-1", ".", dirs_exist_ok=True)
@@ -70,14 +57,17 @@ def released():
 
 def python(script):
     """What the script shows. The library itself prints nothing."""
-    done = run(["/usr/bin/python3", "-c", PRELUDE + textwrap.dedent(script)], env=ENV)
+    done = run(["/usr/bin/python3", "-c", PRELUDE + textwrap.dedent(script)], env=bindings_env())
     assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return json_lines(done.stdout)
 
 
 def test_sample(released):
     def sample(*arguments):
-        done = run(["/usr/bin/python3", TESTS.parent / "samples/library.py", *arguments], env=ENV)
+        done = run(
+            ["/usr/bin/python3", TESTS.parent / "samples/library.py", *arguments],
+            env=bindings_env(),
+        )
         return done.returncode, json.loads(done.stdout or "null")
 
     path = Path("signed.mkv").resolve()
@@ -194,7 +184,8 @@ def test_audit_with_progress_and_cancelling():
     *seen, [progress], [cancelled] = python("""
         verifier, progress, stop = TreeKeccak.Verifier(), [], Gio.Cancellable()
         verifier.connect("progress", lambda _, *counts: progress.append(counts))
-        verifier.audit([file("archive")], None, lambda path, report: show(Path(path).name, bool(report)))
+        tell = lambda path, report: show(Path(path).name, bool(report))
+        verifier.audit([file("archive")], None, tell)
         show(progress[-1])
         show(failure(verifier.audit, [file("archive")], stop, lambda *_: stop.cancel()))
     """)
