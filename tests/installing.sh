@@ -126,7 +126,7 @@ quietly "$clone/packaging/deb.sh" "$scratch" -Dcuda=$cuda -Dgpus=75 \
 
 prefix=$scratch/prefix
 quietly env CC=clang \
-  meson setup "$clone/build" "$clone" --prefix="$prefix" --libdir=lib \
+  meson setup "$clone/build" "$clone" --prefix="$prefix" --libdir=lib --buildtype=plain \
   -Dwerror=true -Dcuda=disabled -Dffmpeg=enabled -Dpapers=disabled -Dtests=disabled
 quietly meson install -C "$clone/build"
 rm -rf "$clone"

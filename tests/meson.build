@@ -13,6 +13,7 @@ test_env = environment(
 if get_option('b_sanitize').contains('address')
   runtime = cc.get_id() == 'clang' ? 'libclang_rt.asan-@0@.so'.format(host_machine.cpu_family()) : 'libasan.so'
   test_env.set('TREEKECCAK_PRELOAD', run_command(cc, '-print-file-name=' + runtime, check: true).stdout().strip())
+  test_env.set('LSAN_OPTIONS', 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'leaks.txt')
   test_env.set('G_SLICE', 'always-malloc')
   test_env.set('GST_REGISTRY_FORK', 'no')
 endif
@@ -24,6 +25,8 @@ failing_core_dep = declare_dependency(
   link_with: [kernel_libraries, static_library('tkcore-copy', objects: core_library.extract_all_objects(recursive: false))],
   link_args: '-Wl,--wrap=tk_backend_cuda_new',
 )
+
+tsan_glib = get_option('b_sanitize').contains('thread') ? ['tsan-glib.c'] : []
 
 core_tests = {
   'core/api/test-api': [libtreekeccak_dep],
@@ -40,7 +43,7 @@ if has_papers
 endif
 foreach path, deps : core_tests
   name = path.split('/')[-1]
-  program = executable(name, path + '.c', dependencies: deps)
+  program = executable(name, path + '.c', tsan_glib, dependencies: deps, export_dynamic: tsan_glib != [])
   test(name.substring(5), program, env: test_env, protocol: 'tap', suite: 'core', timeout: 600)
 endforeach
 
@@ -65,7 +68,7 @@ if check_dep.found()
       'test-' + name,
       'gst-plugin' / 'test-' + name + '.c',
       'gst-plugin/rig.c',
-      get_option('b_sanitize').contains('thread') ? 'gst-plugin/tsan-glib.c' : [],
+      tsan_glib,
       dependencies: [core_dep, libtreekeccak_dep, gst_deps, check_dep],
       export_dynamic: true,
     )

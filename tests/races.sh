@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
-# Runs the elements' stress tests under ThreadSanitizer. tests/gst-plugin/tsan-glib.c shows it
-# GLib's locks.
+# Runs the stress tests of the elements and the library under ThreadSanitizer. tests/tsan-glib.c
+# shows it GLib's locks.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
 
 install_packages "${BUILD_PACKAGES[@]}"
 if [[ ! -f build-races/build.ninja ]]; then
-  meson setup build-races -Dwerror=true -Dcuda=disabled -Db_sanitize=thread -Db_lundef=false >/dev/null
+  meson setup build-races -Dwerror=true -Dcuda=disabled -Db_sanitize=thread -Db_lundef=false \
+    -Doptimization=1 >/dev/null
 fi
-ninja --quiet -C build-races tests/test-filter tests/test-stress gst-plugin/libgsttreekeccak.so
+ninja --quiet -C build-races tests/test-{filter,objects,stress} gst-plugin/libgsttreekeccak.so
 
 # The sanitizer follows no fork, sees no reuse of GLib's slices, and in older releases cannot start
 # where addresses are as random as on recent kernels.
@@ -22,6 +23,7 @@ race() {
 }
 race stress
 
-# Here threads share buffers and events. GStreamer counts their references out of the sanitizer's
-# sight, so what it does with them has to be left out.
+# Here threads share buffers, events and objects. GStreamer and GObject count their references out
+# of the sanitizer's sight, so what they do with them has to be left out.
 race filter ignore_noninstrumented_modules=1
+race objects ignore_noninstrumented_modules=1

@@ -139,11 +139,17 @@ tk_lines_next (TkLines *lines, TkTextLine *line, GError **error)
   return FALSE;
 }
 
+static gboolean
+is_blank (char c)
+{
+  return c == ' ' || c == '\t' || c == '\r';
+}
+
 void
 tk_text_line_trim (TkTextLine *line)
 {
-  while (line->size > 0 && memchr (" \t\r", line->text[line->size - 1], 3))
+  while (line->size > 0 && is_blank (line->text[line->size - 1]))
     line->size--;
-  for (; line->size > 0 && memchr (" \t\r", line->text[0], 3); line->size--)
+  for (; line->size > 0 && is_blank (line->text[0]); line->size--)
     line->text++;
 }

@@ -146,7 +146,8 @@ static void
 compare_with_signed (Pass *pass, const TkManifest *manifest, const TkPoint *point)
 {
   g_autoptr (GArray) segments = g_array_copy (manifest->segments);
-  g_autofree guint8 *again = g_malloc0 (segments->len);
+  const guint count = segments->len;
+  g_autofree guint8 *again = g_malloc0 (count);
   guint8 *states = pass->states;
 
   for (guint i = manifest->rewrites->len; i-- > point->rewrites;) {
@@ -163,7 +164,7 @@ compare_with_signed (Pass *pass, const TkManifest *manifest, const TkPoint *poin
   pass->in_flight = tk_manifest_in_flight (manifest, point);
   pass->states = again;
   run_pass (pass, manifest);
-  for (guint i = 0; i < segments->len; i++)
+  for (guint i = 0; i < count; i++)
     if (again[i] != TK_SPAN_CHECKED && again[i] != TK_SPAN_REWRITING)
       states[i] = again[i] == TK_SPAN_DIFFERS ? TK_SPAN_NOT_AS_SIGNED : again[i];
 }

@@ -25,7 +25,7 @@ void tk_file_compare (
 
 /* In resync.c. Turns mismatches into TK_SEGMENT_SHIFTED where their bytes lie elsewhere between
  * their neighbours. It only explains damage, so it gives up quietly. The segments must tile. */
-void tk_file_resync (TkFileComparison *comparison);
+void tk_file_resync (TkFileComparison *file);
 
 /* In findings.c. Adds the spans that follow from the states. @with_end: bytes after the last
  * segment were asked about too. */

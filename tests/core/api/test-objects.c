@@ -66,7 +66,7 @@ seal_and_verify (gpointer data)
     g_autofree char *path = new_path (fixture),
                     *content = g_malloc0 ((gsize) SEGMENTS * SEGMENT_SIZE);
     g_autoptr (GFile) file = tk_file_new_as_typed (path);
-    const guint64 damaged = g_str_hash (path) % SEGMENTS * SEGMENT_SIZE;
+    const guint64 damaged = (guint64) g_str_hash (path) % SEGMENTS * SEGMENT_SIZE;
     guint64 offset, size;
 
     g_strlcpy (content, path, SEGMENT_SIZE);

@@ -52,6 +52,12 @@ open_witness (const char *variant, const char *tree)
   return open_backend (is_cuda (variant) ? tk_kernel_list ()[0]->name : "portable", tree, 1);
 }
 
+static void
+assert_digest (TkHex found, const char *expected)
+{
+  g_assert_cmpstr (found.text, ==, expected);
+}
+
 static TkHex
 hash (TkBackend *backend, TkSource source)
 {
@@ -132,7 +138,7 @@ test_vectors (const char *variant, GRand *random)
 
     const gsize size = g_ascii_strtoull (cells[1], NULL, 10);
     g_assert_cmpuint (size, <=, DATA_SIZE);
-    g_assert_cmpstr (hash (backend, tk_source_pages (pattern, 0, size)).text, ==, cells[2]);
+    assert_digest (hash (backend, tk_source_pages (pattern, 0, size)), cells[2]);
     count++;
   }
   g_assert_cmpuint (count, ==, 133);
@@ -321,7 +327,7 @@ test_unreadable_message_fails_alone (const char *variant, GRand *random)
   g_assert_cmpint (messages[0].failure, ==, TK_SOURCE_SHRANK);
   g_assert_cmpint (messages[1].failure, ==, 0);
   g_assert_cmpint (messages[2].failure, ==, EISDIR);
-  g_assert_cmpstr (tk_digest_hex (&messages[1].digest).text, ==,
+  assert_digest (tk_digest_hex (&messages[1].digest),
       "38242606a8d77db3451d868df227664967ab58f7c57be645df8a28b763cf2208");
   close (empty);
   close (folder);
@@ -337,8 +343,8 @@ test_past_4_gib (const char *variant, GRand *random)
   for (guint64 done = 0; done < size; done += 64 * MIB)
     append (backend, tk_source_pages (pattern, done % 251, MIN (64 * MIB, size - done)));
   tk_backend_close (backend);
-  g_assert_cmpstr (collect (backend).text, ==,
-      "b560b259128ebb8a7e11ff10e4dc3caae3f9988c695f6022628719af78f40045");
+  assert_digest (
+      collect (backend), "b560b259128ebb8a7e11ff10e4dc3caae3f9988c695f6022628719af78f40045");
 }
 
 static void

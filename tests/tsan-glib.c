@@ -80,6 +80,16 @@ g_async_queue_pop (GAsyncQueue *queue)
   return data;
 }
 
+gpointer
+g_async_queue_try_pop (GAsyncQueue *queue)
+{
+  gpointer data = REAL (g_async_queue_try_pop) (queue);
+
+  if (data)
+    __tsan_acquire (data);
+  return data;
+}
+
 typedef struct {
   GFunc func;
   gpointer user_data;
