@@ -6,6 +6,8 @@
 #include "record/sealer.h"
 #include "api/private.h"
 
+#include <stdatomic.h>
+
 #define MEMBER(name) G_STRUCT_OFFSET (TkSealer, name)
 
 struct _TkSealer {
@@ -99,7 +101,8 @@ write_manifest (TkSealer *self, TkCall *call, gpointer source, GFile *manifest, 
   if (!input)
     return FALSE;
   call->total = input->size;
-  options.backend.work = 1 + (self->frames ? input->size : (self->work += input->size));
+  options.backend.work =
+      1 + input->size + (self->frames ? 0 : atomic_fetch_add (&self->work, input->size));
   return (self->frames ||
              tk_backend_renew (&call->backend, &self->shape, &options.backend, error)) &&
       tk_seal (input, self->frames ? NULL : call->backend, &options, error);
