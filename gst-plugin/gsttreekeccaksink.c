@@ -151,7 +151,7 @@ stop_recording (GstTreeKeccakSink *self)
   GST_PAD_STREAM_UNLOCK (GST_BASE_SINK_PAD (self));
 
   GST_OBJECT_LOCK (self);
-  g_autoptr (TkRecorder) recorder = g_steal_pointer (&self->recorder);
+  G_GNUC_UNUSED g_autoptr (TkRecorder) recorder = g_steal_pointer (&self->recorder);
   GST_OBJECT_UNLOCK (self);
 }
 

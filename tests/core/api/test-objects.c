@@ -142,6 +142,7 @@ test_cancelling_stops_a_seal_and_leaves_nothing (Fixture *fixture, gconstpointer
   /* The back end that it stopped on is used again. */
   write_file (path, "content", -1);
   g_autoptr (TkReport) sealed = tk_sealer_seal (sealer, file, NULL, NULL, NULL);
+  g_assert_nonnull (sealed);
   g_autoptr (TkReport) report = tk_verifier_verify (fixture->verifier, file, NULL, NULL);
   g_assert_cmpint (tk_report_get_verdict (report), ==, TK_VERDICT_INTACT);
 }
