@@ -36,6 +36,7 @@ core_tests = {
   'core/hash/test-kernels': [core_dep],
   'core/hash/test-mapping': [core_dep],
   'core/hash/test-shape': [core_dep],
+  'core/report/test-span-words': [core_dep],
   'core/verify/test-watcher': [core_dep],
 }
 if has_papers

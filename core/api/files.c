@@ -26,8 +26,12 @@ const char *
 tk_local_path (GFile *file, GError **error)
 {
   const char *typed = g_object_get_data (G_OBJECT (file), TYPED_PATH);
-  const char *path = typed ? typed : g_file_peek_path (file);
+  const char *path = g_file_peek_path (file);
+  g_autofree char *meant = typed ? g_canonicalize_filename (typed, NULL) : NULL;
 
+  /* Once the working folder has changed, what was typed may be another file. */
+  if (typed && (!path || g_str_equal (meant, path)))
+    return typed;
   if (!path)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED, "This takes a local file");
   return path;
@@ -56,13 +60,18 @@ TkInput *
 tk_call_open (TkCall *call, gpointer source, gboolean is_manifest, GError **error)
 {
   g_autofree char *name = tk_source_name (source);
+  g_autoptr (GError) failure = NULL;
 
   if (G_IS_FILE (source) && tk_local_path (source, NULL))
     return (is_manifest ? tk_manifest_open : tk_input_open) (name, &call->meter, error);
 
   g_autoptr (GInputStream) stream = G_IS_FILE (source)
-      ? G_INPUT_STREAM (g_file_read (source, call->meter.cancellable, error))
+      ? G_INPUT_STREAM (g_file_read (source, call->meter.cancellable, &failure))
       : g_object_ref (source);
+  if (is_manifest && g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_NOT_FOUND))
+    g_propagate_error (error, g_steal_pointer (&failure));
+  else if (failure)
+    tk_fail_to (error, TK_ERROR_READ, "read", name, "%s", failure->message);
   return stream ? tk_input_new (stream, name, &call->meter) : NULL;
 }
 

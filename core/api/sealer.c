@@ -130,7 +130,7 @@ seal (TkSealer *self, gpointer source, GFile *manifest, GCancellable *cancellabl
 
 /**
  * tk_sealer_seal:
- * @manifest: (nullable): a local file, or %NULL for the name of @file with ".tkm" added
+ * @manifest: (nullable): a local file named *.tkm, or %NULL for the name of @file with that added
  *
  * Returns: (transfer full): a report on the new manifest alone, which has its top and its receipt
  */

@@ -22,6 +22,15 @@ struct _TkVerifier {
 
 G_DEFINE_TYPE (TkVerifier, tk_verifier, TK_TYPE_PROCESSOR)
 
+/* Takes a negative start or end for no limit. */
+static gboolean
+close_period (TkPeriod *period, GError **error)
+{
+  *period = (TkPeriod){ MAX (period->start, 0), period->end < 0 ? G_MAXINT64 : period->end };
+  return period->start < period->end ||
+      tk_fail (error, TK_ERROR_INVALID, "The span of time must end after it starts");
+}
+
 static void
 tk_verifier_constructed (GObject *object)
 {
@@ -32,11 +41,8 @@ tk_verifier_constructed (GObject *object)
   G_OBJECT_CLASS (tk_verifier_parent_class)->constructed (object);
   self->options.backend = self->parent.backend;
   self->options.demux = tk_demux;
-  if (self->period.start >= 0 || self->period.end >= 0) {
-    self->period = (TkPeriod){ MAX (self->period.start, 0),
-      self->period.end < 0 ? G_MAXINT64 : self->period.end };
+  if (self->period.start >= 0 || self->period.end >= 0)
     self->options.period = &self->period;
-  }
   if (self->segments[0] >= 0 || self->segments[1] >= 0) {
     self->segments[0] = MAX (self->segments[0], 0);
     self->options.indices = (const guint64 *) self->segments;
@@ -45,10 +51,9 @@ tk_verifier_constructed (GObject *object)
   evidence->expected = self->expect ? &self->expected : NULL;
   if (self->expect && !tk_digest_from_typed (&self->expected, self->expect))
     tk_fail (failure, TK_ERROR_INVALID, "An expected hash has 64 hex digits");
-  else if ((self->options.period && self->period.start >= self->period.end) ||
-      (self->segments[1] >= 0 && self->segments[0] > self->segments[1]))
-    tk_fail (failure, TK_ERROR_INVALID, "The part to be checked ends before it starts");
-  else if (self->trust)
+  else if (self->segments[1] >= 0 && self->segments[0] > self->segments[1])
+    tk_fail (failure, TK_ERROR_INVALID, "The last segment to be checked lies before the first");
+  else if ((!self->options.period || close_period (&self->period, failure)) && self->trust)
     evidence->trust = tk_trust_load ((const char *const *) self->trust, failure);
   if (self->authorities && !*failure)
     evidence->authorities = tk_authorities_load (self->authorities, failure);
@@ -131,7 +136,7 @@ drop_result (TkResult *result, gpointer unused)
 
 /**
  * tk_verifier_verify:
- * @file: a recording with its manifest beside it, that manifest, or the manifest of a set
+ * @file: a recording with its manifest beside it; if local, also that manifest or the one of a set
  *
  * Returns: (transfer full):
  */
@@ -165,6 +170,7 @@ TkReport *
 tk_verifier_verify_against (
     TkVerifier *verifier, GFile *file, GFile *manifest, GCancellable *cancellable, GError **error)
 {
+  g_return_val_if_fail (G_IS_FILE (file) && G_IS_FILE (manifest), NULL);
   return check (verifier, file, manifest, NULL, cancellable, error);
 }
 
@@ -178,6 +184,7 @@ TkReport *
 tk_verifier_verify_stream (TkVerifier *verifier, GInputStream *stream, GInputStream *manifest,
     GCancellable *cancellable, GError **error)
 {
+  g_return_val_if_fail (G_IS_INPUT_STREAM (stream) && G_IS_INPUT_STREAM (manifest), NULL);
   return check (verifier, stream, manifest, NULL, cancellable, error);
 }
 
@@ -274,9 +281,8 @@ excerpt (TkVerifier *self, gpointer source, gpointer manifest, TkPeriod period, 
   GError *failure = NULL;
   g_auto (TkCall) call;
 
-  if (!tk_call_begin (&call, self, cancellable, error))
+  if (!tk_call_begin (&call, self, cancellable, error) || !close_period (&period, error))
     return NULL;
-  period = (TkPeriod){ MAX (period.start, 0), period.end < 0 ? G_MAXINT64 : period.end };
 
   TkResult *result =
       tk_call_excerpt (&call, &options, source, manifest, period, target, replace, &failure);

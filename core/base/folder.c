@@ -99,7 +99,7 @@ tk_folder_list_flat (const char *prefix)
 guint64
 tk_size_of_files (char *const *paths)
 {
-  guint64 work = 1;
+  guint64 work = 0;
 
   for (; *paths; paths++) {
     struct stat status;
@@ -107,5 +107,5 @@ tk_size_of_files (char *const *paths)
     if (stat (*paths, &status) == 0 && S_ISREG (status.st_mode))
       work += (guint64) status.st_size;
   }
-  return work;
+  return MAX (work, 1);
 }

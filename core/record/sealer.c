@@ -1,5 +1,6 @@
 #include "record/sealer.h"
 
+#include "base/names.h"
 #include "frames/anchor.h"
 #include "manifest/writer.h"
 
@@ -70,6 +71,9 @@ tk_seal (TkInput *input, TkBackend *backend, const TkRecorderOptions *options, G
 
   if (!input->stream && flock (input->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     return tk_fail_to (error, TK_ERROR_WRITE, "seal", input->path, "A recorder is writing it");
+  if (!g_str_has_suffix (options->manifest, TK_MANIFEST_SUFFIX)) /* it may be a recording */
+    return tk_fail_to (error, TK_ERROR_INVALID, "write to", options->manifest,
+        "The name of a manifest ends in " TK_MANIFEST_SUFFIX);
   if (!input->stream && tk_same_file (input->path, options->manifest))
     return tk_fail_to (
         error, TK_ERROR_WRITE, "seal", input->path, "The manifest would take its place");

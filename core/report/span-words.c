@@ -94,7 +94,7 @@ append_finding (GString *text, const TkSpan *span)
 {
   const TkSpanMeaning *meaning = &tk_span_meanings[span->kind];
 
-  if (span->frames > 0 || !meaning->sentence)
+  if (meaning->verbs[0] && (span->frames > 0 || !meaning->sentence))
     g_string_append_printf (text, "%s %s", tk_words_amount (span->frames, "frame").text,
         meaning->verbs[span->frames != 1]);
   else if (span->kind == TK_SPAN_RETIMED)

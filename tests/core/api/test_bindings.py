@@ -210,3 +210,49 @@ def test_facts_and_parts_are_text_whatever_the_names():
 
 def test_a_report_that_no_check_made_is_unreadable():
     assert python("show(int(TreeKeccak.Report().get_verdict()))") == [[2]]
+
+
+@pytest.mark.parametrize("source", ["file", "memory"])
+def test_sealing_never_replaces_a_recording(source):
+    path = save(sealed())
+    before = path.read_bytes()
+    [[refusal]] = python(f"""
+        sealer = TreeKeccak.Sealer(replace=True)
+        seal = sealer.{"seal" if source == "file" else "seal_stream"}
+        show(failure(seal, {source}("consult.mkv.tkm"), file("consult.mkv"), None))
+    """)
+    assert "ends in .tkm" in refusal
+    assert path.read_bytes() == before
+
+
+def test_a_typed_name_stays_with_its_file_in_another_working_folder():
+    flip(save(sealed()), 0)
+    save(sealed(), "good/consult.mkv")
+    assert python("""
+        import os
+        typed = TreeKeccak.file_new_as_typed("consult.mkv")
+        for folder in ".", "good":
+            os.chdir(folder)
+            report = TreeKeccak.Verifier().verify(typed, None)
+            show(report.get_path(), int(report.get_verdict()))
+    """) == [["consult.mkv", 1], [str(Path("consult.mkv").resolve()), 1]]
+
+
+@pytest.mark.parametrize("period", [(600_000, 100_000), (300_000, 300_000)])
+def test_an_excerpt_of_no_time_is_refused(released, period):
+    [[refusal]] = python(f"""
+        excerpt = TreeKeccak.Verifier().excerpt
+        show(failure(excerpt, file("signed.mkv"), None, *{period}, file("none.mkv"), False, None))
+    """)
+    assert "must end after it starts" in refusal
+    assert not list(Path().glob("none*"))
+
+
+def test_only_a_missing_manifest_is_not_found():
+    save(sealed())
+    assert python("""
+        for absent in file("absent"), Gio.File.new_for_uri("resource:///absent"):
+            for pair in (absent, file("consult.mkv.tkm")), (file("consult.mkv"), absent):
+                error = TreeKeccak.Verifier().verify_against(*pair, None).get_error()
+                show(error.matches(Gio.io_error_quark(), Gio.IOErrorEnum.NOT_FOUND))
+    """) == [[False], [True], [False], [True]]
