@@ -5,16 +5,17 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct _TkLines {
-  GInputStream *stream; /* NULL where the text is fed, and after its end */
+  GBufferedInputStream *stream; /* NULL where the text is fed, and after its end */
   GCancellable *cancellable;
-  gboolean has_begun;
+  gsize taken;       /* the bytes in its buffer that have been fed */
+  const char *utf16; /* the name of the encoding, or NULL */
+  char *converted;
   gboolean skips; /* the rest of a line that was too long */
   guint64 number;
   GString *text;
 
   const char *unread;
   gsize unread_size;
-  char buffer[64 * 1024];
 };
 
 /* Our files start with ASCII, so without a mark it is the zero bytes that give UTF-16 away. */
@@ -31,10 +32,8 @@ tk_text_find_utf16 (const guint8 *start, gsize size)
 TkLines *
 tk_lines_new (TkInput *input)
 {
-  TkLines *lines = g_new (TkLines, 1);
+  TkLines *lines = TK_NEW (TkLines, .text = g_string_new (NULL));
 
-  memset (lines, 0, G_STRUCT_OFFSET (TkLines, buffer));
-  lines->text = g_string_new (NULL);
   if (!input)
     return lines;
 
@@ -45,7 +44,7 @@ tk_lines_new (TkInput *input)
   else if (input->can_seek)
     g_seekable_seek (G_SEEKABLE (bytes), 0, G_SEEK_SET, NULL, NULL);
   lines->cancellable = input->meter ? input->meter->cancellable : NULL;
-  lines->stream = g_buffered_input_stream_new (bytes);
+  lines->stream = G_BUFFERED_INPUT_STREAM (g_buffered_input_stream_new_sized (bytes, 64 << 10));
   g_filter_input_stream_set_close_base_stream (G_FILTER_INPUT_STREAM (lines->stream), FALSE);
   return lines;
 }
@@ -55,6 +54,7 @@ tk_lines_free (TkLines *lines)
 {
   g_clear_object (&lines->stream);
   g_string_free (lines->text, TRUE);
+  g_free (lines->converted);
   g_free (lines);
 }
 
@@ -65,48 +65,44 @@ tk_lines_feed (TkLines *lines, const char *text, gsize size)
   lines->unread_size = size;
 }
 
-static gboolean
-choose_encoding (TkLines *lines, GError **error)
+/* Converts up to the first unit that is no character, which stands for U+FFFD when its turn comes.
+ */
+static void
+feed_utf16 (TkLines *lines, const char *bytes, gsize available)
 {
-  g_autoptr (GBufferedInputStream) bytes = G_BUFFERED_INPUT_STREAM (g_object_ref (lines->stream));
-  gssize got = 1;
-  gsize size;
+  gsize size = 0;
 
-  while (got > 0 && g_buffered_input_stream_get_available (bytes) < 4)
-    got = g_buffered_input_stream_fill (bytes, -1, lines->cancellable, error);
-
-  const guint8 *start = g_buffered_input_stream_peek_buffer (bytes, &size);
-  const char *utf16 = got < 0 ? NULL : tk_text_find_utf16 (start, size);
-  g_autoptr (GCharsetConverter) converter =
-      utf16 ? g_charset_converter_new ("UTF-8", utf16, error) : NULL;
-
-  if (converter) {
-    g_object_unref (lines->stream);
-    lines->stream = g_converter_input_stream_new (G_INPUT_STREAM (bytes), G_CONVERTER (converter));
-  }
-  return lines->has_begun = got >= 0 && (converter || !utf16);
+  g_clear_pointer (&lines->converted, g_free);
+  while (!lines->converted && lines->taken > 0)
+    lines->converted =
+        g_convert (bytes, (gssize) lines->taken, "UTF-8", lines->utf16, &lines->taken, &size, NULL);
+  tk_lines_feed (
+      lines, lines->taken > 0 ? lines->converted : "\uFFFD", lines->taken > 0 ? size : 3);
+  lines->taken = MAX (lines->taken, MIN (available, 2));
 }
 
-/* The end of the stream ends its last line, even in the middle of a character. */
+/* The end of the stream ends its last line. */
 static gboolean
 read_more (TkLines *lines, GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  const gssize got = lines->has_begun || choose_encoding (lines, &failure)
-      ? g_input_stream_read (
-            lines->stream, lines->buffer, sizeof lines->buffer, lines->cancellable, &failure)
-      : -1;
+  const gboolean is_first = lines->taken == 0;
+  gssize got = 1;
 
-  if (got > 0) {
-    tk_lines_feed (lines, lines->buffer, (gsize) got);
-    return TRUE;
+  g_input_stream_skip (G_INPUT_STREAM (lines->stream), lines->taken, NULL, NULL);
+  while (got > 0 && g_buffered_input_stream_get_available (lines->stream) < 4)
+    got = g_buffered_input_stream_fill (lines->stream, -1, lines->cancellable, &failure);
+
+  const void *bytes = g_buffered_input_stream_peek_buffer (lines->stream, &lines->taken);
+  if (is_first)
+    lines->utf16 = tk_text_find_utf16 (bytes, lines->taken);
+  if (failure || lines->taken == 0) {
+    g_clear_object (&lines->stream);
+    tk_lines_feed (lines, "\n", !failure && lines->text->len > 0);
+  } else {
+    (lines->utf16 ? feed_utf16 : tk_lines_feed) (lines, bytes, lines->taken);
   }
-  g_clear_object (&lines->stream);
-  if (failure && !g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT))
-    return tk_fail (error, TK_ERROR_READ, "%s%s",
-        failure->code == G_IO_ERROR_INVALID_DATA ? "It is damaged UTF-16: " : "", failure->message);
-  tk_lines_feed (lines, "\n", lines->text->len > 0);
-  return TRUE;
+  return !failure || tk_fail (error, TK_ERROR_READ, "%s", failure->message);
 }
 
 gboolean

@@ -87,3 +87,15 @@ def test_one_stray_comma_is_damage_and_the_rest_is_checked():
     builder.lines[0] += ","
     report = verify(save(builder))
     assert (report["verdict"], report["intact_segments"]) == ("modified", 5)
+
+
+@pytest.mark.parametrize("unit", [b"\x00\xdc", b"\x00\xd8"], ids=["low", "high"])
+def test_a_lone_surrogate_damages_only_its_line(unit):
+    builder = sealed()
+    path, text = save(builder), builder.text.encode("utf-16")
+    for tail in (unit, unit + b"x", unit * 100_000, b"x"):
+        manifest_of(path).write_bytes(text + tail)
+        judge(path, "intact")
+    place = text.index("segment".encode("utf-16-le"), len(text) // 2)
+    manifest_of(path).write_bytes(text[:place] + unit + text[place + 2 :])
+    assert judge(path, "modified")["intact_segments"] > 0
