@@ -43,6 +43,7 @@ def test_info_tells_of_a_blacklisted_plugin_and_its_cure():
         "GST_PLUGIN_SYSTEM_PATH_1_0": "",
         "GST_REGISTRY": str(registry.resolve()),
         "G_DEBUG": "",  # GStreamer warns of the plugin
+        "GST_REGISTRY_FORK": "yes",  # only its scanner blacklists
     }
 
     def is_blacklisted():
