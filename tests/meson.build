@@ -26,7 +26,7 @@ failing_core_dep = declare_dependency(
   link_args: '-Wl,--wrap=tk_backend_cuda_new',
 )
 
-tsan_glib = get_option('b_sanitize').contains('thread') ? ['tsan-glib.c'] : []
+tsan_glib = get_option('b_sanitize').contains('thread') ? ['gst-plugin/tsan-glib.c'] : []
 
 core_tests = {
   'core/api/test-api': [libtreekeccak_dep],

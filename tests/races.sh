@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs the stress tests of the elements and the library under ThreadSanitizer. tests/tsan-glib.c
-# shows it GLib's locks.
+# Runs the stress tests of the elements and the library under ThreadSanitizer.
+# tests/gst-plugin/tsan-glib.c shows it GLib's locks.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh

@@ -91,7 +91,9 @@ measure (Subject *subject, TkSevestreSchedule schedule, const char *figure)
 static guint32 *
 device_values (const Subject *subject)
 {
-  return subject->device + subject->lab->data->size / sizeof (guint32);
+  const gsize words = subject->lab->data->size / sizeof (guint32);
+
+  return subject->device + words;
 }
 
 static gboolean
