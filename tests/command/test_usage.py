@@ -85,6 +85,26 @@ def test_bad_argument(call, cause):
     assert_refused(call.replace("FILE", FILE).split(), cause)
 
 
+@pytest.mark.parametrize("command", COMMANDS)
+def test_no_option_takes_a_second_value_in_silence(command):
+    options = re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)=", treekeccak(command, "--help").stdout)
+    assert bool(options) == (command != "info")
+    for option in set(options) - {"--trust"}:
+        done = treekeccak(command, option, "1", f"{option}=2", FILE)
+        assert (done.returncode, f"{option} takes one value" in done.stderr) == (2, True), done
+
+
+def test_short_and_long_spellings_are_one_option():
+    assert_refused(
+        ["excerpt", "--to=1", "-o", "a.mkv", "--output=b.mkv", FILE], "--output takes one"
+    )
+
+
+def test_what_may_be_repeated():
+    save(sealed(), "--to=3")
+    assert verify("--json", "--to", "2", "--to=2", "--", "--to=3")["verdict"] == "intact"
+
+
 @pytest.mark.parametrize("command", [["sum"], ["seal", "--force"]], ids=lambda words: words[0])
 @pytest.mark.parametrize("tree", ILLEGAL_TREES)
 def test_illegal_tree(command, tree):

@@ -19,17 +19,13 @@ parse_indices (const char *text, guint64 indices[2])
 TkVerifier *
 tk_verifier_options_apply (const TkCommand *command, const TkVerifierOptions *options)
 {
-  const char *expect = options->hashes ? options->hashes[0] : NULL;
-  const char *ca_path = options->ca_paths ? options->ca_paths[0] : NULL;
+  const char *expect = options->expect;
   guint64 indices[2] = { G_MAXUINT64, G_MAXUINT64 };
   gint64 start = -1, end = -1;
   g_autoptr (GError) error = NULL;
   TkVerifier *verifier = NULL;
 
-  /* GLib would keep the last, and the others would seem to have been checked. */
-  if ((expect && options->hashes[1]) || (ca_path && options->ca_paths[1]))
-    tk_complain_of_usage (command, "--expect and --ca can each be given only once");
-  else if (expect && !tk_digest_from_typed (&(TkDigest){ { 0 } }, expect))
+  if (expect && !tk_digest_from_typed (&(TkDigest){ { 0 } }, expect))
     tk_complain_of_usage (command, "--expect takes 64 hex digits, and not \"%s\"", expect);
   else if (options->from && !tk_words_parse_time (options->from, &start))
     tk_complain_of_usage (
@@ -44,9 +40,9 @@ tk_verifier_options_apply (const TkCommand *command, const TkVerifierOptions *op
         command, "--segments takes 7, 7-9 or 7-, and not \"%s\"", options->segments);
   else
     verifier = g_initable_new (TK_TYPE_VERIFIER, NULL, &error, "expect", expect, "trust",
-        options->trust_paths, "authorities", ca_path, "accept-excerpts", options->takes_excerpts,
-        "start", start, "end", end, "first-segment", indices[0], "last-segment", indices[1],
-        TK_HASH_PROPERTIES (options->hashing));
+        options->trust_paths, "authorities", options->ca_path, "accept-excerpts",
+        options->takes_excerpts, "start", start, "end", end, "first-segment", indices[0],
+        "last-segment", indices[1], TK_HASH_PROPERTIES (options->hashing));
 
   if (error)
     tk_complain_of_error (error);
@@ -56,9 +52,9 @@ tk_verifier_options_apply (const TkCommand *command, const TkVerifierOptions *op
 void
 tk_verifier_options_clear (TkVerifierOptions *options)
 {
-  g_strfreev (options->hashes);
+  g_free (options->expect);
   g_strfreev (options->trust_paths);
-  g_strfreev (options->ca_paths);
+  g_free (options->ca_path);
   g_free (options->from);
   g_free (options->to);
   g_free (options->segments);

@@ -4,9 +4,9 @@
 #include "command.h"
 
 typedef struct {
-  GStrv hashes;
+  char *expect;
   GStrv trust_paths;
-  GStrv ca_paths;
+  char *ca_path;
   gboolean takes_excerpts;
   char *from, *to, *segments;
   TkHashOptions hashing;
@@ -14,11 +14,11 @@ typedef struct {
 
 /* clang-format off */
 #define TK_EVIDENCE_ENTRIES(options) \
-  { "expect", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options).hashes, \
+  { "expect", 0, 0, G_OPTION_ARG_FILENAME, &(options).expect, \
       "A receipt or top that was kept elsewhere", "HASH" }, \
   { "trust", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options).trust_paths, \
       "Public keys or certificates, or a folder of them; may be repeated", "PATH" }, \
-  { "ca", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options).ca_paths, \
+  { "ca", 0, 0, G_OPTION_ARG_FILENAME, &(options).ca_path, \
       "Require a timestamp that leads to one of these certificates", "FILE" }
 /* clang-format on */
 

@@ -68,15 +68,56 @@ fill_backend (TkHashOptions *backend, const char *name, int threads, int device,
 /* GLib converts a string from the locale's character set, and under LC_ALL=C refuses all but ASCII
  * without naming the option. It leaves a file name's bytes alone. */
 static void
-add_entries (GOptionContext *context, const GOptionEntry *entries)
+add_entries (GArray *all, const GOptionEntry *entries)
 {
   for (; entries->long_name; entries++) {
-    GOptionEntry one[] = { *entries, G_OPTION_ENTRY_NULL };
+    GOptionEntry entry = *entries;
 
-    if (one->arg == G_OPTION_ARG_STRING)
-      one->arg = G_OPTION_ARG_FILENAME;
+    if (entry.arg == G_OPTION_ARG_STRING)
+      entry.arg = G_OPTION_ARG_FILENAME;
+    g_array_append_val (all, entry);
+  }
+}
+
+static gboolean
+are_all_equal (char *const *values)
+{
+  for (char *const *value = values; value && *value; value++)
+    if (!g_str_equal (*value, values[0]))
+      return FALSE;
+  return TRUE;
+}
+
+/* Of an option that takes one value, GLib keeps the last, and the others would seem to have been
+ * heeded. So @argv is parsed once more, with every value collected. The error repeats none of them,
+ * as one may hold a password. */
+static gboolean
+refuse_second_values (const GArray *entries, char **argv, GError **error)
+{
+  g_autoptr (GOptionContext) context = g_option_context_new (NULL);
+  g_auto (GStrv) arguments = g_strdupv (argv);
+  g_autofree GStrv *values = g_new0 (GStrv, entries->len);
+  gboolean flag;
+
+  for (guint i = 0; i < entries->len; i++) {
+    GOptionEntry one[] = { g_array_index (entries, GOptionEntry, i), G_OPTION_ENTRY_NULL };
+    const gboolean is_flag = one->arg == G_OPTION_ARG_NONE;
+
+    one->arg = is_flag ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME_ARRAY;
+    one->arg_data = is_flag ? (gpointer) &flag : (gpointer) &values[i];
     g_option_context_add_main_entries (context, one, NULL);
   }
+
+  gboolean ok = g_option_context_parse_strv (context, &arguments, error);
+  for (guint i = 0; i < entries->len; i++) {
+    const GOptionEntry *entry = &g_array_index (entries, GOptionEntry, i);
+
+    if (ok && entry->arg != G_OPTION_ARG_FILENAME_ARRAY && !are_all_equal (values[i]))
+      ok = tk_fail (error, TK_ERROR_INVALID, "--%s takes one value, and was given different ones",
+          entry->long_name);
+    g_strfreev (values[i]);
+  }
+  return ok;
 }
 
 GStrv
@@ -110,22 +151,25 @@ tk_command_parse (const TkCommand *command, char **argv, const GOptionEntry *ent
 
   g_autofree char *program = g_strconcat ("treekeccak ", command->name, NULL);
   g_autoptr (GOptionContext) context = g_option_context_new (NULL);
+  g_autoptr (GArray) all = g_array_new (TRUE, FALSE, sizeof (GOptionEntry));
   g_auto (GStrv) arguments = g_strdupv (argv);
   g_autoptr (GError) error = NULL;
 
   g_set_prgname (program);
   g_option_context_set_summary (context, command->summary);
   g_option_context_set_description (context, command->details);
-  add_entries (context, entries);
+  add_entries (all, entries);
   if (tree)
-    add_entries (context, tree_entries);
+    add_entries (all, tree_entries);
   if (hashing)
-    add_entries (context, backend_entries);
+    add_entries (all, backend_entries);
   if (command->quiet)
-    add_entries (context, quiet_entries);
-  add_entries (context, rest_entries);
+    add_entries (all, quiet_entries);
+  add_entries (all, rest_entries);
+  g_option_context_add_main_entries (context, &g_array_index (all, GOptionEntry, 0), NULL);
 
   if (!g_option_context_parse_strv (context, &arguments, &error) ||
+      !refuse_second_values (all, argv, &error) ||
       (tree && !tk_shape_parse (&(TkShape){ NULL }, *tree, &error)) ||
       (hashing && !fill_backend (hashing, backend_name, threads, device, &error))) {
     tk_complain_of_usage (command, "%s", error->message);

@@ -32,7 +32,8 @@ typedef struct {
   "backend", (options).choice, "device", (options).device, "threads", (options).threads, NULL
 
 /* Parses @argv by @entries. @hashing and @tree add the options that fill them, unless NULL. Returns
- * the other arguments, or NULL after saying what is wrong. */
+ * the other arguments, or NULL after saying what is wrong. Only an option that fills an array may
+ * be given with different values. */
 GStrv tk_command_parse (const TkCommand *command, char **argv, const GOptionEntry *entries,
     TkHashOptions *hashing, char **tree);
 
