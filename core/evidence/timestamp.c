@@ -2,13 +2,22 @@
 
 #include "evidence/crypto.h"
 
+#include <openssl/cms.h>
 #include <openssl/rand.h>
 #include <time.h>
 
+static void
+free_sequence (ASN1_SEQUENCE_ANY *sequence)
+{
+  sk_ASN1_TYPE_pop_free (sequence, ASN1_TYPE_free);
+}
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ASN1_INTEGER, ASN1_INTEGER_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ASN1_SEQUENCE_ANY, free_sequence)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CMS_ContentInfo, CMS_ContentInfo_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TS_MSG_IMPRINT, TS_MSG_IMPRINT_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TS_REQ, TS_REQ_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (TS_RESP, TS_RESP_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TS_STATUS_INFO, TS_STATUS_INFO_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TS_TST_INFO, TS_TST_INFO_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (X509_STORE, X509_STORE_free)
 
@@ -77,21 +86,67 @@ is_over (TS_TST_INFO *info, const TkDigest *receipt)
       ASN1_OCTET_STRING_cmp (TS_MSG_IMPRINT_get_msg (found), TS_MSG_IMPRINT_get_msg (wanted)) == 0;
 }
 
+/* A token is read as CMS. libcrypto's own functions for timestamps read it as PKCS #7, which knows
+ * neither RSA-PSS nor a signer that is named by its key identifier. */
+static CMS_ContentInfo *
+parse_token (const guint8 *der, long size)
+{
+  const guint8 *end = der;
+  g_autoptr (CMS_ContentInfo) token = d2i_CMS_ContentInfo (NULL, &end, size);
+
+  return token && end == der + size && OBJ_obj2nid (CMS_get0_type (token)) == NID_pkcs7_signed &&
+          OBJ_obj2nid (CMS_get0_eContentType (token)) == NID_id_smime_ct_TSTInfo
+      ? g_steal_pointer (&token)
+      : NULL;
+}
+
+static TS_TST_INFO *
+parse_info (CMS_ContentInfo *token)
+{
+  const ASN1_OCTET_STRING *content = *CMS_get0_content (token);
+  const guint8 *der = content ? ASN1_STRING_get0_data (content) : NULL;
+
+  return der ? d2i_TS_TST_INFO (NULL, &der, ASN1_STRING_length (content)) : NULL;
+}
+
 /* The store holds the time of the token, so each check has a store of its own. */
-static void
-check_signature (TkStamp *stamp, PKCS7 *token, TkAuthorities *authorities, time_t when)
+static X509_STORE *
+make_store (TkAuthorities *authorities, time_t when)
 {
   g_autoptr (X509_STORE) store = X509_STORE_new ();
-  g_autoptr (X509) signer = NULL;
 
-  for (int i = 0; store && i < sk_X509_num (authorities->certificates); i++)
+  if (!store || !X509_STORE_set_flags (store, X509_V_FLAG_PARTIAL_CHAIN) ||
+      !X509_STORE_set_purpose (store, X509_PURPOSE_TIMESTAMP_SIGN) ||
+      !X509_STORE_set_trust (store, X509_TRUST_TSA))
+    return NULL;
+  for (int i = 0; i < sk_X509_num (authorities->certificates); i++)
     X509_STORE_add_cert (store, sk_X509_value (authorities->certificates, i));
-  if (store && X509_STORE_set_flags (store, X509_V_FLAG_PARTIAL_CHAIN))
-    X509_VERIFY_PARAM_set_time (X509_STORE_get0_param (store), when);
-  if (store && TS_RESP_verify_signature (token, authorities->certificates, store, &signer) == 1)
-    stamp->authority = tk_crypto_subject (signer);
-  else
+  X509_VERIFY_PARAM_set_time (X509_STORE_get0_param (store), when);
+  return g_steal_pointer (&store);
+}
+
+/* RFC 3161 wants one signer, whose certificate is named in a signed attribute. CMS_CADES checks
+ * that attribute, but passes over a signer that has no signed attributes at all. */
+static void
+check_signature (TkStamp *stamp, CMS_ContentInfo *token, TkAuthorities *authorities, time_t when)
+{
+  g_autoptr (X509_STORE) store = make_store (authorities, when);
+  STACK_OF (CMS_SignerInfo) *signers = CMS_get0_SignerInfos (token);
+  CMS_SignerInfo *signer = sk_CMS_SignerInfo_value (signers, 0);
+  X509 *certificate = NULL;
+
+  if (sk_CMS_SignerInfo_num (signers) != 1) {
+    stamp->doubt = g_strdup ("it does not have exactly one signer");
+  } else if (CMS_signed_get_attr_count (signer) <= 0) {
+    stamp->doubt = g_strdup ("its signature does not cover the name of its signing certificate");
+  } else if (store &&
+      CMS_verify (token, authorities->certificates, store, NULL, NULL, CMS_BINARY | CMS_CADES) ==
+          1) {
+    CMS_SignerInfo_get0_algs (signer, NULL, &certificate, NULL, NULL);
+    stamp->authority = tk_crypto_subject (certificate);
+  } else {
     stamp->doubt = tk_crypto_take_error ("its signature is wrong");
+  }
 }
 
 TkStamp *
@@ -99,13 +154,12 @@ tk_stamp_read (const char *token, const TkDigest *receipt, TkAuthorities *author
 {
   gsize size;
   g_autofree guint8 *der = tk_base64_decode (token, &size);
-  const guint8 *end = der;
-  g_autoptr (PKCS7) parsed = der ? d2i_PKCS7 (NULL, &end, (long) size) : NULL;
-  g_autoptr (TS_TST_INFO) info = parsed ? PKCS7_to_TS_TST_INFO (parsed) : NULL;
+  g_autoptr (CMS_ContentInfo) parsed = der ? parse_token (der, (long) size) : NULL;
+  g_autoptr (TS_TST_INFO) info = parsed ? parse_info (parsed) : NULL;
   struct tm when;
 
-  const gboolean sound = info && end == der + size && is_over (info, receipt) &&
-      ASN1_TIME_to_tm (TS_TST_INFO_get_time (info), &when) == 1;
+  const gboolean sound =
+      info && is_over (info, receipt) && ASN1_TIME_to_tm (TS_TST_INFO_get_time (info), &when) == 1;
   ERR_clear_error ();
   if (!sound)
     return NULL;
@@ -121,7 +175,6 @@ tk_stamp_read (const char *token, const TkDigest *receipt, TkAuthorities *author
 void
 tk_stamp_free (TkStamp *stamp)
 {
-
   g_free (stamp->time);
   g_free (stamp->authority);
   g_free (stamp->doubt);
@@ -161,11 +214,39 @@ has_nonce_of (const TS_TST_INFO *info, GBytes *request)
   return parsed && nonce && ASN1_INTEGER_cmp (nonce, TS_REQ_get_nonce (parsed)) == 0;
 }
 
-static void
-set_refusal (GError **error, TS_RESP *response)
+/* The encoding of the member at @position, if that is a sequence itself. */
+static const guint8 *
+find_member (const ASN1_SEQUENCE_ANY *sequence, int position, long *size)
 {
-  const STACK_OF (ASN1_UTF8STRING) *texts =
-      TS_STATUS_INFO_get0_text (TS_RESP_get_status_info (response));
+  const ASN1_TYPE *member = sk_ASN1_TYPE_value (sequence, position);
+
+  if (!member || ASN1_TYPE_get (member) != V_ASN1_SEQUENCE)
+    return NULL;
+  *size = ASN1_STRING_length (member->value.sequence);
+  return ASN1_STRING_get0_data (member->value.sequence);
+}
+
+static TS_STATUS_INFO *
+parse_status (const ASN1_SEQUENCE_ANY *response)
+{
+  long size = 0;
+  const guint8 *der = find_member (response, 0, &size);
+
+  return der ? d2i_TS_STATUS_INFO (NULL, &der, size) : NULL;
+}
+
+static gboolean
+is_granted (const TS_STATUS_INFO *status)
+{
+  const long code = ASN1_INTEGER_get (TS_STATUS_INFO_get0_status (status));
+
+  return code == TS_STATUS_GRANTED || code == TS_STATUS_GRANTED_WITH_MODS;
+}
+
+static void
+set_refusal (GError **error, const TS_STATUS_INFO *status)
+{
+  const STACK_OF (ASN1_UTF8STRING) *texts = TS_STATUS_INFO_get0_text (status);
   const ASN1_UTF8STRING *text = sk_ASN1_UTF8STRING_value (texts, 0);
 
   tk_fail (error, TK_ERROR_INVALID, "The authority refused the request%s%.*s", text ? ": " : "",
@@ -173,28 +254,30 @@ set_refusal (GError **error, TS_RESP *response)
       text ? (const char *) ASN1_STRING_get0_data (text) : "");
 }
 
+/* A response is a status and then a token. The token keeps its bytes, since encoding it anew would
+ * sort the attributes that were signed. */
 char *
 tk_stamp_unwrap (GBytes *reply, GBytes *request, const TkDigest *receipt, GError **error)
 {
   const guint8 *bytes = g_bytes_get_data (reply, NULL);
-  g_autoptr (TS_RESP) response =
-      bytes ? d2i_TS_RESP (NULL, &bytes, (long) g_bytes_get_size (reply)) : NULL;
-  TS_TST_INFO *info = response ? TS_RESP_get_tst_info (response) : NULL;
-  guint8 *der = NULL;
-  const int size = info ? i2d_PKCS7 (TS_RESP_get_token (response), &der) : 0;
-  g_autofree char *token = size > 0 ? g_base64_encode (der, (gsize) size) : NULL;
+  g_autoptr (ASN1_SEQUENCE_ANY) response =
+      bytes ? d2i_ASN1_SEQUENCE_ANY (NULL, &bytes, (long) g_bytes_get_size (reply)) : NULL;
+  g_autoptr (TS_STATUS_INFO) status = parse_status (response);
+  long size = 0;
+  const guint8 *der = find_member (response, 1, &size);
+  g_autoptr (CMS_ContentInfo) token = der ? parse_token (der, size) : NULL;
+  g_autoptr (TS_TST_INFO) info = token ? parse_info (token) : NULL;
 
-  OPENSSL_free (der);
   ERR_clear_error ();
-  if (!response)
+  if (status && !is_granted (status))
+    set_refusal (error, status);
+  else if (!status || !info)
     tk_fail (error, TK_ERROR_INVALID, "The reply is not an RFC 3161 response");
-  else if (!token)
-    set_refusal (error, response);
   else if (!is_over (info, receipt))
     tk_fail (error, TK_ERROR_INVALID, "The reply is for another receipt than this manifest's");
   else if (request && !has_nonce_of (info, request))
     tk_fail (error, TK_ERROR_INVALID, "The reply answers another request");
   else
-    return g_steal_pointer (&token);
+    return g_base64_encode (der, (gsize) size);
   return NULL;
 }

@@ -1,5 +1,6 @@
 """A timestamp authority made of `openssl ts`, and a server for it on loopback."""
 
+import base64
 import contextlib
 import http.server
 import ssl
@@ -9,6 +10,8 @@ from pathlib import Path
 from support import run
 
 NAME = "CN=Test authority"
+GRANTED = bytes.fromhex("30 03 02 01 00")
+ELLIPTIC = ("ec", "-pkeyopt", "ec_paramgen_curve:P-256")
 CONFIGURATION = """
 [ca]
 default_ca = issuer
@@ -22,6 +25,7 @@ policy = any
 commonName = supplied
 [stamping]
 extendedKeyUsage = critical,timeStamping
+subjectKeyIdentifier = hash
 [serving]
 subjectAltName = DNS:localhost
 [tsa]
@@ -46,22 +50,21 @@ def openssl(*arguments, **options):
 class Authority:
     """Its root certificate is at `ca`."""
 
-    def __init__(self, folder, digests="sha256", dates=("-days", "1")):
+    def __init__(self, folder, digests="sha256", dates=("-days", "1"), kind=ELLIPTIC):
         self.folder, self.ca = Path(folder), Path(folder) / "root.pem"
         self.configuration = self.folder / "openssl.cnf"
         self.configuration.write_text(CONFIGURATION.format(folder=folder, digests=digests))
         (self.folder / "index").touch()
         self.make_key("root", "CN=Test root", "-x509", "-days", "36500")
-        self.issue("stamping", NAME, dates)
+        self.issue("stamping", NAME, dates, kind)
         self.issue("serving", "CN=localhost", ("-days", "1"))
 
-    def make_key(self, name, subject, *options):
-        kind = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc"]
+    def make_key(self, name, subject, *options, kind=ELLIPTIC):
         files = ["-keyout", self.folder / f"{name}.key", "-out", self.folder / f"{name}.pem"]
-        openssl("req", *kind, "-subj", f"/{subject}", *files, *options)
+        openssl("req", "-newkey", *kind, "-noenc", "-subj", f"/{subject}", *files, *options)
 
-    def issue(self, name, subject, dates):
-        self.make_key(name, subject)
+    def issue(self, name, subject, dates, kind=ELLIPTIC):
+        self.make_key(name, subject, kind=kind)
         request = (self.folder / f"{name}.pem").rename(self.folder / f"{name}.csr")
         issuer = [
             "-config",
@@ -80,10 +83,28 @@ class Authority:
         openssl("ts", "-reply", "-config", self.configuration, "-queryfile", query, "-out", reply)
         return reply.read_bytes()
 
+    def sign_anew(self, request, *options, signer="stamping", content="id-smime-ct-TSTInfo"):
+        """A reply whose token `openssl cms` has signed with these options."""
+        usual, info, token = (self.folder / name for name in ("usual", "info", "token"))
+        self.answer(request)
+        openssl("ts", "-reply", "-in", self.folder / "reply", "-token_out", "-out", usual)
+        openssl("cms", "-verify", "-noverify", "-inform", "DER", "-in", usual, "-out", info)
+        form = ["-binary", "-nodetach", "-econtent_type", content, "-outform", "DER"]
+        files = ["-in", info, "-out", token]
+        openssl("cms", "-sign", *form, *files, *self.signing_as(signer), *options)
+        members = GRANTED + token.read_bytes()
+        return b"\x30\x82" + len(members).to_bytes(2, "big") + members
+
+    def signing_as(self, name):
+        return ["-signer", self.folder / f"{name}.pem", "-inkey", self.folder / f"{name}.key"]
+
 
 @contextlib.contextmanager
-def serving(answer, tls_of=None):
-    """Yields a URL. `answer` maps a request to its reply, an HTTP status, or None for silence."""
+def serving(answer, tls_of=None, login=None):
+    """Yields a URL. `answer` maps a request to its reply, an HTTP status, or None for silence.
+
+    A request that does not have just this `login` gets the status 401."""
+    wanted = login and f"Basic {base64.b64encode(login.encode()).decode()}"
     finished = threading.Event()
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -93,7 +114,9 @@ def serving(answer, tls_of=None):
                 "application/timestamp-query",
             )
             reply = answer(self.rfile.read(int(self.headers["Content-Length"])))
-            if reply is None:
+            if self.headers["Authorization"] != wanted:
+                self.send_error(401)
+            elif reply is None:
                 finished.wait()
             elif isinstance(reply, int):
                 self.send_error(reply)

@@ -152,15 +152,96 @@ def test_reply_to_an_earlier_request(authority):
         assert_refused("another request", "--authority", url, path)
 
 
-@pytest.mark.parametrize("login", ["user:hunter2@", "hunter2@", "user:hunter2@more@"])
-def test_a_password_in_the_url_is_neither_sent_nor_repeated(authority, login):
-    path, requests = save(sealed()), []
-    with serving(lambda request: requests.append(request) or authority.answer(request)) as url:
-        done = treekeccak("stamp", "--authority", url.replace("//", f"//{login}"), path)
-        assert (done.returncode, requests) == (2, [])
-        assert "A user and password cannot be sent" in done.stderr
-        assert "hunter2" not in done.stdout + done.stderr
-        assert (treekeccak("stamp", "--authority", url, path).returncode, len(requests)) == (0, 1)
+@pytest.mark.parametrize(
+    ("typed", "sent"),
+    [
+        ("user:hunter2", "user:hunter2"),
+        ("hunter2", "hunter2:"),
+        ("user:hunter2@more", "user:hunter2@more"),
+        ("a%40b:hunter2%2F%25:é", "a@b:hunter2/%:é"),
+    ],
+)
+def test_a_login_in_the_url_is_sent_and_not_repeated(authority, typed, sent):
+    path = save(sealed())
+    with serving(authority.answer, login=sent) as url:
+        wrong = treekeccak("stamp", "--authority", url.replace("//", f"//x{typed}@"), path)
+        right = treekeccak("stamp", "--authority", url.replace("//", f"//{typed}@"), path)
+    assert (wrong.returncode, "401" in wrong.stderr, right.returncode) == (2, True, 0)
+    assert "hunter2" not in wrong.stderr + right.stdout + manifest_of(path).read_text()
+
+
+def test_a_login_over_https(authority):
+    with serving(authority.answer, authority, "user:hunter2") as url:
+        arguments = ["--authority", url.replace("//", "//user:hunter2@"), save(sealed())]
+        done = treekeccak("stamp", *arguments, env={"SSL_CERT_FILE": str(authority.ca)})
+    assert done.returncode == 0, done.stderr
+
+
+def test_no_error_repeats_a_password(dead_address):
+    path, url = save(sealed()), f"http://user:hunter2@{dead_address}/"
+    for words, arguments in [
+        ("not clear", ["--authority", f"http://{dead_address}/hunter2@{dead_address}/"]),
+        ("not clear", ["--authority", url.replace("hunter2", "hunter2%zz")]),
+        ("not clear", ["--authority", url.replace("http", "ftp")]),
+        ("Unknown option", [f"--authorty={url}"]),
+        ("one value", ["--authority", url, "--authority", url + "other"]),
+    ]:
+        done = treekeccak("stamp", *arguments, path)
+        assert (done.returncode, words in done.stderr) == (2, True), done.stderr
+        assert "hunter2" not in done.stderr
+
+
+@pytest.fixture(scope="module")
+def rsa_authority(tmp_path_factory):
+    return Authority(tmp_path_factory.mktemp("rsa"), kind=["rsa:2048"])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "",
+        "-keyid",
+        "-keyopt rsa_padding_mode:pss",
+        "-keyid -keyopt rsa_padding_mode:pss -md sha384",
+    ],
+)
+def test_forms_of_a_token(rsa_authority, stranger, options):
+    path = save(sealed())
+    with serving(lambda query: rsa_authority.sign_anew(query, "-cades", *options.split())) as url:
+        done = treekeccak("stamp", "--authority", url, "--ca", rsa_authority.ca, path)
+    assert done.returncode == 0, done.stderr
+    assert judge(path, "intact", "--ca", rsa_authority.ca)["timestamps"][0]["authority"] == NAME
+    assert verify(path, "--ca", stranger.ca)["verdict"] == "modified"
+
+    token = base64.b64decode(token_of(path))
+    today = f"{datetime.now(UTC):%Y}".encode()
+    for forged in (token[:-1] + bytes([token[-1] ^ 1]), token.replace(today, b"2020", 1)):
+        builder = sealed()
+        line = {"type": "timestamp", "receipt": builder.receipt}
+        builder.add(line, token=base64.b64encode(forged).decode())
+        assert verify(save(builder), "--ca", rsa_authority.ca)["verdict"] == "modified"
+
+
+@pytest.mark.parametrize(
+    ("options", "how", "words"),
+    [
+        ([], {}, "missing signing certificate attribute"),
+        (["-noattr"], {}, "does not cover the name of its signing certificate"),
+        (["-cades"], {"signer": "serving"}, "purpose"),
+        (["-cades"], {"content": "pkcs7-data"}, "not an RFC 3161 response"),
+        (["-cades", "-nocerts"], {}, "signer certificate not found"),
+    ],
+)
+def test_tokens_that_rfc_3161_forbids(authority, options, how, words):
+    with serving(lambda query: authority.sign_anew(query, *options, **how)) as url:
+        assert_refused(words, "--authority", url, "--ca", authority.ca, save(sealed()))
+
+
+def test_token_with_two_signers(authority, rsa_authority):
+    Path("both.pem").write_text(authority.ca.read_text() + rsa_authority.ca.read_text())
+    second = rsa_authority.signing_as("stamping")
+    with serving(lambda query: authority.sign_anew(query, "-cades", *second)) as url:
+        assert_refused("exactly one signer", "--authority", url, "--ca", "both.pem", save(sealed()))
 
 
 def test_there_is_no_default_authority():

@@ -4,6 +4,7 @@
 
 #include <openssl/http.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 #include <signal.h>
 
 /* A token with a chain of certificates has some 6 KB, and must fit a line of the manifest. */
@@ -12,6 +13,8 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SSL_CTX, SSL_CTX_free)
 
 typedef struct {
+  char *url; /* without a login */
+  STACK_OF (CONF_VALUE) * headers;
   char *host, *port, *path;
   int uses_tls;
   int seconds;
@@ -21,12 +24,41 @@ typedef struct {
 static void
 server_clear (Server *server)
 {
+  g_free (server->url);
+  sk_CONF_VALUE_pop_free (server->headers, X509V3_conf_free);
   OPENSSL_free (server->host);
   OPENSSL_free (server->port);
   OPENSSL_free (server->path);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Server, server_clear)
+
+/* Moves the "user:password@" of @url into a header for basic authentication (RFC 7617). An @ behind
+ * the host may be the end of a password with a slash in it, whose start would be taken for the
+ * host.
+ */
+static gboolean
+take_login (Server *server, const char *url, GError **error)
+{
+  g_auto (GStrv) pieces =
+      g_regex_split_simple ("\\A(https?://|)([^/?#]*)@", url, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+  const gboolean has_login = g_strv_length (pieces) > 1;
+  g_autofree char *login = has_login ? g_uri_unescape_string (pieces[2], NULL) : NULL;
+
+  server->url = has_login ? g_strconcat (pieces[1], pieces[3], NULL) : g_strdup (url);
+  if (strchr (server->url, '@') || (has_login && !login))
+    return tk_fail (error, TK_ERROR_INVALID,
+        "The URL of the authority is not clear. In a user or a password, write %%2F for /, "
+        "%%3F for ?, %%23 for # and %%25 for %%; in a path, write %%40 for @");
+  if (!has_login)
+    return TRUE;
+
+  g_autofree char *pair = g_strconcat (login, strchr (pieces[2], ':') ? "" : ":", NULL);
+  g_autofree char *encoded = g_base64_encode ((const guint8 *) pair, strlen (pair));
+  g_autofree char *value = g_strconcat ("Basic ", encoded, NULL);
+  return X509V3_add_value ("Authorization", value, &server->headers) ||
+      tk_fail (error, TK_ERROR_INVALID, "OpenSSL cannot make a header for the login");
+}
 
 static BIO *
 start_tls (Server *server, BIO *socket)
@@ -73,27 +105,24 @@ tk_authority_ask (const char *url, GBytes *request, int seconds, GError **error)
   g_autoptr (BIO) reply = NULL;
   char *query = NULL, *bytes;
 
-  if (g_regex_match_simple ("\\A[^/]*(//[^/]*)?@", url, G_REGEX_RAW, 0)) {
-    tk_fail (error, TK_ERROR_INVALID,
-        "A user and password cannot be sent to an authority; use --request and --reply");
+  if (!take_login (&server, url, error))
     return NULL;
-  }
 
   /* A server that hangs up early is an error like any other. */
   (void) signal (SIGPIPE, SIG_IGN);
-  if (OSSL_HTTP_parse_url (url, &server.uses_tls, NULL, &server.host, &server.port, NULL,
+  if (OSSL_HTTP_parse_url (server.url, &server.uses_tls, NULL, &server.host, &server.port, NULL,
           &server.path, &query, NULL)) {
     g_autofree char *target = g_strconcat (server.path, *query ? "?" : "", query, NULL);
 
     reply = OSSL_HTTP_transfer (NULL, server.host, server.port, target, server.uses_tls, NULL, NULL,
-        NULL, NULL, update_connection, &server, 0, NULL, "application/timestamp-query", body, NULL,
-        TRUE, MAX_REPLY_SIZE, seconds, FALSE);
+        NULL, NULL, update_connection, &server, 0, server.headers, "application/timestamp-query",
+        body, NULL, TRUE, MAX_REPLY_SIZE, seconds, FALSE);
     OPENSSL_free (query);
   }
   if (!reply) {
     g_autofree char *reason = tk_crypto_take_error ("it sent no reply");
 
-    tk_fail (error, TK_ERROR_READ, "Cannot get a timestamp from %s: %s", url, reason);
+    tk_fail (error, TK_ERROR_READ, "Cannot get a timestamp from %s: %s", server.url, reason);
     return NULL;
   }
 

@@ -15,13 +15,24 @@ tk_command_is_quiet (void)
   return is_quiet;
 }
 
+/* A URL with a password can reach a message, as through a mistyped option. */
+static char *
+hide_logins (const char *message)
+{
+  g_autoptr (GRegex) login =
+      g_regex_new ("https?://\\K\\S*@", G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+
+  return g_regex_replace_literal (login, message, -1, 0, "", 0, NULL);
+}
+
 int
 tk_complain_of_usage (const TkCommand *command, const char *format, ...)
 {
   va_list arguments;
 
   va_start (arguments, format);
-  g_autofree char *message = g_strdup_vprintf (format, arguments), *safe = tk_escape (message);
+  g_autofree char *message = g_strdup_vprintf (format, arguments), *hidden = hide_logins (message);
+  g_autofree char *safe = tk_escape (hidden);
   va_end (arguments);
 
   tk_terminal_begin_lines ();

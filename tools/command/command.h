@@ -47,7 +47,11 @@ int tk_complain_of_usage (const TkCommand *command, const char *format, ...) G_G
 /* The same for an error, with the option that would have avoided it. */
 int tk_complain_of_error (const GError *error);
 
+/* In spelling.c. Where nothing is at @path, it names on stderr a file that looks the same. That
+ * file is never used in its place, since a folder may have both. */
+void tk_point_to_other_spelling (const char *path);
+
 /* In authority.c. Asks a timestamp authority over HTTP or HTTPS (RFC 3161, section 3.4), for up
- * to @seconds. It heeds http_proxy, https_proxy and no_proxy, and follows no redirect.
- */
+ * to @seconds. It heeds http_proxy, https_proxy and no_proxy, and follows no redirect. A user and
+ * a password in @url are sent as basic authentication, and are in no error. */
 GBytes *tk_authority_ask (const char *url, GBytes *request, int seconds, GError **error);

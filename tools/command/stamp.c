@@ -160,7 +160,8 @@ const TkCommand tk_command_stamp = {
   "PATH...",
   "Add a trusted timestamp to manifests",
   "A PATH is a recording, its manifest, or that of a set. The authority is sent only a hash.\n"
-  "The recording itself is not read, so verify it too.\n\n"
+  "The recording itself is not read, so verify it too.\n"
+  "A user and a password in the URL are sent as HTTP basic authentication.\n\n"
   "Examples:\n"
   "  treekeccak stamp --authority https://tsa.example.org/ --ca tsa.pem consult.mp4\n"
   "  treekeccak stamp --request consult.tsq consult.mp4    # on a closed network\n"
