@@ -15,8 +15,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (X509_SIG, X509_SIG_free)
 
 typedef struct {
-  char text[PEM_BUFSIZE];
-  gboolean given;
+  char text[PEM_BUFSIZE]; /* ends in a NUL, and may hold more of them */
+  gsize size;             /* 0 where none was given */
   gboolean asked;
 } Passphrase;
 
@@ -39,6 +39,23 @@ open_secret (const char *path)
   return file;
 }
 
+/* What does not fit libcrypto's buffer is left out, as the openssl program leaves it out. */
+static void
+read_first_line (Passphrase *passphrase, FILE *file)
+{
+  gboolean has_ended = FALSE;
+
+  for (gsize i = 0; i < sizeof passphrase->text - 1; i++) {
+    const int byte = getc (file);
+
+    if (byte == EOF || byte == '\n')
+      return;
+    has_ended |= byte == '\r';
+    if (!has_ended)
+      passphrase->text[passphrase->size++] = (char) byte;
+  }
+}
+
 /* The path is not repeated, since someone may have put the passphrase itself there. */
 static gboolean
 find_passphrase (Passphrase *passphrase, const char *path, GError **error)
@@ -49,47 +66,78 @@ find_passphrase (Passphrase *passphrase, const char *path, GError **error)
     path = g_getenv ("TREEKECCAK_PASSPHRASE_FILE");
   if (!path) {
     g_strlcpy (passphrase->text, from_environment ? from_environment : "", sizeof passphrase->text);
-    passphrase->given = *passphrase->text != 0;
+    passphrase->size = strlen (passphrase->text);
     return TRUE;
   }
 
   FILE *file = open_secret (path);
-  const char *fault = file ? "Its first line is empty" : g_strerror (errno);
+  if (file)
+    read_first_line (passphrase, file);
 
-  if (file && fgets (passphrase->text, sizeof passphrase->text, file))
-    passphrase->text[strcspn (passphrase->text, "\r\n")] = 0;
+  const char *fault = !file || ferror (file) ? g_strerror (errno)
+      : passphrase->size == 0                ? "Its first line is empty"
+                                             : NULL;
   if (file)
     (void) fclose (file);
-  passphrase->given = *passphrase->text != 0;
-  if (!passphrase->given)
-    tk_fail (error, TK_ERROR_INVALID, "Cannot use the passphrase file: %s", fault);
-  return passphrase->given;
+  return !fault || tk_fail (error, TK_ERROR_INVALID, "Cannot use the passphrase file: %s", fault);
+}
+
+#define UNTYPED(what) \
+  "The passphrase " what ", which nobody types; save it as UTF-8 without a byte-order mark"
+
+/* Why @passphrase cannot be what its owner typed, or NULL. */
+static const char *
+find_untyped (const Passphrase *passphrase)
+{
+  static const char *const marks[] = { "\xef\xbb\xbf", "\xff\xfe", "\xfe\xff" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (marks); i++)
+    if (g_str_has_prefix (passphrase->text, marks[i]))
+      return UNTYPED ("starts with a byte-order mark");
+  return strlen (passphrase->text) < passphrase->size ? UNTYPED ("holds a NUL byte") : NULL;
 }
 
 static int
 give_passphrase (char *buffer, int size, int writing, void *data)
 {
   Passphrase *passphrase = data;
-  const int length = (int) strlen (passphrase->text);
 
   passphrase->asked = TRUE;
-  if (!passphrase->given || length > size)
+  if (passphrase->size == 0 || passphrase->size > (gsize) size)
     return -1;
-  memcpy (buffer, passphrase->text, (gsize) length);
-  return length;
+  memcpy (buffer, passphrase->text, passphrase->size);
+  return (int) passphrase->size;
+}
+
+/* The openssl program and our first release end a passphrase at a NUL, so there are keys that only
+ * the bytes before it open. They are tried first, since a key from a pipe can be read only once. */
+static EVP_PKEY *
+decrypt (FILE *file, Passphrase *passphrase)
+{
+  const gsize whole = passphrase->size;
+
+  passphrase->size = strlen (passphrase->text);
+  EVP_PKEY *pair = PEM_read_PrivateKey (file, NULL, give_passphrase, passphrase);
+  const gboolean has_more = passphrase->size < whole;
+
+  passphrase->size = whole;
+  return !pair && has_more && fseek (file, 0, SEEK_SET) == 0
+      ? PEM_read_PrivateKey (file, NULL, give_passphrase, passphrase)
+      : pair;
 }
 
 static TkKey *
 read_private_key (FILE *file, Passphrase *passphrase, const char **fault)
 {
-  EVP_PKEY *pair = PEM_read_PrivateKey (file, NULL, give_passphrase, passphrase);
+  EVP_PKEY *pair = decrypt (file, passphrase);
+  const char *untyped = find_untyped (passphrase);
 
   if (pair)
     *fault = "It is neither Ed25519 nor ECDSA P-256";
   else if (!passphrase->asked)
     *fault = "It is not a private key in PEM form";
-  else if (passphrase->given)
-    *fault = "The passphrase is wrong";
+  else if (passphrase->size > 0)
+    *fault = untyped ? untyped : "The passphrase is wrong";
   else
     *fault = "It is encrypted; name a passphrase file, or set TREEKECCAK_PASSPHRASE";
   return tk_key_adopt (pair);
@@ -106,7 +154,7 @@ looks_like_key (const char *path)
 TkKey *
 tk_key_load (const char *path, const char *passphrase_file, GError **error)
 {
-  g_auto (Passphrase) passphrase = { .given = FALSE };
+  g_auto (Passphrase) passphrase = { .size = 0 };
 
   if (looks_like_key (path)) {
     tk_fail (error, TK_ERROR_INVALID,
@@ -132,11 +180,11 @@ encode_private (BIO *text, const EVP_PKEY *pair, const Passphrase *passphrase)
 {
   g_autoptr (PKCS8_PRIV_KEY_INFO) plain = EVP_PKEY2PKCS8 (pair);
 
-  if (!plain || !passphrase->given)
+  if (!plain || passphrase->size == 0)
     return plain && PEM_write_bio_PKCS8_PRIV_KEY_INFO (text, plain);
 
   g_autoptr (X509_SIG) sealed = PKCS8_encrypt (-1, EVP_aes_256_cbc (), passphrase->text,
-      (int) strlen (passphrase->text), NULL, 16, PBKDF2_ROUNDS, plain);
+      (int) passphrase->size, NULL, 16, PBKDF2_ROUNDS, plain);
   return sealed && PEM_write_bio_PKCS8 (text, sealed);
 }
 
@@ -165,10 +213,16 @@ TkKey *
 tk_key_create (const char *algorithm, const char *private_path, const char *public_path,
     const char *passphrase_file, gboolean *encrypted, GError **error)
 {
-  g_auto (Passphrase) passphrase = { .given = FALSE };
+  g_auto (Passphrase) passphrase = { .size = 0 };
 
   if (!find_passphrase (&passphrase, passphrase_file, error))
     return NULL;
+
+  const char *untyped = find_untyped (&passphrase);
+  if (untyped) {
+    tk_fail (error, TK_ERROR_INVALID, "Cannot make a key: %s", untyped);
+    return NULL;
+  }
 
   EVP_PKEY *pair = g_str_equal (algorithm, TK_ED25519)
       ? EVP_PKEY_Q_keygen (NULL, NULL, "ED25519")
@@ -188,6 +242,6 @@ tk_key_create (const char *algorithm, const char *private_path, const char *publ
     unlink (public_path);
     return NULL;
   }
-  *encrypted = passphrase.given;
+  *encrypted = passphrase.size > 0;
   return tk_sync_directory_of (private_path, error) ? g_steal_pointer (&key) : NULL;
 }

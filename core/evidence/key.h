@@ -43,7 +43,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkKey, tk_key_unref)
 TkKey *tk_key_load (const char *path, const char *passphrase_file, GError **error);
 
 /* Makes a key, and writes both halves or neither. Nothing is overwritten. The private half is
- * encrypted if there is a passphrase, and @encrypted says so. */
+ * encrypted if there is a passphrase, and @encrypted says so. A passphrase with a NUL or a
+ * byte-order mark is refused. */
 TkKey *tk_key_create (const char *algorithm, const char *private_path, const char *public_path,
     const char *passphrase_file, gboolean *encrypted, GError **error);
 

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import os
+import shutil
 import stat
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from support import (
     noise,
     pattern,
     run,
+    run_ffmpeg,
     save,
     snapshot,
     treekeccak,
@@ -127,6 +129,80 @@ def test_bad_keys_fail_before_anything_is_written(how):
         assert done.returncode != 0 and words in done.stderr, done.stderr
         assert not Path("clip.tkm").exists()
         assert "hunter2" not in done.stderr and text.splitlines()[1] not in done.stderr
+
+
+UNTYPED = {
+    "utf-8-sig": "byte-order mark,",
+    "utf-16": "byte-order mark,",
+    "utf-16-le": "NUL byte",
+    "utf-16-be": "NUL byte",
+}
+
+
+def lock(passphrase):
+    """Makes key.pem as other programs do, with few rounds."""
+    Path("bytes").write_bytes(passphrase + b"\n")
+    openssl("genpkey", "-algorithm", "ED25519", "-aes128", "-pass", "file:bytes", "-out", "key.pem")
+
+
+@pytest.mark.parametrize(("encoding", "cause"), UNTYPED.items())
+def test_a_passphrase_that_nobody_typed(encoding, cause):
+    Path("secret").write_text(f"{PASSPHRASE}\n", encoding)
+    done = treekeccak("keygen", "clinic", "--passphrase-file", "secret")
+    assert (done.returncode, cause in done.stderr, list(snapshot())) == (2, True, ["secret"])
+
+    lock(PASSPHRASE.encode())
+    done = sign("seal", "key.pem", "secret")
+    assert (done.returncode, cause in done.stderr, "wrong" in done.stderr) == (2, True, False)
+
+
+def test_a_byte_order_mark_in_the_variable():
+    done = treekeccak("keygen", "clinic", env={"TREEKECCAK_PASSPHRASE": "\ufeffsesame"})
+    assert (done.returncode, "byte-order mark" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("saved", "used"),
+    [
+        (b"\xef\xbb\xbfsesame\r\n", b"\xef\xbb\xbfsesame"),
+        (b"\xff\xfes\0e\0\n\0", b"\xff\xfes"),
+        (b"sesame\rmore\n", b"sesame"),
+        (b" caf\xe9 \nmore", b" caf\xe9 "),
+        (b"long" * 500, (b"long" * 500)[:1023]),
+    ],
+    ids=["mark", "nul", "cr", "latin-1", "long"],
+)
+def test_a_key_opens_with_the_file_that_it_was_made_with(saved, used):
+    lock(used)
+    Path("secret").write_bytes(saved)
+    assert sign("seal", "key.pem", "secret").returncode == 0
+
+
+def test_a_key_that_takes_the_bytes_after_a_nul_too():
+    """The openssl program cannot make one, so this is PEM's old form of encryption, spelt out."""
+    passphrase, vector = b"open\0sesame", bytes(16)
+    secret = hashlib.md5(passphrase + vector[:8]).hexdigest()
+    openssl("ecparam", "-name", "prime256v1", "-genkey", "-noout", "-outform", "DER", "-out", "der")
+    body = openssl(
+        "enc", "-aes-128-cbc", "-K", secret, "-iv", vector.hex(), "-base64", "-in", "der"
+    )
+    Path("key.pem").write_text(
+        "-----BEGIN EC PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n"
+        f"DEK-Info: AES-128-CBC,{vector.hex()}\n\n{body}-----END EC PRIVATE KEY-----\n"
+    )
+    Path("secret").write_bytes(passphrase + b"\n")
+    assert sign("seal", "key.pem", "secret").returncode == 0
+
+
+@pytest.mark.parametrize("options", [[], ["--frames"]])
+def test_a_piped_passphrase_serves_every_file(options):
+    lock(b"sesame")
+    run_ffmpeg("-f lavfi -i sine=d=0.1 -c:a pcm_s16le one.mkv")
+    shutil.copy("one.mkv", "two.mkv")
+    signing = ["--key", "key.pem", "--passphrase-file", "/dev/stdin"]
+    done = treekeccak("seal", *options, *signing, "one.mkv", "two.mkv", stdin=b"sesame\n")
+    assert done.returncode == 0, done.stderr
+    assert verify("two.mkv")["signers"] != []
 
 
 def certify(key, subject, path):
