@@ -25,6 +25,7 @@ command = executable(
   'command/keygen.c',
   'command/main.c',
   'command/seal.c',
+  'command/spelling.c',
   'command/stamp.c',
   'command/sum-list.c',
   'command/sum.c',

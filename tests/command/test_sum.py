@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from reference.tree import DEFAULT_TREE, Tree
-from support import flip, treekeccak
+from support import flip, save, sealed, treekeccak
 
 ONE, TWO = (DEFAULT_TREE.digest(content) for content in (b"one", b"two"))
 
@@ -115,3 +115,33 @@ def test_check_uses_the_given_tree():
     listing = f"{Tree.parse('turboshake128').digest(b'one')}  a\n"
     assert check(listing, "--tree", "turboshake128").stdout == "a: OK\n"
     assert check(listing).stdout == "a: FAILED\n"
+
+
+COMPOSED, DECOMPOSED = "Zo\u00eb", "Zoe\u0308"
+
+
+@pytest.mark.parametrize(
+    ("listed", "stored"),
+    [
+        (DECOMPOSED, COMPOSED),
+        (COMPOSED, DECOMPOSED),
+        (f"./{DECOMPOSED}//{DECOMPOSED}.mkv", f"./{DECOMPOSED}/{COMPOSED}.mkv"),
+    ],
+    ids=["from-a-mac", "to-a-mac", "folder-and-file-differ"],
+)
+def test_check_points_to_the_other_spelling_of_a_name(listed, stored):
+    assert "Unicode" not in check(f"{ONE}  {listed}\n").stderr
+    Path(stored).parent.mkdir(exist_ok=True)
+    Path(stored).write_bytes(b"one")
+    done = check(f"{ONE}  {listed}\n")
+    assert (done.returncode, done.stdout) == (1, f"{listed}: FAILED open or read\n")
+    assert f'There is "{stored}"' in done.stderr
+
+
+@pytest.mark.parametrize(
+    "call", ["sum", "seal", "verify", "inspect", "excerpt --to=1", "stamp --request=query"]
+)
+def test_every_command_points_to_the_other_spelling(call):
+    path = save(sealed(), COMPOSED).resolve()
+    done = treekeccak(*call.split(), path.with_name(DECOMPOSED))
+    assert (done.returncode, f'There is "{path}' in done.stderr) == (2, True), done.stderr

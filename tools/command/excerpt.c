@@ -78,8 +78,11 @@ run_excerpt (const TkCommand *command, char **argv)
   g_autoptr (GFile) output = tk_file_new_as_typed (target);
   g_autoptr (TkReport) report =
       tk_verifier_excerpt (verifier, file, chosen, start, end, output, replace, NULL, &error);
-  if (!report)
-    return tk_complain_of_error (error);
+  if (!report) {
+    tk_complain_of_error (error);
+    tk_point_to_other_spelling (paths[0]);
+    return TK_EXIT_TROUBLE;
+  }
   print_result (report);
   return 0;
 }

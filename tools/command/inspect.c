@@ -29,8 +29,10 @@ run_inspect (const TkCommand *command, char **argv)
     g_autoptr (TkReport) report = tk_verifier_inspect (verifier, manifest, &best, NULL, NULL);
 
     tk_print_report (report, json ? TK_FORM_JSON : TK_FORM_INSPECTION);
-    if (tk_report_get_error (report))
+    if (tk_report_get_error (report)) {
       tk_complain_of_error (tk_report_get_error (report));
+      tk_point_to_other_spelling (name);
+    }
     verdict = tk_verdict_worse (verdict, best);
   }
   return (int) verdict;

@@ -38,8 +38,10 @@ seal_all (TkSealer *sealer, char *const *paths, const char *manifest)
     g_autoptr (GError) error = NULL;
 
     progress->before = progress->meter.done;
-    if (!seal_one (sealer, *paths, manifest, &error))
+    if (!seal_one (sealer, *paths, manifest, &error)) {
       status = tk_complain_of_error (error);
+      tk_point_to_other_spelling (*paths);
+    }
     if (g_error_matches (error, TK_ERROR, TK_ERROR_DEVICE))
       break;
   }

@@ -148,8 +148,10 @@ run_stamp (const TkCommand *command, char **argv)
   for (char **path = paths; *path; path++) {
     g_autofree char *manifest = tk_manifest_named_by (*path);
 
-    if (!(order.request ? write_request : append_stamp) (&order, manifest, &error))
+    if (!(order.request ? write_request : append_stamp) (&order, manifest, &error)) {
       status = tk_complain ("%s", error->message);
+      tk_point_to_other_spelling (manifest);
+    }
     g_clear_error (&error);
   }
   return status;

@@ -38,6 +38,7 @@ print_sum (const char *path, const TkDigest *digest, const GError *error, gpoint
     print_line (before, path, "", isatty (STDOUT_FILENO));
   } else {
     tk_complain ("%s", error->message);
+    tk_point_to_other_spelling (path);
     score->failed++;
   }
 }
@@ -50,9 +51,11 @@ print_check (const char *path, const TkDigest *digest, const GError *error, gpoi
   const gboolean ok = digest && tk_digest_equal (digest, listed);
 
   /* Editors leave such spaces, but a name may have them too, so we do not guess. */
-  if (error)
+  if (error) {
     tk_complain ("%s%s", error->message,
         g_str_has_suffix (path, " ") ? " (the name in the list ends in a space)" : "");
+    tk_point_to_other_spelling (path);
+  }
   if (!ok || !tk_command_is_quiet ())
     print_line ("", path, ok ? ": OK" : error ? ": FAILED open or read" : ": FAILED", TRUE);
   score->failed += !ok;

@@ -27,8 +27,10 @@ show (const char *name, TkReport *report, gpointer data)
       run->json                    ? TK_FORM_JSON
           : tk_command_is_quiet () ? TK_FORM_QUIET
                                    : TK_FORM_TEXT);
-  if (tk_report_get_error (report))
+  if (tk_report_get_error (report)) {
     tk_complain_of_error (tk_report_get_error (report));
+    tk_point_to_other_spelling (path);
+  }
   if (run->paths &&
       g_error_matches (tk_report_get_error (report), G_IO_ERROR, G_IO_ERROR_NOT_FOUND) &&
       (g_strv_contains ((const char *const *) run->paths, path) ||
