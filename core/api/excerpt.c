@@ -33,13 +33,14 @@ may_replace (const char *path, const char *proof_path, GError **error)
 }
 
 /* A private recording, which a stream may be, must not reach other users in pieces. */
-static void
-keep_private (TkOutput *clip, TkInput *source)
+static TkReaders
+find_readers (const TkInput *source)
 {
-  struct stat ours, theirs = { 0 };
+  TkReaders readers = TK_ALL_READERS;
+  struct stat status;
 
-  if (fstat (clip->fd, &ours) == 0 && (source->stream || fstat (source->fd, &theirs) == 0))
-    (void) fchmod (clip->fd, ours.st_mode & (theirs.st_mode | S_IRUSR | S_IWUSR) & 0666);
+  tk_readers_limit (&readers, !source->stream && fstat (source->fd, &status) == 0 ? &status : NULL);
+  return readers;
 }
 
 TkResult *
@@ -60,12 +61,9 @@ tk_call_excerpt (TkCall *call, const TkCheckOptions *options, gpointer source, g
   if (!accepts (original, input, error) || !may_replace (path, proof_path, error))
     return NULL;
 
-  g_autoptr (TkDraft) clip = tk_draft_new (path, replace, error);
+  g_autoptr (TkDraft) clip = tk_draft_new_for (path, replace, find_readers (input), error);
   g_autoptr (TkDraft) proof = clip ? tk_draft_new (proof_path, replace, error) : NULL;
-  if (!proof)
-    return NULL;
-  keep_private (clip->output, input);
-  if (!tk_excerpt_write (input, lines, period, clip->output, proof->output, error))
+  if (!proof || !tk_excerpt_write (input, lines, period, clip->output, proof->output, error))
     return NULL;
 
   g_autoptr (TkResult) result =

@@ -41,40 +41,111 @@ fail (GError **error, const char *path, int code)
       : tk_fail_to (error, TK_ERROR_WRITE, "write to", path, "%s", g_strerror (code));
 }
 
-TkDraft *
-tk_draft_new (const char *path, gboolean replace, GError **error)
+/* What is left of @mode in a file of another group, where anyone may be in either class. */
+static mode_t
+mode_for_any_group (mode_t mode)
+{
+  const mode_t common = mode & mode >> 3 & S_IRWXO;
+
+  return (mode & S_IRWXU) | common << 3 | common;
+}
+
+void
+tk_readers_limit (TkReaders *readers, const struct stat *source)
+{
+  const mode_t mode = (source ? source->st_mode : 0) | S_IRUSR | S_IWUSR;
+
+  if (source && readers->group == TK_ANY_GROUP)
+    readers->group = source->st_gid;
+  readers->mode &= source && source->st_gid == readers->group ? mode : mode_for_any_group (mode);
+}
+
+/* A failure sets errno. */
+static TkOutput *
+create_beside (const char *path, mode_t mode)
 {
   g_autofree char *directory = g_path_get_dirname (path);
   g_autofree char *name = g_strdup_printf ("%s/.treekeccak-%08x", directory, g_random_int ());
+  g_autoptr (TkOutput) output = tk_output_claim (name, TK_OUTPUT_LOCK_LATE, NULL);
+
+  output->mode = mode;
+  return tk_output_begin (output, NULL) ? g_steal_pointer (&output) : NULL;
+}
+
+/* The group of a file is known only once it exists. Changing its mode then would be too late for
+ * whoever has opened it, so another file is made. */
+static TkOutput *
+create_for (const char *path, TkReaders readers)
+{
+  TkOutput *output = create_beside (path, readers.mode);
+  const mode_t narrower = mode_for_any_group (readers.mode);
+  struct stat status;
+
+  if (!output || narrower == readers.mode ||
+      (fstat (output->fd, &status) == 0 && status.st_gid == readers.group))
+    return output;
+  unlink (output->path);
+  tk_output_free (output);
+  return create_beside (path, narrower);
+}
+
+TkDraft *
+tk_draft_new_for (const char *path, gboolean replace, TkReaders readers, GError **error)
+{
   struct stat existing;
   const gboolean is_taken = !replace && lstat (path, &existing) == 0;
-  TkOutput *output = is_taken ? NULL : tk_output_claim (name, 0, NULL);
+  TkOutput *output = is_taken ? NULL : create_for (path, readers);
 
   if (!output) {
     fail (error, path, is_taken ? EEXIST : errno);
     return NULL;
   }
 
-  return TK_NEW (TkDraft, g_strdup (path), replace, output, FALSE, enter (name));
+  return TK_NEW (TkDraft, g_strdup (path), replace, output, FALSE, enter (output->path));
 }
 
+TkDraft *
+tk_draft_new (const char *path, gboolean replace, GError **error)
+{
+  return tk_draft_new_for (path, replace, TK_ALL_READERS, error);
+}
+
+/* Takes the name with an empty file, which fails if it exists, and then replaces that. */
+static int
+move_over_placeholder (const char *from, const char *to)
+{
+  const int fd = open (to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+  if (fd < 0)
+    return -1;
+  close (fd);
+  if (rename (from, to) == 0)
+    return 0;
+
+  const int code = errno;
+  unlink (to);
+  errno = code;
+  return -1;
+}
+
+/* Network file systems have no flag that forbids replacing, but most have links. exFAT through FUSE
+ * and some shares have neither, and each has its own error for that. */
 static int
 move_into_place (const char *from, const char *to, gboolean replace)
 {
   if (replace)
     return rename (from, to);
-
-  const int result = renameat2 (AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
-  /* Network file systems have no such flag, but they have links. */
-  if (result == 0 || (errno != EINVAL && errno != ENOSYS))
-    return result;
-  return link (from, to) == 0 ? unlink (from) : -1;
+  if (renameat2 (AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+    return 0;
+  if (errno != EEXIST && link (from, to) == 0)
+    return unlink (from);
+  return errno == EEXIST ? -1 : move_over_placeholder (from, to);
 }
 
 gboolean
 tk_draft_commit (TkDraft *draft, GError **error)
 {
-  draft->committed = fsync (draft->output->fd) == 0 &&
+  draft->committed = fsync (draft->output->fd) == 0 && tk_output_finish (draft->output, NULL) &&
       move_into_place (draft->output->path, draft->path, draft->replace) == 0;
   return draft->committed ? tk_sync_directory_of (draft->path, error)
                           : fail (error, draft->path, errno);

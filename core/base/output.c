@@ -24,10 +24,10 @@ fail (GError **error, const char *action, const char *path)
 }
 
 static int
-open_or_create (const char *path, gboolean *created)
+open_or_create (const char *path, mode_t mode, gboolean *created)
 {
   struct stat status;
-  const int fd = open (path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  const int fd = open (path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 
   *created = fd >= 0;
   if (fd >= 0 || errno != EEXIST)
@@ -35,7 +35,7 @@ open_or_create (const char *path, gboolean *created)
 
   /* A pipe that we read too would never tell us that its reader has gone. */
   const gboolean special = stat (path, &status) == 0 && !S_ISREG (status.st_mode);
-  return open (path, (special ? O_WRONLY : O_RDWR | O_CREAT) | O_CLOEXEC | O_NOCTTY, 0666);
+  return open (path, (special ? O_WRONLY : O_RDWR | O_CREAT) | O_CLOEXEC | O_NOCTTY, mode);
 }
 
 /* Some network file systems have no locks, and that is no reason not to record. A file without a
@@ -57,7 +57,7 @@ open_output (TkOutput *output, GError **error)
   gboolean created;
   struct stat status;
 
-  output->fd = open_or_create (output->path, &created);
+  output->fd = open_or_create (output->path, output->mode, &created);
   if (output->fd < 0 || fstat (output->fd, &status) != 0 ||
       (S_ISREG (status.st_mode) && status.st_nlink > 0 && !take_lock (output->fd)))
     return fail (error, "write to", output->path);
@@ -83,7 +83,7 @@ could_create (const char *path)
 TkOutput *
 tk_output_claim (const char *path, TkOutputFlags flags, GError **error)
 {
-  g_autoptr (TkOutput) output = TK_NEW (TkOutput, g_strdup (path), -1,
+  g_autoptr (TkOutput) output = TK_NEW (TkOutput, g_strdup (path), -1, .mode = 0666,
       .durable = (flags & TK_OUTPUT_DURABLE) != 0, .regular = TRUE, .seekable = TRUE);
   const gboolean later =
       (flags & TK_OUTPUT_LOCK_LATE) || ((flags & TK_OUTPUT_CREATE_LATE) && could_create (path));
@@ -239,15 +239,24 @@ is_still_ours (const TkOutput *output)
       ours.st_dev == there.st_dev && ours.st_ino == there.st_ino && ours.st_size == 0;
 }
 
+gboolean
+tk_output_finish (TkOutput *output, GError **error)
+{
+  if (!output || output->fd < 0)
+    return TRUE;
+  if (output->unused && is_still_ours (output))
+    unlink (output->path);
+
+  /* Linux frees the descriptor whatever the result, and an interruption loses nothing. */
+  const gboolean ok = close (output->fd) == 0 || errno == EINTR;
+  output->fd = -1;
+  return ok || fail (error, "write to", output->path);
+}
+
 void
 tk_output_close (TkOutput *output)
 {
-  if (!output || output->fd < 0)
-    return;
-  if (output->unused && is_still_ours (output))
-    unlink (output->path);
-  close (output->fd);
-  output->fd = -1;
+  tk_output_finish (output, NULL);
 }
 
 void

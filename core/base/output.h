@@ -3,10 +3,13 @@
 
 #include "base/error.h"
 
+#include <sys/stat.h>
+
 /* Others only read it, but any thread may set @impatient. */
 typedef struct {
   char *path;
-  int fd; /* open for reading too, where the file is a regular one */
+  int fd;      /* open for reading too, where the file is a regular one */
+  mode_t mode; /* that it gets if it is created, less the umask */
   gboolean durable, regular, seekable, dirty;
   gboolean unused;            /* created by us, and not begun */
   guint64 position;           /* in a pipe */
@@ -45,6 +48,10 @@ gboolean tk_output_check_seekable (const TkOutput *output, GError **error);
 void tk_output_close (TkOutput *output);
 void tk_output_free (TkOutput *output);
 
+/* Closes it in the same way, and fails where close(2) does: a share may tell of a lost write only
+ * then. @output may be NULL. */
+gboolean tk_output_finish (TkOutput *output, GError **error);
+
 /* Sets G_IO_ERROR_EXISTS, to which a front end adds how to replace the file. Returns FALSE. */
 gboolean tk_refuse_to_replace (const char *path, GError **error);
 
@@ -68,7 +75,22 @@ typedef struct {
 /* Fails if there is a file at @path, unless it is to @replace that. */
 TkDraft *tk_draft_new (const char *path, gboolean replace, GError **error);
 
-/* Syncs it, and puts it in its place. */
+/* Who may read a file that shows the content of others: nobody whom one of those keeps out. */
+typedef struct {
+  mode_t mode;
+  gid_t group; /* that the mode is meant for, or TK_ANY_GROUP */
+} TkReaders;
+
+#define TK_ANY_GROUP ((gid_t) - 1)
+#define TK_ALL_READERS ((TkReaders){ 0666, TK_ANY_GROUP })
+
+/* Keeps out whom @source keeps out. Where it is NULL, as for a stream, only the owner is left. */
+void tk_readers_limit (TkReaders *readers, const struct stat *source);
+
+/* The same draft for these @readers alone, from the moment when it is created. */
+TkDraft *tk_draft_new_for (const char *path, gboolean replace, TkReaders readers, GError **error);
+
+/* Syncs and closes it, and puts it in its place. */
 gboolean tk_draft_commit (TkDraft *draft, GError **error);
 
 /* Removes it unless it was committed. */
