@@ -49,13 +49,24 @@ TkKey *tk_key_create (const char *algorithm, const char *private_path, const cha
     const char *passphrase_file, gboolean *encrypted, GError **error);
 
 /* In trust.c. The public keys that a verifier was told to trust. A certificate stands for its key
- * and gives it a name: its dates and its issuer are not looked at. */
+ * and gives it a name: its issuer is not looked at, and its dates are only handed on. */
 typedef struct _TkTrust TkTrust;
 
 /* Takes the keys and certificates in PEM or DER files, or in the files of folders. Fails where a
  * path gives no key that could have signed a manifest. */
 TkTrust *tk_trust_load (const char *const *paths, GError **error);
 void tk_trust_free (TkTrust *trust);
+
+/* A key as one file or certificate gives it. Its dates are in seconds since 1970. */
+typedef struct {
+  TkKey *key;
+  char *name;
+  gint64 valid_from, valid_until; /* G_MININT64 and G_MAXINT64 for a bare key */
+} TkTrusted;
+
+/* How @key is trusted, or NULL. Of several certificates for it, this is the first that was valid at
+ * the time @when and still is, or else the one that comes nearest to that. @trust may be NULL. */
+const TkTrusted *tk_trust_find_at (const TkTrust *trust, const TkKey *key, gint64 when);
 
 /* The name of @key if it is trusted, or NULL. @trust may be NULL. */
 const char *tk_trust_find (const TkTrust *trust, const TkKey *key);

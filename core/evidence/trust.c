@@ -3,9 +3,10 @@
 #include "base/names.h"
 #include "evidence/crypto.h"
 
+#include <time.h>
+
 struct _TkTrust {
-  GPtrArray *keys;
-  GPtrArray *names;
+  GArray *keys; /* of TkTrusted */
 };
 
 typedef struct {
@@ -14,14 +15,28 @@ typedef struct {
   const char *lack; /* why nothing was added, if that is so */
 } Reading;
 
+static void
+clear_trusted (gpointer trusted)
+{
+  tk_key_unref (((TkTrusted *) trusted)->key);
+  g_free (((TkTrusted *) trusted)->name);
+}
+
 void
 tk_trust_free (TkTrust *trust)
 {
   if (!trust)
     return;
-  g_ptr_array_unref (trust->keys);
-  g_ptr_array_unref (trust->names);
+  g_array_unref (trust->keys);
   g_free (trust);
+}
+
+static gint64
+read_date (const ASN1_TIME *date, gint64 otherwise)
+{
+  struct tm fields;
+
+  return ASN1_TIME_to_tm (date, &fields) == 1 ? timegm (&fields) : otherwise;
 }
 
 static void
@@ -37,12 +52,18 @@ take_block (const char *label, const guint8 *der, long size, gpointer data)
   else if (strstr (label, "PRIVATE KEY"))
     reading->lack = "It is a private key; give its public half";
 
-  TkKey *key = tk_key_adopt (pair);
-  if (key) {
-    g_ptr_array_add (reading->trust->keys, key);
-    g_ptr_array_add (reading->trust->names,
-        certificate ? tk_crypto_subject (certificate) : g_filename_display_name (reading->path));
+  TkTrusted trusted = { tk_key_adopt (pair), NULL, G_MININT64, G_MAXINT64 };
+  if (!trusted.key)
+    return;
+
+  if (certificate) {
+    trusted.name = tk_crypto_subject (certificate);
+    trusted.valid_from = read_date (X509_get0_notBefore (certificate), G_MININT64);
+    trusted.valid_until = read_date (X509_get0_notAfter (certificate), G_MAXINT64);
+  } else {
+    trusted.name = g_filename_display_name (reading->path);
   }
+  g_array_append_val (reading->trust->keys, trusted);
 }
 
 /* Other files may lie among the keys, but one that cannot be read might be a key. */
@@ -85,19 +106,49 @@ tk_trust_load (const char *const *paths, GError **error)
 {
   g_autoptr (TkTrust) trust = g_new0 (TkTrust, 1);
 
-  trust->keys = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_key_unref);
-  trust->names = g_ptr_array_new_with_free_func (g_free);
+  trust->keys = g_array_new (FALSE, FALSE, sizeof (TkTrusted));
+  g_array_set_clear_func (trust->keys, clear_trusted);
   for (; *paths; paths++)
     if (!add (trust, *paths, error))
       return NULL;
   return g_steal_pointer (&trust);
 }
 
+static gboolean
+is_valid_at (const TkTrusted *trusted, gint64 when)
+{
+  return trusted->valid_from <= when && when <= trusted->valid_until;
+}
+
+/* Only a doubt about @other lets a later one take its place. */
+static gboolean
+is_better (const TkTrusted *trusted, const TkTrusted *other, gint64 when)
+{
+  if (is_valid_at (other, when) && other->valid_until >= g_get_real_time () / G_USEC_PER_SEC)
+    return FALSE;
+  return is_valid_at (trusted, when) != is_valid_at (other, when)
+      ? is_valid_at (trusted, when)
+      : trusted->valid_until > other->valid_until;
+}
+
+const TkTrusted *
+tk_trust_find_at (const TkTrust *trust, const TkKey *key, gint64 when)
+{
+  const TkTrusted *best = NULL;
+
+  for (guint i = 0; trust && i < trust->keys->len; i++) {
+    const TkTrusted *each = &g_array_index (trust->keys, TkTrusted, i);
+
+    if (EVP_PKEY_eq (each->key->pair, key->pair) == 1 && (!best || is_better (each, best, when)))
+      best = each;
+  }
+  return best;
+}
+
 const char *
 tk_trust_find (const TkTrust *trust, const TkKey *key)
 {
-  for (guint i = 0; trust && i < trust->keys->len; i++)
-    if (EVP_PKEY_eq (((TkKey *) trust->keys->pdata[i])->pair, key->pair) == 1)
-      return trust->names->pdata[i];
-  return NULL;
+  const TkTrusted *trusted = tk_trust_find_at (trust, key, g_get_real_time () / G_USEC_PER_SEC);
+
+  return trusted ? trusted->name : NULL;
 }

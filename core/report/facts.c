@@ -64,14 +64,52 @@ tell_remarks (const Teller *teller, const char *label, const TkRemarks *remarks)
     say (teller, label, "and %s more", tk_words_count (remarks->total - TK_MAX_REMARKS).text);
 }
 
+static void
+note_lapse (const TkSigner *signer, TkRemarks *notes)
+{
+  static const char *const words[][2] = {
+    [TK_LAPSE_NOT_YET_VALID] = { "was not valid before", "and the manifest is dated earlier" },
+    [TK_LAPSE_EXPIRED_BEFORE] = { "had expired on", "before the date of the manifest" },
+    [TK_LAPSE_EXPIRED_SINCE] = { "expired on", "after the date that the manifest gives itself" },
+  };
+
+  if (signer->lapse == TK_LAPSE_NONE)
+    return;
+
+  g_autoptr (GDateTime) date = g_date_time_new_from_unix_utc (signer->lapse_date);
+  g_autofree char *text = date ? g_date_time_format_iso8601 (date) : NULL;
+  tk_remarks_add (notes, "the certificate %s %s %s, %s; its key is trusted all the same",
+      signer->name, words[signer->lapse][0], text ? text : "a date outside the calendar",
+      words[signer->lapse][1]);
+}
+
+/* Whether all damage is of the kinds that a call is not accused of, and some of it is a loss. */
+static gboolean
+may_be_loss (const TkResult *result)
+{
+  const GArray *damaged = result->spans[TK_SPANS_DAMAGED];
+  TkVerdict live = TK_VERDICT_INTACT;
+
+  for (guint i = 0; i < damaged->len; i++)
+    live = tk_verdict_worse (live, tk_span_meanings[tk_span_at (damaged, i)->kind].live_verdict);
+  return live == TK_VERDICT_INCOMPLETE && result->manifest->faults.total == 0;
+}
+
 /* The clock matters to whoever names a time, or is told one to look at. */
 void
 tk_facts_list_notes (const TkResult *result, TkRemarks *notes)
 {
   const gint64 start = tk_manifest_time (result->manifest).start;
 
+  /* These come first, so that the lines of a manifest cannot crowd them out. */
+  for (guint i = 0; i < result->weighing->signers->len; i++)
+    note_lapse (result->weighing->signers->pdata[i], notes);
   tk_remarks_extend (notes, &result->manifest->notes);
   tk_remarks_extend (notes, &result->notes);
+  if (may_be_loss (result))
+    tk_remarks_add (notes,
+        "frames are missing, but none was found to differ or to be added; a file cannot tell a cut "
+        "from loss on the way, as when a receiver misses packets or joins late");
   if (start >= G_TIME_SPAN_SECOND / 10 &&
       (result->partial || result->task == TK_TASK_EXCERPT ||
           tk_result_first (result, TK_SPANS_DAMAGED)))

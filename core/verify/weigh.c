@@ -16,17 +16,45 @@ tk_signer_unref (TkSigner *signer)
   g_atomic_rc_box_release_full (signer, clear_signer);
 }
 
+/* In seconds since 1970. A manifest that gives no time is held to the present. */
+static gint64
+find_creation (const TkManifest *manifest)
+{
+  g_autoptr (GDateTime) created =
+      manifest->created ? g_date_time_new_from_iso8601 (manifest->created, NULL) : NULL;
+
+  return created ? g_date_time_to_unix (created) : g_get_real_time () / G_USEC_PER_SEC;
+}
+
 static void
-weigh_signature (TkWeighing *weighing, const TkAttestation *signature, const TkTrust *trust)
+find_lapse (TkSigner *signer, const TkTrusted *trusted, gint64 created)
+{
+  if (trusted->valid_until < created)
+    signer->lapse = TK_LAPSE_EXPIRED_BEFORE;
+  else if (trusted->valid_until < g_get_real_time () / G_USEC_PER_SEC)
+    signer->lapse = TK_LAPSE_EXPIRED_SINCE;
+  else if (trusted->valid_from > created)
+    signer->lapse = TK_LAPSE_NOT_YET_VALID;
+  signer->lapse_date =
+      signer->lapse == TK_LAPSE_NOT_YET_VALID ? trusted->valid_from : trusted->valid_until;
+}
+
+static void
+weigh_signature (
+    TkWeighing *weighing, const TkAttestation *signature, const TkTrust *trust, gint64 created)
 {
   g_autoptr (TkKey) key = tk_key_from_base64 (signature->text);
-  const char *name = key && signature->point.line > 0 ? tk_trust_find (trust, key) : NULL;
+  const TkTrusted *trusted =
+      key && signature->point.line > 0 ? tk_trust_find_at (trust, key, created) : NULL;
+  const char *name = trusted ? trusted->name : NULL;
 
   if (!key || weighing->signers->len >= (name ? 2 : 1) * MAX_LISTED)
     return;
 
   TkSigner signer = { g_strdup (signature->text), tk_digest_hex (&key->fingerprint),
     g_strdup (name), signature->point };
+  if (trusted)
+    find_lapse (&signer, trusted, created);
   g_ptr_array_add (weighing->signers, g_atomic_rc_box_dup (sizeof signer, &signer));
   if (name && signature->point.line > weighing->reach[TK_BY_KEY].line)
     weighing->reach[TK_BY_KEY] = signature->point;
@@ -49,13 +77,14 @@ TkWeighing *
 tk_weigh (const TkManifest *manifest, const TkEvidence *evidence)
 {
   TkWeighing *weighing = g_new0 (TkWeighing, 1);
+  const gint64 created = find_creation (manifest);
 
   weighing->signers = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_signer_unref);
   weighing->stamps = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_stamp_free);
   weighing->reach[TK_BY_HASH] = manifest->sought;
   for (guint i = 0; i < manifest->signatures->len; i++)
-    weigh_signature (
-        weighing, &g_array_index (manifest->signatures, TkAttestation, i), evidence->trust);
+    weigh_signature (weighing, &g_array_index (manifest->signatures, TkAttestation, i),
+        evidence->trust, created);
   for (guint i = 0; i < manifest->timestamps->len; i++)
     weigh_timestamp (weighing, &g_array_index (manifest->timestamps, TkAttestation, i),
         &manifest->receipt, evidence->authorities);

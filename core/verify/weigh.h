@@ -29,12 +29,22 @@ typedef enum {
   TK_VOUCHED_ALL,
 } TkVouched;
 
+/* How the dates of a trusted certificate stand to the time that the manifest gives as its own. */
+typedef enum {
+  TK_LAPSE_NONE,
+  TK_LAPSE_NOT_YET_VALID,
+  TK_LAPSE_EXPIRED_BEFORE,
+  TK_LAPSE_EXPIRED_SINCE,
+} TkLapse;
+
 /* It is counted with g_atomic_rc_box_acquire(). */
 struct _TkSigner {
   char *key; /* in base64 */
   TkHex fingerprint;
-  char *name;    /* under which it is trusted, or NULL */
-  TkPoint reach; /* its last signature */
+  char *name;        /* under which it is trusted, or NULL */
+  TkPoint reach;     /* its last signature */
+  TkLapse lapse;     /* which has no say in the verdict */
+  gint64 lapse_date; /* the start or end of validity that it is about, in seconds since 1970 */
 };
 
 typedef struct {
