@@ -34,6 +34,7 @@ command = executable(
   'process/memory-limit.c',
   'process/progress.c',
   'process/terminal.c',
+  'report/headline.c',
   'report/page.c',
   'report/print.c',
   'report/thumbnail.c',

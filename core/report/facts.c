@@ -44,14 +44,14 @@ tell_spans (const Teller *teller, const char *label, const GArray *spans)
 
 /* Rotation may have taken thousands, and the summary counts them. */
 static void
-tell_parts (const Teller *teller, const GArray *parts)
+tell_parts (const Teller *teller)
 {
-  for (guint i = 0; i < parts->len; i++) {
-    const TkPartFinding *part = &g_array_index (parts, TkPartFinding, i);
-    g_autofree char *text = part->state == TK_PART_ROTATED ? NULL : tk_word_part (part);
+  for (guint i = 0; i < teller->result->parts->len; i++) {
+    const TkPartFinding part = tk_part_as_told (teller->result, i);
+    g_autofree char *text = part.state == TK_PART_ROTATED ? NULL : tk_word_part (&part);
 
     if (text)
-      say (teller, part->verdict == TK_VERDICT_MODIFIED ? "damaged" : "note", "%s", text);
+      say (teller, part.verdict == TK_VERDICT_MODIFIED ? "damaged" : "note", "%s", text);
   }
 }
 
@@ -125,7 +125,7 @@ tell_findings (const Teller *teller)
   const TkResult *result = teller->result;
   TkRemarks notes = { { NULL } };
 
-  tell_parts (teller, result->parts);
+  tell_parts (teller);
   tell_spans (teller, "damaged", result->spans[TK_SPANS_DAMAGED]);
   tell_spans (teller, "not covered", result->spans[TK_SPANS_NOT_COVERED]);
   tell_spans (teller, "not vouched", result->spans[TK_SPANS_NOT_VOUCHED]);
@@ -359,6 +359,11 @@ word_meaning (const TkResult *result)
 {
   if (result->verdict == TK_VERDICT_UNREADABLE)
     return "it could not be checked";
+  if (tk_result_is_only_untrusted (result))
+    return "its signature is good, but the key is not a trusted one, so it cannot be shown to be "
+           "genuine";
+  if (result->verdict == TK_VERDICT_MODIFIED && may_be_loss (result))
+    return "frames are missing from it, which were either cut out or lost on the way";
   if (result->verdict == TK_VERDICT_MODIFIED)
     return result->content == TK_VERDICT_MODIFIED || tk_result_first (result, TK_SPANS_DAMAGED)
         ? "it has been changed or damaged since it was recorded"
@@ -372,8 +377,7 @@ word_meaning (const TkResult *result)
     return tk_result_first (result, TK_SPANS_NOT_VOUCHED)
         ? "some of it is not vouched for, and could have been added or changed later"
         : "nothing that was checked has changed, but that may not be the whole recording";
-  if (result->weighing->vouched[TK_BY_HASH] < TK_VOUCHED_PART &&
-      !vouches_for_lines (result, TK_BY_KEY))
+  if (tk_result_is_unvouched (result))
     return "it matches its manifest, but nothing was given to show that the manifest is genuine";
   if (result->manifest->sealed_later)
     return "what was checked is as it was when it was sealed, which was after its recording";
@@ -386,7 +390,11 @@ word_meaning (const TkResult *result)
 static void
 tell_meaning (const Teller *teller)
 {
-  say (teller, "meaning", "%s", word_meaning (teller->result));
+  const char *remedy = tk_result_is_unvouched (teller->result) ? "trust"
+      : tk_result_is_only_untrusted (teller->result)           ? "signer"
+                                                               : NULL;
+
+  advise (teller, remedy, "meaning", "%s", word_meaning (teller->result));
 }
 
 void

@@ -6,6 +6,18 @@
 /* In summary.c. What follows the verdict in the first line; empty for an unreadable recording. */
 char *tk_word_summary (const TkResult *result);
 
+/* Whether it is intact, and yet nothing that was kept elsewhere shows its manifest to be genuine.
+ */
+gboolean tk_result_is_unvouched (const TkResult *result);
+
+/* Whether it is modified for one reason alone: its good signature is by a key that is not trusted.
+ */
+gboolean tk_result_is_only_untrusted (const TkResult *result);
+
+/* The part at @position, with the verdict that is told of it. Under an untrusted key that is the
+ * one of its content, since the key is named once for the whole set. */
+TkPartFinding tk_part_as_told (const TkResult *result, guint position);
+
 /* "part 3 (consult03.mp4) is missing", or NULL for one that is intact and in its place. */
 char *tk_word_part (const TkPartFinding *part);
 

@@ -3,6 +3,37 @@
 
 #include <inttypes.h>
 
+gboolean
+tk_result_is_unvouched (const TkResult *result)
+{
+  return result->verdict == TK_VERDICT_INTACT && !tk_result_is_inspection (result) &&
+      result->weighing->vouched[TK_BY_HASH] == TK_VOUCHED_NOT_ASKED &&
+      result->weighing->vouched[TK_BY_KEY] == TK_VOUCHED_NOT_ASKED;
+}
+
+gboolean
+tk_result_is_only_untrusted (const TkResult *result)
+{
+  const TkWeighing *weighing = result->weighing;
+
+  return result->verdict == TK_VERDICT_MODIFIED &&
+      (result->content == TK_VERDICT_INTACT || result->content == TK_VERDICT_INCOMPLETE) &&
+      !tk_result_first (result, TK_SPANS_DAMAGED) && weighing->signers->len > 0 &&
+      weighing->vouched[TK_BY_KEY] == TK_VOUCHED_NOTHING &&
+      weighing->vouched[TK_BY_HASH] != TK_VOUCHED_NOTHING &&
+      weighing->vouched[TK_BY_TIME] != TK_VOUCHED_NOTHING;
+}
+
+TkPartFinding
+tk_part_as_told (const TkResult *result, guint position)
+{
+  TkPartFinding part = g_array_index (result->parts, TkPartFinding, position);
+
+  if (part.verdict == TK_VERDICT_MODIFIED && tk_result_is_only_untrusted (result))
+    part.verdict = tk_verdict_worse (part.content, tk_part_meanings[part.state].unsealed_verdict);
+  return part;
+}
+
 static void
 append_count (GString *text, guint64 intact, guint64 all, const char *noun)
 {
@@ -35,6 +66,8 @@ find_manifest_fault (const TkResult *result)
 
   if (result->manifest->faults.total > 0)
     return "has been altered or damaged";
+  if (tk_result_is_only_untrusted (result))
+    return "has a good signature, but by a key that is not trusted";
   for (int kind = 0; kind < TK_EVIDENCE_KINDS; kind++)
     if (result->weighing->vouched[kind] == TK_VOUCHED_NOTHING)
       return lacks[kind];
@@ -187,22 +220,28 @@ tk_word_part (const TkPartFinding *part)
 static void
 append_set (GString *text, const TkResult *result)
 {
-  const TkPartFinding *first_bad = NULL;
+  const gboolean is_untrusted = tk_result_is_only_untrusted (result);
+  const TkVerdict verdict = is_untrusted ? result->content : result->verdict;
+  g_autofree char *fault = NULL;
   guint intact = 0, rotated = 0, unread = 0, bad = 0;
 
   for (guint i = 0; i < result->parts->len; i++) {
-    const TkPartFinding *part = &g_array_index (result->parts, TkPartFinding, i);
+    const TkPartFinding part = tk_part_as_told (result, i);
 
-    if (part->state == TK_PART_ROTATED)
+    if (part.state == TK_PART_ROTATED)
       rotated++;
-    else if (tk_part_is_passed_over (part))
+    else if (tk_part_is_passed_over (&part))
       unread++;
-    else if (part->verdict == TK_VERDICT_INTACT)
+    else if (part.verdict == TK_VERDICT_INTACT)
       intact++;
-    else if (++bad && !first_bad && part->verdict == result->verdict)
-      first_bad = part;
+    else if (++bad && !fault && part.verdict == verdict)
+      fault = tk_word_part (&part);
   }
 
+  if (is_untrusted) {
+    append_manifest_fault (text, result);
+    g_string_append (text, "; ");
+  }
   if (tk_result_first (result, TK_SPANS_CHECKED)) {
     g_string_append (text, "checked only ");
     tk_word_append_time (text, tk_result_first (result, TK_SPANS_CHECKED)->time);
@@ -212,17 +251,15 @@ append_set (GString *text, const TkResult *result)
     g_autofree char *hole = tk_word_span (tk_result_first (result, TK_SPANS_NOT_COVERED));
     g_string_append_printf (text, "%s; ", hole);
   }
-  if (result->verdict == TK_VERDICT_INCOMPLETE)
+  if (verdict == TK_VERDICT_INCOMPLETE)
     append_lack_of_seal (text, result);
-  if (first_bad) {
-    g_autofree char *fault = tk_word_part (first_bad);
-
+  if (fault) {
     g_string_append (text, fault);
     if (bad > 1)
       g_string_append_printf (
           text, ", with trouble in %s", tk_words_amount (bad - 1, "more part").text);
     g_string_append (text, "; ");
-  } else if (result->verdict == TK_VERDICT_MODIFIED) {
+  } else if (verdict == TK_VERDICT_MODIFIED) {
     append_manifest_fault (text, result);
     g_string_append (text, "; ");
   }
@@ -234,6 +271,8 @@ append_set (GString *text, const TkResult *result)
   if (rotated > 0)
     g_string_append_printf (
         text, ", after %s that the recorder rotated out", tk_words_amount (rotated, "part").text);
+  if (is_untrusted && intact > 0)
+    g_string_append (text, ", by this manifest");
 }
 
 static void
@@ -248,6 +287,20 @@ append_recording (GString *text, const TkResult *result)
     append_modified (text, result);
   else
     append_sound (text, result);
+}
+
+/* What an intact recording rests on. A set says that once for all of its parts. */
+static const char *
+word_basis (const TkResult *result)
+{
+  if (result->verdict != TK_VERDICT_INTACT || tk_result_is_inspection (result) ||
+      result->within_set)
+    return "";
+  if (tk_result_is_unvouched (result))
+    return result->weighing->signers->len > 0 ? "; signer not checked, so forgery is not ruled out"
+                                              : "; unsigned, so forgery is not ruled out";
+  return result->weighing->vouched[TK_BY_KEY] == TK_VOUCHED_ALL ? "; signed by a trusted key"
+                                                                : "; it has the expected hash";
 }
 
 char *
@@ -289,5 +342,5 @@ tk_word_summary (const TkResult *result)
     append_set (text, result);
   else
     append_recording (text, result);
-  return g_string_free (text, FALSE);
+  return g_string_free (g_string_append (text, word_basis (result)), FALSE);
 }

@@ -130,7 +130,7 @@ def test_who_gets_progress(options, env, streams, is_shown):
 @pytest.mark.parametrize(
     ("env", "intact", "modified"),
     [
-        ({}, "\033[1;32mINTACT\033[0m", "\033[1;31mMODIFIED\033[0m"),
+        ({}, "\033[1;36mINTACT\033[0m", "\033[1;31mMODIFIED\033[0m"),
         ({"NO_COLOR": "1"}, "INTACT", "MODIFIED"),
         ({"TERM": "dumb"}, "INTACT", "MODIFIED"),
     ],
@@ -141,3 +141,9 @@ def test_colour(env, intact, modified):
     with on_terminal("verify", "good", "bad", env=env) as terminal:
         assert re.findall(r"(?:good|bad): (\S+)", terminal.read()) == [intact, modified]
     assert "\033" not in treekeccak("verify", "good", "bad", env={"TERM": "xterm"} | env).stdout
+
+
+def test_only_what_is_vouched_for_is_green():
+    builder = sealed()
+    with on_terminal("verify", save(builder), "--expect", builder.receipt) as terminal:
+        assert "\033[1;32mINTACT" in terminal.read()

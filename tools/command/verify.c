@@ -87,10 +87,13 @@ static int
 write_page (const Run *run, const char *path, char **argv)
 {
   g_autofree char *command = repeat_command (argv);
-  g_autoptr (GString) html = tk_page_finish (run->page, run->verdict, command);
+  g_autoptr (GString) html = tk_page_finish (run->page, command);
   g_autoptr (GError) error = NULL;
+  g_autoptr (TkDraft) draft =
+      tk_draft_new_for (path, TRUE, tk_page_get_readers (run->page), &error);
 
-  if (tk_draft_write (path, TRUE, html->str, html->len, &error))
+  if (draft && tk_output_write (draft->output, 0, html->str, html->len, &error) &&
+      tk_draft_commit (draft, &error))
     return (int) run->verdict;
   tk_complain ("%s", error->message);
   return (int) tk_verdict_worse (run->verdict, TK_VERDICT_UNREADABLE);

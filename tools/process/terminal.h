@@ -7,8 +7,9 @@
 
 typedef enum {
   TK_COLOR_RED = 31,
-  TK_COLOR_GREEN,
-  TK_COLOR_YELLOW,
+  TK_COLOR_GREEN = 32,
+  TK_COLOR_YELLOW = 33,
+  TK_COLOR_CYAN = 36,
 } TkColor;
 
 /* For stdout. It is @word as it is, unless that is a terminal and NO_COLOR is unset or empty. */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/words.h"
+#include "headline.h"
 #include "print.h"
 
 #define MAX_THUMBNAILS 12
@@ -13,15 +14,17 @@ static const char style[] = {
 
 struct _TkPage {
   gboolean thumbnails;
+  TkReaders readers;
   GString *sections;
   GString *parts; /* the sections of a set's parts, which are made before its own */
-  guint counts[TK_VERDICT_INCOMPLETE + 1];
+  guint counts[TK_HEADLINES];
+  TkHeadline worst; /* of all reports, those of parts too */
 };
 
 TkPage *
 tk_page_new (gboolean thumbnails)
 {
-  return TK_NEW (TkPage, thumbnails, g_string_new (NULL), g_string_new (NULL));
+  return TK_NEW (TkPage, thumbnails, TK_ALL_READERS, g_string_new (NULL), g_string_new (NULL));
 }
 
 void
@@ -30,6 +33,12 @@ tk_page_free (TkPage *page)
   g_string_free (page->sections, TRUE);
   g_string_free (page->parts, TRUE);
   g_free (page);
+}
+
+TkReaders
+tk_page_get_readers (const TkPage *page)
+{
+  return page->readers;
 }
 
 static void
@@ -43,11 +52,12 @@ append_sentence (GString *html, const char *before, const char *text, const char
 
 /* The caller goes on with a sentence, and ends the paragraph. */
 static void
-open_verdict (GString *html, TkVerdict verdict)
+open_verdict (GString *html, TkHeadline headline)
 {
-  const char *name = tk_verdict_get_name (verdict);
+  const TkHeadlineLook *look = &tk_headline_looks[headline];
 
-  g_string_append_printf (html, "<div class='verdict %s'><p><strong>%s</strong> ", name, name);
+  g_string_append_printf (html, "<div class='verdict %s'><p><strong>%s</strong>%s ", look->style,
+      look->word, look->caveat);
 }
 
 static void
@@ -83,7 +93,7 @@ append_topic (
   g_autoptr (GString) facts = g_string_new (NULL);
 
   tk_report_foreach_fact (report, topic, is_list ? append_item : append_row, facts);
-  if (topic == TK_TOPIC_LEFT_OPEN && tk_report_get_verdict (report) == TK_VERDICT_MODIFIED)
+  if (topic == TK_TOPIC_LEFT_OPEN && tk_headline_of (report) == TK_HEADLINE_MODIFIED)
     append_item (
         NULL, "who or what is behind this, and whether it was done on purpose", NULL, facts);
   if (topic == TK_TOPIC_LEFT_OPEN)
@@ -95,7 +105,17 @@ append_topic (
 }
 
 static void
-append_thumbnails (GString *html, TkReport *report)
+append_picture (TkPage *page, GString *html, const char *path, const char *picture)
+{
+  struct stat status;
+
+  tk_readers_limit (&page->readers, stat (path, &status) == 0 ? &status : NULL);
+  g_string_append_printf (
+      html, "<img alt='A picture from the recording' src='data:image/jpeg;base64,%s'>", picture);
+}
+
+static void
+append_thumbnails (TkPage *page, GString *html, TkReport *report)
 {
   g_autoptr (GPtrArray) listed = tk_report_list_spans (report, TK_SPANS_LISTED);
   g_autoptr (GPtrArray) damaged = tk_report_list_spans (report, TK_SPANS_DAMAGED);
@@ -120,20 +140,19 @@ append_thumbnails (GString *html, TkReport *report)
         tk_thumbnail_take (tk_report_get_path (report), MAX (middle - origin, 0));
     g_string_append (html, "<figure class='picture'>");
     if (picture)
-      g_string_append_printf (html,
-          "<img alt='A picture from the recording' src='data:image/jpeg;base64,%s'>", picture);
+      append_picture (page, html, tk_report_get_path (report), picture);
     g_string_append_printf (html, "<figcaption>%s%s</figcaption></figure>\n",
         tk_words_time (middle).text, picture ? "" : ": no picture could be decoded");
   }
 }
 
 static void
-append_details (const TkPage *page, GString *html, TkReport *report)
+append_details (TkPage *page, GString *html, TkReport *report)
 {
   tk_timeline_append (html, report);
   append_topic (html, report, TK_TOPIC_FINDINGS, "Findings", NULL);
   if (page->thumbnails)
-    append_thumbnails (html, report);
+    append_thumbnails (page, html, report);
   if (tk_report_is_part (report))
     return;
   append_topic (
@@ -149,12 +168,14 @@ tk_page_add (TkPage *page, TkReport *report)
 {
   GString *html = tk_report_is_part (report) ? page->parts : page->sections;
   g_autofree char *summary = tk_report_summarize (report);
+  const TkHeadline headline = tk_headline_of (report);
 
   if (tk_report_is_part (report) && tk_report_get_verdict (report) == TK_VERDICT_INTACT)
     return;
 
   tk_markup_append (html, "<section><h2>", tk_report_get_path (report), "</h2>\n");
-  open_verdict (html, tk_report_get_verdict (report));
+  page->worst = MAX (page->worst, headline);
+  open_verdict (html, headline);
   tk_report_foreach_fact (report, TK_TOPIC_MEANING, append_meaning, html);
   if (*summary)
     append_sentence (html, "<p>", summary, "</p>");
@@ -166,33 +187,33 @@ tk_page_add (TkPage *page, TkReport *report)
   g_string_append (html, "</section>\n");
 
   if (!tk_report_is_part (report)) {
-    page->counts[tk_report_get_verdict (report)]++;
+    page->counts[headline]++;
     g_string_append (html, page->parts->str);
     g_string_truncate (page->parts, 0);
   }
 }
 
 static void
-append_overview (GString *html, const TkPage *page, TkVerdict verdict)
+append_overview (GString *html, const TkPage *page)
 {
   g_autoptr (GString) counts = g_string_new (NULL);
   guint total = 0;
 
-  for (gsize each = 0; each < G_N_ELEMENTS (page->counts); each++) {
+  for (gsize each = TK_HEADLINES; each-- > 0;) {
     if (page->counts[each] > 0)
-      g_string_append_printf (
-          counts, "%s%u %s", total > 0 ? ", " : "", page->counts[each], tk_verdict_get_name (each));
+      g_string_append_printf (counts, "%s%u %s%s", total > 0 ? ", " : "", page->counts[each],
+          tk_headline_looks[each].word, tk_headline_looks[each].caveat);
     total += page->counts[each];
   }
   if (total > 1) {
-    open_verdict (html, verdict);
+    open_verdict (html, page->worst);
     g_string_append_printf (
         html, "That is the worst of %u verdicts: %s.</p></div>\n", total, counts->str);
   }
 }
 
 GString *
-tk_page_finish (const TkPage *page, TkVerdict verdict, const char *command)
+tk_page_finish (const TkPage *page, const char *command)
 {
   g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
   g_autofree char *time = g_date_time_format (now, "%Y-%m-%d %H:%M UTC");
@@ -203,11 +224,11 @@ tk_page_finish (const TkPage *page, TkVerdict verdict, const char *command)
       "<meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; style-src "
       "'unsafe-inline'; img-src data:\">\n"
       "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
-      "<title>Recording check: %s</title>\n<style>\n%s</style></head><body>\n"
+      "<title>Recording check: %s%s</title>\n<style>\n%s</style></head><body>\n"
       "<header><h1>Recording check</h1><p>Made by TreeKeccak " TK_VERSION " on %s</p></header>\n",
-      tk_verdict_get_name (verdict), style, time);
+      tk_headline_looks[page->worst].word, tk_headline_looks[page->worst].caveat, style, time);
   tk_timeline_append_patterns (html);
-  append_overview (html, page, verdict);
+  append_overview (html, page);
   g_string_append (html, page->sections->str);
   tk_markup_append (html,
       "<section><h2>Repeating this check</h2><p>This page is not signed, and proves nothing by "

@@ -1,6 +1,7 @@
 /* verify's reports as one page that needs no other file, for people who read or print it. */
 #pragma once
 
+#include "base/output.h"
 #include "process/terminal.h"
 #include "treekeccak-gio.h"
 
@@ -13,7 +14,10 @@ void tk_page_free (TkPage *page);
 void tk_page_add (TkPage *page, TkReport *report);
 
 /* @command is the shell line that repeats the check. */
-GString *tk_page_finish (const TkPage *page, TkVerdict verdict, const char *command);
+GString *tk_page_finish (const TkPage *page, const char *command);
+
+/* Those who may read every recording of which it has a picture. */
+TkReaders tk_page_get_readers (const TkPage *page);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkPage, tk_page_free)
 

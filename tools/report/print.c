@@ -1,6 +1,6 @@
 #include "print.h"
 
-#include "process/terminal.h"
+#include "headline.h"
 
 #include <stdio.h>
 
@@ -36,17 +36,12 @@ print_text (TkReport *report, TkForm form)
   static const TkTopic topics[] = { TK_TOPIC_FINDINGS, TK_TOPIC_IDENTITY, TK_TOPIC_EVIDENCE,
     TK_TOPIC_LEFT_OPEN };
   const TkVerdict verdict = tk_report_get_verdict (report);
-  g_autofree char *word =
-      g_ascii_strup (form == TK_FORM_INSPECTION && verdict == TK_VERDICT_INCOMPLETE
-              ? ""
-              : tk_verdict_get_name (verdict),
-          -1);
+  const TkHeadlineLook *look = &tk_headline_looks[tk_headline_of (report)];
+  g_autofree char *word = g_ascii_strup (
+      form == TK_FORM_INSPECTION && verdict == TK_VERDICT_INCOMPLETE ? "" : look->word, -1);
   g_autofree char *summary = tk_report_summarize (report);
   g_autofree char *safe_path = tk_escape (tk_report_get_path (report));
-  g_autofree char *painted = tk_terminal_paint (word,
-      verdict == TK_VERDICT_INTACT         ? TK_COLOR_GREEN
-          : verdict == TK_VERDICT_MODIFIED ? TK_COLOR_RED
-                                           : TK_COLOR_YELLOW);
+  g_autofree char *painted = tk_terminal_paint (word, look->color);
 
   printf ("%s: %s%s%s\n", safe_path, painted, *word && *summary ? "  " : "", summary);
   /* The set's own report follows, and says all that there is to say of its sound parts. */

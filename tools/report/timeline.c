@@ -1,5 +1,6 @@
 #include "base/period.h"
 #include "base/words.h"
+#include "headline.h"
 #include "page.h"
 
 #include <inttypes.h>
@@ -29,6 +30,7 @@ typedef struct {
 
 typedef struct {
   GString *html;
+  Look sound;       /* of what matches the manifest */
   gboolean by_time; /* else by bytes or parts */
   double start, end;
   guint64 first_timed_byte;
@@ -94,7 +96,8 @@ draw_spans (Bar *bar, Look look, TkReport *report, TkSpanGroup group)
     }
     /* A million spans must not make a page that no browser opens. */
     if (right > drawn || left < drawn - MIN_WIDTH) {
-      g_autofree char *title = look == LOOK_INTACT ? g_strdup ("intact") : tk_span_describe (span);
+      g_autofree char *title =
+          group == TK_SPANS_CHECKED ? g_strdup ("intact") : tk_span_describe (span);
 
       drawn = draw (bar, look, left, right, title);
     }
@@ -160,7 +163,7 @@ draw_recording (Bar *bar, TkReport *report, Extent checked)
 
   if (checked.size < listed.size)
     draw (bar, LOOK_UNREAD, 0, scale (bar, bar->end), "not checked");
-  draw_spans (bar, LOOK_INTACT, report, TK_SPANS_CHECKED);
+  draw_spans (bar, bar->sound, report, TK_SPANS_CHECKED);
   draw_spans (bar, LOOK_UNVOUCHED, report, TK_SPANS_NOT_VOUCHED);
   draw_spans (bar, LOOK_UNCOVERED, report, TK_SPANS_NOT_COVERED);
   draw_spans (bar, LOOK_DAMAGED, report, TK_SPANS_DAMAGED);
@@ -179,6 +182,15 @@ add_part (guint64 number, gboolean has_verdict, TkVerdict verdict, gpointer part
   g_array_append_val (parts, part);
 }
 
+/* In a set whose only fault is its signer, that is also all that is wrong with a modified part. */
+static Look
+look_of_part (const Bar *bar, Look look)
+{
+  return bar->sound == LOOK_UNVOUCHED && (look == LOOK_INTACT || look == LOOK_DAMAGED)
+      ? LOOK_UNVOUCHED
+      : look;
+}
+
 static void
 draw_set (Bar *bar, const GArray *parts)
 {
@@ -193,7 +205,7 @@ draw_set (Bar *bar, const GArray *parts)
         ? g_strdup_printf ("part %" PRIu64, list[first].number)
         : g_strdup_printf (
               "parts %" PRIu64 " to %" PRIu64, list[first].number, list[end - 1].number);
-    draw (bar, list[first].look, scale (bar, first), scale (bar, end), title);
+    draw (bar, look_of_part (bar, list[first].look), scale (bar, first), scale (bar, end), title);
   }
   g_string_append_printf (bar->html,
       "<text y='54'>part %" PRIu64 "</text><text x='100%%' y='54' text-anchor='end'>part %" PRIu64
@@ -212,7 +224,10 @@ tk_timeline_append (GString *html, TkReport *report)
   const char *const names[LOOKS] = { "intact", "damaged", "not covered",
     "intact, but not vouched for",
     parts->len > 0 && checked.time.start == TK_NO_TIME ? "rotated out" : "not checked" };
-  Bar bar = { .html = html };
+  const TkHeadline headline = tk_headline_of (report);
+  const gboolean lacks_trust =
+      headline == TK_HEADLINE_UNVOUCHED || headline == TK_HEADLINE_UNTRUSTED;
+  Bar bar = { .html = html, .sound = lacks_trust ? LOOK_UNVOUCHED : LOOK_INTACT };
 
   if (parts->len == 0 && checked.size == 0)
     return;
