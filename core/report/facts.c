@@ -44,14 +44,14 @@ tell_spans (const Teller *teller, const char *label, const GArray *spans)
 
 /* Rotation may have taken thousands, and the summary counts them. */
 static void
-tell_parts (const Teller *teller, const GArray *parts)
+tell_parts (const Teller *teller)
 {
-  for (guint i = 0; i < parts->len; i++) {
-    const TkPartFinding *part = &g_array_index (parts, TkPartFinding, i);
-    g_autofree char *text = part->state == TK_PART_ROTATED ? NULL : tk_word_part (part);
+  for (guint i = 0; i < teller->result->parts->len; i++) {
+    const TkPartFinding part = tk_part_as_told (teller->result, i);
+    g_autofree char *text = part.state == TK_PART_ROTATED ? NULL : tk_word_part (&part);
 
     if (text)
-      say (teller, part->verdict == TK_VERDICT_MODIFIED ? "damaged" : "note", "%s", text);
+      say (teller, part.verdict == TK_VERDICT_MODIFIED ? "damaged" : "note", "%s", text);
   }
 }
 
@@ -64,14 +64,52 @@ tell_remarks (const Teller *teller, const char *label, const TkRemarks *remarks)
     say (teller, label, "and %s more", tk_words_count (remarks->total - TK_MAX_REMARKS).text);
 }
 
+static void
+note_lapse (const TkSigner *signer, TkRemarks *notes)
+{
+  static const char *const words[][2] = {
+    [TK_LAPSE_NOT_YET_VALID] = { "was not valid before", "and the manifest is dated earlier" },
+    [TK_LAPSE_EXPIRED_BEFORE] = { "had expired on", "before the date of the manifest" },
+    [TK_LAPSE_EXPIRED_SINCE] = { "expired on", "after the date that the manifest gives itself" },
+  };
+
+  if (signer->lapse == TK_LAPSE_NONE)
+    return;
+
+  g_autoptr (GDateTime) date = g_date_time_new_from_unix_utc (signer->lapse_date);
+  g_autofree char *text = date ? g_date_time_format_iso8601 (date) : NULL;
+  tk_remarks_add (notes, "the certificate %s %s %s, %s; its key is trusted all the same",
+      signer->name, words[signer->lapse][0], text ? text : "a date outside the calendar",
+      words[signer->lapse][1]);
+}
+
+/* Whether all damage is of the kinds that a call is not accused of, and some of it is a loss. */
+static gboolean
+may_be_loss (const TkResult *result)
+{
+  const GArray *damaged = result->spans[TK_SPANS_DAMAGED];
+  TkVerdict live = TK_VERDICT_INTACT;
+
+  for (guint i = 0; i < damaged->len; i++)
+    live = tk_verdict_worse (live, tk_span_meanings[tk_span_at (damaged, i)->kind].live_verdict);
+  return live == TK_VERDICT_INCOMPLETE && result->manifest->faults.total == 0;
+}
+
 /* The clock matters to whoever names a time, or is told one to look at. */
 void
 tk_facts_list_notes (const TkResult *result, TkRemarks *notes)
 {
   const gint64 start = tk_manifest_time (result->manifest).start;
 
+  /* These come first, so that the lines of a manifest cannot crowd them out. */
+  for (guint i = 0; i < result->weighing->signers->len; i++)
+    note_lapse (result->weighing->signers->pdata[i], notes);
   tk_remarks_extend (notes, &result->manifest->notes);
   tk_remarks_extend (notes, &result->notes);
+  if (may_be_loss (result))
+    tk_remarks_add (notes,
+        "frames are missing, but none was found to differ or to be added; a file cannot tell a cut "
+        "from loss on the way, as when a receiver misses packets or joins late");
   if (start >= G_TIME_SPAN_SECOND / 10 &&
       (result->partial || result->task == TK_TASK_EXCERPT ||
           tk_result_first (result, TK_SPANS_DAMAGED)))
@@ -87,7 +125,7 @@ tell_findings (const Teller *teller)
   const TkResult *result = teller->result;
   TkRemarks notes = { { NULL } };
 
-  tell_parts (teller, result->parts);
+  tell_parts (teller);
   tell_spans (teller, "damaged", result->spans[TK_SPANS_DAMAGED]);
   tell_spans (teller, "not covered", result->spans[TK_SPANS_NOT_COVERED]);
   tell_spans (teller, "not vouched", result->spans[TK_SPANS_NOT_VOUCHED]);
@@ -321,6 +359,11 @@ word_meaning (const TkResult *result)
 {
   if (result->verdict == TK_VERDICT_UNREADABLE)
     return "it could not be checked";
+  if (tk_result_is_only_untrusted (result))
+    return "its signature is good, but the key is not a trusted one, so it cannot be shown to be "
+           "genuine";
+  if (result->verdict == TK_VERDICT_MODIFIED && may_be_loss (result))
+    return "frames are missing from it, which were either cut out or lost on the way";
   if (result->verdict == TK_VERDICT_MODIFIED)
     return result->content == TK_VERDICT_MODIFIED || tk_result_first (result, TK_SPANS_DAMAGED)
         ? "it has been changed or damaged since it was recorded"
@@ -334,8 +377,7 @@ word_meaning (const TkResult *result)
     return tk_result_first (result, TK_SPANS_NOT_VOUCHED)
         ? "some of it is not vouched for, and could have been added or changed later"
         : "nothing that was checked has changed, but that may not be the whole recording";
-  if (result->weighing->vouched[TK_BY_HASH] < TK_VOUCHED_PART &&
-      !vouches_for_lines (result, TK_BY_KEY))
+  if (tk_result_is_unvouched (result))
     return "it matches its manifest, but nothing was given to show that the manifest is genuine";
   if (result->manifest->sealed_later)
     return "what was checked is as it was when it was sealed, which was after its recording";
@@ -348,7 +390,11 @@ word_meaning (const TkResult *result)
 static void
 tell_meaning (const Teller *teller)
 {
-  say (teller, "meaning", "%s", word_meaning (teller->result));
+  const char *remedy = tk_result_is_unvouched (teller->result) ? "trust"
+      : tk_result_is_only_untrusted (teller->result)           ? "signer"
+                                                               : NULL;
+
+  advise (teller, remedy, "meaning", "%s", word_meaning (teller->result));
 }
 
 void

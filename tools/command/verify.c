@@ -27,8 +27,10 @@ show (const char *name, TkReport *report, gpointer data)
       run->json                    ? TK_FORM_JSON
           : tk_command_is_quiet () ? TK_FORM_QUIET
                                    : TK_FORM_TEXT);
-  if (tk_report_get_error (report))
+  if (tk_report_get_error (report)) {
     tk_complain_of_error (tk_report_get_error (report));
+    tk_point_to_other_spelling (path);
+  }
   if (run->paths &&
       g_error_matches (tk_report_get_error (report), G_IO_ERROR, G_IO_ERROR_NOT_FOUND) &&
       (g_strv_contains ((const char *const *) run->paths, path) ||
@@ -85,10 +87,13 @@ static int
 write_page (const Run *run, const char *path, char **argv)
 {
   g_autofree char *command = repeat_command (argv);
-  g_autoptr (GString) html = tk_page_finish (run->page, run->verdict, command);
+  g_autoptr (GString) html = tk_page_finish (run->page, command);
   g_autoptr (GError) error = NULL;
+  g_autoptr (TkDraft) draft =
+      tk_draft_new_for (path, TRUE, tk_page_get_readers (run->page), &error);
 
-  if (tk_draft_write (path, TRUE, html->str, html->len, &error))
+  if (draft && tk_output_write (draft->output, 0, html->str, html->len, &error) &&
+      tk_draft_commit (draft, &error))
     return (int) run->verdict;
   tk_complain ("%s", error->message);
   return (int) tk_verdict_worse (run->verdict, TK_VERDICT_UNREADABLE);
