@@ -16,6 +16,7 @@ plugin = shared_library(
   'media/frames.c',
   'media/split.c',
   'media/times.c',
+  'media/traits.c',
   'media/video-layout.c',
   'memory/cuda-memory.c',
   'memory/pool.c',

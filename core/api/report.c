@@ -12,10 +12,17 @@ struct _TkReport {
   TkHex top, receipt; /* empty where there is none */
 };
 
+/* A copy may outlive its report, so it has its cause behind it in the same block. */
 static TkSpan *
 copy_span (const TkSpan *span)
 {
-  return g_memdup2 (span, sizeof *span);
+  const gsize size = span->cause ? strlen (span->cause) + 1 : 0;
+  TkSpan *copy = g_malloc (sizeof *span + size);
+
+  *copy = *span;
+  if (span->cause)
+    copy->cause = memcpy (copy + 1, span->cause, size);
+  return copy;
 }
 
 G_DEFINE_BOXED_TYPE (TkSpan, tk_span, copy_span, (GBoxedFreeFunc) g_free)

@@ -68,11 +68,6 @@ const TkContainer *tk_container_recognise (TkInput *input);
 /* Sets the role of @write, which is not empty. */
 void tk_muxing_classify (TkMuxing *muxing, TkWrite *write);
 
-/* The speed that the edit list of an MP4 gives its track @number, or of several edits the one that
- * is furthest from normal. Some players obey it, and FFmpeg does not read it. */
-#define TK_NORMAL_SPEED 0x10000
-gint32 tk_mp4_find_speed (TkInput *input, guint number);
-
 /* The rest is for the containers' own files. */
 extern const TkContainer tk_container_avi, tk_container_flv, tk_container_matroska,
     tk_container_mp4, tk_container_ts;

@@ -3,6 +3,7 @@
 
 #include "base/input.h"
 #include "base/remarks.h"
+#include "container/structure.h"
 #include "frames/frames.h"
 
 typedef enum {
@@ -13,6 +14,20 @@ typedef enum {
   TK_DEMUXED_FAILED,  /* with an error, unless it was the taker that stopped */
 } TkDemuxed;
 
+/* A stream can have more than one canonical form, and a manifest is checked in that of its writer.
+ */
+typedef enum {
+  TK_FORMS_OF_SEAL,       /* which leave out all that a muxer may rewrite */
+  TK_FORMS_OF_FILTER,     /* which can be had from GStreamer's buffers too */
+  TK_FORMS_OF_FIRST_SEAL, /* of a seal that pins no source */
+} TkForms;
+
+/* What a check needs to know of a container, beside its frames. */
+typedef struct {
+  TkStructure *structure;
+  TkTraits own[TK_MAX_TRACKS]; /* what the first packet of each stream says of itself */
+} TkAccount;
+
 typedef struct {
   TkInput *input;
   /* It gets all frames. Their track is the number of their stream, and their times have any start.
@@ -22,6 +37,8 @@ typedef struct {
    */
   GPtrArray *formats;
   TkRemarks *notes; /* on what is odd in the container; or NULL */
+  TkForms forms;
+  TkAccount *account; /* to be filled in; or NULL */
 } TkDemuxJob;
 
 typedef TkDemuxed (*TkDemuxFunction) (const TkDemuxJob *job, GError **error);

@@ -145,6 +145,7 @@ give (TkCanon *canon, const GArray *pieces, TkFrames *unit, const TkFrameTaker *
 
     /* The frames of sound follow one another, where the units of a picture share its time. */
     unit->entry &= unit->length > 0;
+    unit->entry_is_claimed = FALSE;
     if (unit->time.start != TK_NO_TIME) {
       unit->time.start += unit->length;
       unit->time.end = MAX (unit->time.start, unit->time.end);
@@ -173,6 +174,8 @@ give_nal_units (TkCanon *canon, TkFrames *unit, const TkFrameTaker *taker, GErro
     if (kind != TK_NAL_SLICE && kind != TK_NAL_KEY_SLICE && i + 1 < canon->pieces->len)
       continue;
 
+    if (kind <= TK_NAL_KEY_SLICE && tk_parameter_sets_is_open_entry (canon->sets, piece))
+      unit->entry_is_claimed = FALSE;
     if (!tk_parameter_sets_hash (canon->sets, &hash, error))
       return FALSE;
     g_snprintf (canon->format, sizeof canon->format, "%s %s", names[canon->codec],

@@ -45,6 +45,9 @@ void tk_parameter_sets_free (TkParameterSets *sets);
 /* Tells what @nal is, and keeps it if it is a parameter set. */
 TkNalKind tk_parameter_sets_take (TkParameterSets *sets, const TkPiece *nal);
 
+/* Whether @slice needs no other picture, and yet is no IDR. Some muxers call that a keyframe. */
+gboolean tk_parameter_sets_is_open_entry (const TkParameterSets *sets, const TkPiece *slice);
+
 /* Whether a set of each type has come. */
 gboolean tk_parameter_sets_suffice (const TkParameterSets *sets);
 

@@ -19,6 +19,7 @@ clear (gpointer data)
 
   g_free (list->format);
   g_free (list->orientation);
+  g_free (list->traits);
   g_clear_pointer (&list->frames, g_array_unref);
 }
 
@@ -51,6 +52,15 @@ gboolean
 tk_frame_list_is_of_sound (const TkFrameList *list)
 {
   return tk_format_is_of_sound (list->format);
+}
+
+gboolean
+tk_frame_list_is_aside (const TkFrameList *list)
+{
+  return g_regex_match_simple (
+             "^opaque (application|closedcaption|data|meta|subpicture|subtitle|text)/",
+             list->format, G_REGEX_RAW, 0) ||
+      (list->traits && list->traits->values[TK_TRAIT_COVER]);
 }
 
 gboolean

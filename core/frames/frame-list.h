@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
   char *format;
   char *orientation; /* or NULL */
+  TkTraits *traits;  /* or NULL, where the line does not list them */
   gint64 delay;
   guint64 anchor; /* of samples */
 
@@ -58,6 +59,9 @@ tk_frame_list_is_entry (const TkFrameList *list, guint number)
 
 gboolean tk_frame_list_is_of_samples (const TkFrameList *list);
 gboolean tk_frame_list_is_of_sound (const TkFrameList *list);
+
+/* Whether it is of subtitles, data or a cover picture, which many containers cannot hold. */
+gboolean tk_frame_list_is_aside (const TkFrameList *list);
 
 /* Whether it says enough to find its frames among others. */
 gboolean tk_frame_list_can_be_followed (const TkFrameList *list);

@@ -3,6 +3,7 @@
 
 #include "base/period.h"
 #include "base/source.h"
+#include "frames/traits.h"
 
 #define TK_MAX_TRACKS 256
 
@@ -31,6 +32,11 @@ typedef struct {
   gint64 delay;            /* from its decoding to its time */
   const char *orientation; /* NULL for upright */
   gboolean hidden;         /* as by an edit list */
+  const TkTraits *traits;  /* of its track, as they are stated; valid only during the call */
+
+  /* Whether it is an entry is what a container claims, and players that seek believe. It is not set
+   * for a picture that muxers rightly flag either way. */
+  gboolean entry_is_claimed;
 } TkFrames;
 
 typedef struct {

@@ -158,6 +158,20 @@ tk_parameter_sets_take (TkParameterSets *sets, const TkPiece *nal)
 }
 
 gboolean
+tk_parameter_sets_is_open_entry (const TkParameterSets *sets, const TkPiece *slice)
+{
+  const int type = sets->is_h265 ? slice->data[0] >> 1 & 0x3F : slice->data[0] & 0x1F;
+  TkBits bits = { slice->data, slice->size, sets->is_h265 ? 17 : 8 };
+
+  if (sets->is_h265 && type >= 16)
+    return type != 19 && type != 20;
+
+  /* Its type follows its place in H.264, and the id of its set in H.265. Both have 2 for intra. */
+  tk_bits_read_golomb (&bits);
+  return (sets->is_h265 || type != 5) && tk_bits_read_golomb (&bits) % 5 == 2;
+}
+
+gboolean
 tk_parameter_sets_suffice (const TkParameterSets *sets)
 {
   return (sets->has_type[VIDEO_SET] || !sets->is_h265) && sets->has_type[SEQUENCE_SET] &&

@@ -131,3 +131,7 @@ void tk_mapping_allow (void);
 
 /* tk_backend_hash() for messages in files, with the same results and the same failures. */
 gboolean tk_hash_files (TkBackend *backend, TkMessage *messages, gsize count, GError **error);
+
+/* The digest of all of an input that can seek, from a back end of its own. */
+gboolean tk_hash_input (TkInput *input, const TkShape *shape, TkBackendOptions options,
+    TkDigest *digest, GError **error);

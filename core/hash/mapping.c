@@ -1,3 +1,4 @@
+#include "base/input.h"
 #include "hash/backend.h"
 
 #include "hash/workers.h"
@@ -187,4 +188,18 @@ tk_hash_files (TkBackend *backend, TkMessage *messages, gsize count, GError **er
     messages[i].failure = mapped[i].failure;
   }
   return hashed;
+}
+
+gboolean
+tk_hash_input (TkInput *input, const TkShape *shape, TkBackendOptions options, TkDigest *digest,
+    GError **error)
+{
+  TkMessage message = { tk_input_source (input, 0, input->size) };
+
+  options.work = input->size + 1;
+  g_autoptr (TkBackend) backend = tk_backend_new (shape, &options, error);
+  if (!backend || !tk_hash_files (backend, &message, 1, error))
+    return FALSE;
+  *digest = message.digest;
+  return !message.failure || tk_input_fail (input->path, message.failure, error);
 }

@@ -19,6 +19,12 @@ typedef struct {
   guint64 index;
 } TkMembership;
 
+/* The very file whose frames were sealed. */
+typedef struct {
+  guint64 size; /* 0 where there is no pin */
+  TkDigest digest;
+} TkPin;
+
 typedef struct {
   guint64 index;
   guint64 offset;

@@ -91,6 +91,16 @@ read_tree (TkLine *line)
     require (line, "tree", line->shape.sponge && g_str_equal (tree, line->shape.name));
 }
 
+/* An ill-typed one is none, as it is to a reader that does not know the field. */
+static TkPin
+get_pin (const TkLine *header)
+{
+  TkLine source = { field (header, "source") };
+  const TkPin pin = { get_integer (&source, "size"), get_digest (&source, "digest") };
+
+  return source.bad ? (TkPin){ 0 } : pin;
+}
+
 static void
 read_header (TkLine *line)
 {
@@ -116,6 +126,7 @@ read_header (TkLine *line)
   line->covers = known;
   read_tree (line);
   line->sealed_later = json_is_true (field (line, "sealed_later"));
+  line->source = get_pin (line);
   line->recording = get_uuid (line, "recording");
   line->created = get_string (line, "created");
 
@@ -163,6 +174,23 @@ read_frames (TkLine *line, const TkSegment *segment)
   }
 }
 
+/* NULL where they are absent or ill-typed. */
+static TkTraits *
+get_traits (const TkLine *segment)
+{
+  TkLine listed = { field (segment, "traits") };
+  TkTraits traits = { { 0 } };
+
+  for (TkTrait trait = 0; trait < TK_TRAITS; trait++) {
+    const char *name = tk_trait_names[trait];
+    const guint64 value = field (&listed, name) ? get_integer (&listed, name) : 0;
+
+    require (&listed, name, value <= G_MAXUINT32);
+    traits.values[trait] = (guint32) value;
+  }
+  return json_is_object (listed.json) && !listed.bad ? g_memdup2 (&traits, sizeof traits) : NULL;
+}
+
 static void
 read_frame_list (TkLine *line, TkSegment *segment)
 {
@@ -179,6 +207,7 @@ read_frame_list (TkLine *line, TkSegment *segment)
 
   require (line, "format", tk_format_is_legal (list->format));
   require (line, "orientation", !orientation || tk_format_is_legal (orientation));
+  list->traits = get_traits (line);
   if (field (line, "delay_us"))
     list->delay = (gint64) get_integer (line, "delay_us");
   if (tk_frame_list_is_of_samples (list))

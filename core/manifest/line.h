@@ -33,6 +33,7 @@ typedef struct {
   const char *recording, *created;
   gboolean sealed_later;
   TkMembership membership;
+  TkPin source;
 
   TkSegment segment;
   TkRewrite rewrite;

@@ -41,6 +41,7 @@ typedef struct {
   char *created;
   gboolean sealed_later;
   TkMembership membership;
+  TkPin source;
   TkParts *parts; /* of a set, which has no segments; else NULL */
 
   /* Of TkSegment, with their current digests. They tile the file unless there are faults. */

@@ -57,6 +57,7 @@ take_header (TkRules *rules, const TkLine *line)
   if (line->shape.sponge)
     manifest->shape = line->shape;
   manifest->membership = line->membership;
+  manifest->source = line->source;
   manifest->sealed_later = line->sealed_later;
   manifest->recording = g_strdup (line->recording);
   manifest->created = g_strdup (line->created);

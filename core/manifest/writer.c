@@ -136,7 +136,7 @@ tk_manifest_writer_add_header (TkManifestWriter *writer, const TkHeader *header,
   writer->recording = make_uuid (error);
 
   /* clang-format off */
-  return writer->recording && add_line (writer, json_pack ("{ss ss si ss ss ss ss so* ss* so*}",
+  return writer->recording && add_line (writer, json_pack ("{ss ss si ss ss ss ss so* ss* so* so*}",
       "type", "header",
       "format", TK_FORMAT_NAME,
       "version", TK_FORMAT_VERSION,
@@ -146,7 +146,10 @@ tk_manifest_writer_add_header (TkManifestWriter *writer, const TkHeader *header,
       "created", created,
       "sealed_later", header->sealed_later ? json_true () : NULL,
       "set", part ? part->set : NULL,
-      "part", part ? json_integer ((json_int_t) part->index) : NULL), error);
+      "part", part ? json_integer ((json_int_t) part->index) : NULL,
+      "source", header->source.size == 0 ? NULL : json_pack ("{sI ss}",
+          "size", (json_int_t) header->source.size,
+          "digest", tk_digest_hex (&header->source.digest).text)), error);
   /* clang-format on */
 }
 
@@ -190,14 +193,26 @@ write_frames (const TkSegment *segment, json_t *line)
       (!list->has_marks || !json_object_set_new (line, "marks", json_string (text)));
 }
 
+static json_t *
+pack_traits (const TkTraits *traits)
+{
+  json_t *object = traits ? json_object () : NULL;
+
+  for (TkTrait trait = 0; object && trait < TK_TRAITS; trait++)
+    if (traits->values[trait] != 0)
+      json_object_set_new (object, tk_trait_names[trait], json_integer (traits->values[trait]));
+  return object;
+}
+
 static gboolean
 add_frame_list (const TkSegment *segment, json_t *line)
 {
   const TkFrameList *list = segment->frame_list;
 
   /* clang-format off */
-  return !json_object_update_new (line, json_pack ("{ss* so* so*}",
+  return !json_object_update_new (line, json_pack ("{ss* so* so* so*}",
       "orientation", list->orientation,
+      "traits", pack_traits (list->traits),
       "delay_us", list->delay > 0 ? json_integer (MIN (list->delay, TK_MAX_INTEGER)) : NULL,
       "anchor", list->anchor != TK_NO_ANCHOR ? json_integer ((json_int_t) list->anchor) : NULL))
       && (!list->frames || write_frames (segment, line));

@@ -18,6 +18,7 @@ typedef struct {
   TkCovers covers;
   const TkMembership *part; /* or NULL */
   gboolean sealed_later;    /* the file was there before its manifest */
+  TkPin source;
 } TkHeader;
 
 gboolean tk_manifest_writer_add_header (

@@ -55,11 +55,17 @@ gboolean
 tk_seal_frames (TkInput *input, TkRecorderOptions options, GError **error)
 {
   Sealing sealing = { .first = TK_NO_PERIOD };
+  TkShape shape;
 
   if (tk_demux (&(TkDemuxJob){ input, { look_at, &sealing } }, error) == TK_DEMUXED_NOTHING)
     return refuse (input, "It is no container that can be read", error);
   if (*error || sealing.seen == 0)
     return refuse (input, "It has none", error);
+
+  options.source.size = input->size;
+  if (!tk_shape_parse (&shape, options.tree, error) ||
+      !tk_hash_input (input, &shape, options.backend, &options.source.digest, error))
+    return FALSE;
 
   options.listener = (TkListener){ listen_to, &sealing };
   g_autoptr (TkRecorder) recorder = sealing.recorder = tk_recorder_new (&options, error);

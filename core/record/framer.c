@@ -70,6 +70,7 @@ count_in (TkFramer *framer, const TkFrames *frames, guint64 count, guint64 size,
     framer->open->backend = framer->backend;
     framer->open->segment.track = (guint8) frames->track;
     framer->open->segment.frame_list = tk_frame_list_new (frames->format, frames->orientation);
+    framer->open->segment.frame_list->traits = g_memdup2 (frames->traits, sizeof (TkTraits));
     framer->open->segment.frame_list->delay = frames->entry ? frames->delay : 0;
   }
 

@@ -96,6 +96,7 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
   recorder->options.backend.data = &parts->listener;
   parts->listener = options->listener;
   parts->keeps_old = options->keeps_old;
+  parts->source = options->source;
   parts->sealed_later = options->sealed_later;
   if (!open_parts (parts, &recorder->options, error))
     return NULL;

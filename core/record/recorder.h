@@ -33,6 +33,7 @@ typedef struct {
   gboolean durable;
   gboolean keeps_old; /* a file or a manifest that has content is an error, and is not replaced */
   gboolean sealed_later; /* the stream comes from a file that exists */
+  TkPin source;          /* that file, where its frames are covered */
 
   TkSet *set; /* that the file is a part of, or NULL */
   TkListener listener;

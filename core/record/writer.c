@@ -75,7 +75,7 @@ begin (TkWriter *writer, TkCovers covers, GError **error)
   const TkWriterParts *parts = writer->parts;
   TkMembership part = { .index = parts->part };
   const TkHeader header = { &parts->backend->shape, covers, parts->set ? &part : NULL,
-    parts->sealed_later };
+    parts->sealed_later, parts->source };
 
   writer->file_works = claim_late (parts, error) &&
       (!parts->set || tk_set_open_part (parts->set, &part, parts->file->path, error)) &&

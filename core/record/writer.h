@@ -16,6 +16,7 @@ typedef struct {
   guint64 part; /* of the set */
   gboolean keeps_old;
   gboolean sealed_later;
+  TkPin source;
   TkListener listener;
 } TkWriterParts;
 

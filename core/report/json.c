@@ -48,6 +48,8 @@ pack_span (const TkSpan *span)
     put_number (object, span->kind == TK_SPAN_ADDED_TRACK ? "stream" : "track", span->track, TRUE);
   if (span->frames > 0)
     put_number (object, "frames", span->frames, TRUE);
+  if (span->cause)
+    put_text (object, "cause", span->cause);
   return object;
 }
 

@@ -94,7 +94,9 @@ append_finding (GString *text, const TkSpan *span)
 {
   const TkSpanMeaning *meaning = &tk_span_meanings[span->kind];
 
-  if (meaning->verbs[0] && (span->frames > 0 || !meaning->sentence))
+  if (span->cause)
+    g_string_append (text, span->cause);
+  else if (meaning->verbs[0] && (span->frames > 0 || !meaning->sentence))
     g_string_append_printf (text, "%s %s", tk_words_amount (span->frames, "frame").text,
         meaning->verbs[span->frames != 1]);
   else if (span->kind == TK_SPAN_RETIMED)
@@ -120,6 +122,8 @@ tk_word_span (const TkSpan *span)
   } else if (span->bytes.size == 0 && span->time.start != TK_NO_TIME) {
     tk_word_append_time (text, span->time);
     append_finding (g_string_append_c (text, ' '), span);
+  } else if (span->bytes.size == 0 && span->cause) {
+    append_finding (text, span);
   } else if (span->bytes.size == 0) {
     append_finding (g_string_append (text, "the rest of the container "), span);
   } else if (span->first_segment == TK_NO_SEGMENT && span->change != 0) {

@@ -42,6 +42,7 @@ tk_result_free (TkResult *result)
     g_array_unref (result->spans[group]);
   g_array_unref (result->parts);
   tk_remarks_clear (&result->notes);
+  g_clear_pointer (&result->causes, g_string_chunk_free);
   g_free (result);
 }
 
@@ -61,6 +62,14 @@ void
 tk_result_add_segment (TkResult *result, TkSpanKind kind, const TkSegment *segment)
 {
   tk_spans_add_segment (result->spans[tk_span_meanings[kind].group], kind, segment);
+}
+
+const char *
+tk_result_keep (TkResult *result, const char *cause)
+{
+  if (!result->causes)
+    result->causes = g_string_chunk_new (1024);
+  return g_string_chunk_insert (result->causes, cause);
 }
 
 const TkSpan *

@@ -78,11 +78,13 @@ typedef struct {
   guint64 checked_segments;
   guint64 intact_segments;
   gboolean is_container; /* whose frames were checked */
+  gboolean lacks_traits; /* the manifest does not say how those are to be shown */
   gboolean is_clip;
   TkPeriod clip;
   GArray *spans[TK_SPANS_LISTED + 1]; /* of TkSpan, by their group */
   GArray *parts;                      /* of TkPartFinding, for a set */
   TkRemarks notes;
+  GStringChunk *causes; /* of its spans; or NULL */
 
   /* From judging. */
   TkVerdict verdict;
@@ -98,6 +100,9 @@ void tk_result_free (TkResult *result);
 /* Both add to the group of the kind. */
 void tk_result_add_span (TkResult *result, TkSpan span);
 void tk_result_add_segment (TkResult *result, TkSpanKind kind, const TkSegment *segment);
+
+/* A copy of @cause that lasts as long as @result. */
+const char *tk_result_keep (TkResult *result, const char *cause);
 
 /* The first span of @group, or NULL. */
 const TkSpan *tk_result_first (const TkResult *result, TkSpanGroup group);

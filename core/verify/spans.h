@@ -27,6 +27,7 @@
       "the container turns, flips or crops the picture") \
   ROW (MISSING_TRACK, "missing-track", DAMAGED, MODIFIED, INCOMPLETE, "the track is missing") \
   ROW (ADDED_TRACK, "added-track", DAMAGED, MODIFIED, MODIFIED, "it is no track of the recording") \
+  ROW (MISSTATED, "misstated", DAMAGED, MODIFIED, MODIFIED, "the container changes how it is shown") \
   ROW (UNLISTED, "unlisted", NOT_COVERED, INCOMPLETE, INCOMPLETE, "in no listed segment") \
   ROW (REWRITING, "rewriting", NOT_COVERED, INCOMPLETE, INCOMPLETE, \
       "being patched when the manifest ends") \
@@ -42,6 +43,14 @@
       "it was recorded with an orientation, which the container has lost") \
   ROW (UNTIMED, "untimed", NOT_COVERED, INCOMPLETE, INTACT, \
       "the container gives the frames no times") \
+  ROW (UNSTATED, "unstated", NOT_COVERED, INCOMPLETE, INCOMPLETE, \
+      "the container does not say how it is to be shown") \
+  ROW (MISFLAGGED, "misflagged", NOT_COVERED, INCOMPLETE, INCOMPLETE, \
+      "the container flags other keyframes, so a seek may show other pictures") \
+  ROW (UNACCOUNTED, "unaccounted", NOT_COVERED, INCOMPLETE, INCOMPLETE, \
+      "players may differ on this part of the container") \
+  ROW (ABSENT_TRACK, "absent-track", NOT_COVERED, INCOMPLETE, INCOMPLETE, \
+      "the file lacks this track, which is neither video nor sound") \
   ROW (LATER, "later", NOT_VOUCHED, INCOMPLETE, INCOMPLETE, \
       "listed after the lines that are vouched for") \
   ROW (REWRITTEN, "rewritten", NOT_VOUCHED, INCOMPLETE, INCOMPLETE, \
@@ -78,6 +87,8 @@ struct _TkSpan {
   guint8 has_track; /* the bytes are then those of its stream */
   guint8 track;     /* or the number of the stream in the container, where it is no track */
   guint32 frames;   /* that it is about, where they could be counted */
+
+  const char *cause; /* NULL, or words in place of those of its kind. They belong to the result. */
 };
 
 /* One that is of no segment. */

@@ -53,6 +53,7 @@ gst_tree_keccak_frames_set_caps (GstTreeKeccakFrames *frames, const GstCaps *cap
   const GstAudioInfo *audio = &frames->audio;
 
   frames->is_sound = g_str_has_prefix (name, "audio/");
+  gst_tree_keccak_traits_from_caps (&frames->traits, gst_caps_get_structure (caps, 0));
   if (g_str_equal (name, "video/x-raw")) {
     if (!gst_tree_keccak_video_layout_from_caps (&frames->video, caps, error))
       return FALSE;
@@ -197,6 +198,7 @@ gst_tree_keccak_frames_give (const GstTreeKeccakFrames *frames, GstBuffer *buffe
     .format = *frames->format ? frames->format : "opaque unknown",
     .time = gst_tree_keccak_buffer_period (buffer, segment, TK_NO_TIME),
     .track = frames->track,
+    .traits = &frames->traits,
     .orientation = *frames->orientation && !frames->is_sound ? frames->orientation : NULL,
   };
 

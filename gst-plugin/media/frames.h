@@ -23,6 +23,7 @@ typedef struct {
   gboolean is_sound;
   char format[TK_MAX_FORMAT_LENGTH + 1];
   char orientation[TK_MAX_ORIENTATION_LENGTH + 1]; /* empty for upright */
+  TkTraits traits;
   GstTreeKeccakVideoLayout video;
   GstAudioInfo audio;
   TkCanon *canon; /* once the stream has been coded */
@@ -43,6 +44,9 @@ void gst_tree_keccak_frames_take_tags (GstTreeKeccakFrames *frames, const GstTag
  * may be referenced until @taker releases it. Sets no error where @taker fails. */
 gboolean gst_tree_keccak_frames_give (const GstTreeKeccakFrames *frames, GstBuffer *buffer,
     const GstSegment *segment, gboolean on_gpu, const TkFrameTaker *taker, GError **error);
+
+/* In traits.c. What caps say of how the frames are to be shown. */
+void gst_tree_keccak_traits_from_caps (TkTraits *traits, const GstStructure *caps);
 
 /* In coding.c. What caps say of a coded stream. */
 

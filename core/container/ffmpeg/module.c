@@ -13,7 +13,9 @@ typedef struct {
   int failure; /* of a read, as from tk_source_read() */
   AVIOContext *io;
   AVFormatContext *context;
+  TkStructure *structure; /* NULL where it is not needed */
   TkStream *streams[TK_MAX_TRACKS];
+  TkTally tallies[TK_MAX_TRACKS];
 } Container;
 
 static int
@@ -98,6 +100,7 @@ close_container (Container *container)
 {
   for (gsize i = 0; i < TK_MAX_TRACKS; i++)
     tk_stream_free (container->streams[i]);
+  tk_structure_free (container->structure);
   avformat_close_input (&container->context);
   if (container->io)
     av_freep (&container->io->buffer);
@@ -113,8 +116,27 @@ give_packet (Container *container, AVPacket *packet, const TkDemuxJob *job, GErr
 
   TkStream **stream = &container->streams[packet->stream_index];
   if (!*stream)
-    *stream = tk_stream_new (container->context, packet->stream_index, job, error);
-  return *stream && tk_stream_give (*stream, packet, error);
+    *stream = tk_stream_new (container->context, packet->stream_index,
+        container->structure ? tk_agreement_find_track (
+                                   container->structure, container->context, packet->stream_index)
+                             : NULL,
+        job, error);
+  return *stream &&
+      tk_stream_give (*stream, packet, &container->tallies[packet->stream_index], error);
+}
+
+/* After a long stretch that makes no sense to it, FFmpeg asks to be called again. */
+static int
+read_packet (Container *container, AVPacket *packet)
+{
+  gint64 before;
+  int status;
+
+  do {
+    before = avio_tell (container->io);
+    status = av_read_frame (container->context, packet);
+  } while (status == AVERROR (EAGAIN) && avio_tell (container->io) > before);
+  return status;
 }
 
 static TkDemuxed
@@ -124,7 +146,7 @@ read_packets (Container *container, const TkDemuxJob *job, GError **error)
   gboolean ok = TRUE;
   int status = AVERROR (ENOMEM);
 
-  while (ok && packet && (status = av_read_frame (container->context, packet)) >= 0) {
+  while (ok && packet && (status = read_packet (container, packet)) >= 0) {
     ok = packet->size == 0 || give_packet (container, packet, job, error);
     av_packet_unref (packet);
   }
@@ -133,6 +155,24 @@ read_packets (Container *container, const TkDemuxJob *job, GError **error)
   if (status == AVERROR (ENOMEM))
     container->failure = ENOMEM;
   return !ok ? TK_DEMUXED_FAILED : status == AVERROR_EOF ? TK_DEMUXED_ALL : TK_DEMUXED_PART;
+}
+
+/* Without a check, the structure is needed only for what FFmpeg gets wrong of an MP4. */
+static TkDemuxed
+read_container (Container *container, const TkDemuxJob *job, GError **error)
+{
+  const char *name = container->context->iformat->name;
+
+  if ((job->account || g_str_has_prefix (name, "mov")) &&
+      !(container->structure = tk_structure_read (job->input, name, error)))
+    return TK_DEMUXED_FAILED;
+
+  const TkDemuxed demuxed = read_packets (container, job, error);
+  if (job->account && container->structure->doubts->len == 0)
+    tk_agreement_check (container->structure, container->context, container->tallies);
+  if (job->account)
+    job->account->structure = g_steal_pointer (&container->structure);
+  return demuxed;
 }
 
 TK_API TkDemuxed tk_ffmpeg_demux (const TkDemuxJob *job, GError **error);
@@ -144,7 +184,7 @@ tk_ffmpeg_demux (const TkDemuxJob *job, GError **error)
 
   av_log_set_level (AV_LOG_QUIET);
   TkDemuxed demuxed =
-      open_container (&container) ? read_packets (&container, job, error) : TK_DEMUXED_NOTHING;
+      open_container (&container) ? read_container (&container, job, error) : TK_DEMUXED_NOTHING;
 
   if (container.failure && demuxed != TK_DEMUXED_FAILED) {
     tk_input_fail (job->input->path, container.failure, error);

@@ -4,8 +4,6 @@
 #include <libavutil/imgutils.h>
 #include <libavutil/pixdesc.h>
 
-#define MAX_PIXELS (1 << 27)
-
 typedef struct {
   const char *name; /* GStreamer's */
   enum AVPixelFormat format;
@@ -97,7 +95,7 @@ tk_pictures_open (const AVCodecParameters *codec, GPtrArray *formats, TkRemarks 
   /* Each packet then gives its picture at once. */
   own->decoder->thread_type = FF_THREAD_SLICE;
   own->decoder->thread_count = 0;
-  own->decoder->max_pixels = MAX_PIXELS;
+  own->decoder->max_pixels = TK_MAX_PIXELS;
   return avcodec_open2 (own->decoder, decoder, NULL) != AVERROR (ENOMEM) ||
       run_out_of_memory (error);
 }
@@ -264,4 +262,14 @@ tk_pictures_decode (TkPictures *pictures, AVPacket *packet, TkFrames *frame, GEr
   frame->count = find_planes (picture, pictures->planes);
   frame->entry = frame->picture = TRUE;
   return TRUE;
+}
+
+gboolean
+tk_pictures_is_entry (const TkPictures *pictures)
+{
+#ifdef AV_FRAME_FLAG_KEY
+  return (pictures->decoded->flags & AV_FRAME_FLAG_KEY) != 0;
+#else
+  return pictures->decoded->key_frame;
+#endif
 }

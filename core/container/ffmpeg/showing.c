@@ -1,4 +1,3 @@
-#include "container/container.h"
 #include "container/ffmpeg/stream.h"
 
 #include <libavcodec/version.h>
@@ -97,14 +96,12 @@ read_opus_skip (TkShowing *showing, const AVFormatContext *container, TkRemarks 
 }
 
 void
-tk_showing_init (TkShowing *showing, TkInput *input, const AVFormatContext *container,
+tk_showing_init (TkShowing *showing, gint32 speed, const AVFormatContext *container,
     const AVStream *stream, TkRemarks *notes)
 {
   const AVCodecParameters *codec = stream->codecpar;
 
-  *showing = (TkShowing){ stream, .speed = TK_NORMAL_SPEED };
-  if (g_str_has_prefix (container->iformat->name, "mov"))
-    showing->speed = MAX (tk_mp4_find_speed (input, (guint) stream->index), 1);
+  *showing = (TkShowing){ stream, .speed = MAX (speed, 1) };
   if (codec->codec_type == AVMEDIA_TYPE_VIDEO)
     name_orientation (showing);
   if (codec->codec_id == AV_CODEC_ID_OPUS && codec->extradata_size >= OPUS_SKIP_AT + 2)

@@ -5,9 +5,13 @@
 
 struct _TkStream {
   const AVCodecParameters *codec;
+  const TkDeclaredTrack *track; /* or NULL */
+  const TkDemuxJob *job;
   const TkFrameTaker *taker;
   gboolean is_transport_stream;
   TkShowing showing;
+  TkTraits traits;
+  gboolean has_own_traits;
 
   /* One of these, or none for an opaque stream. */
   TkCanon *canon;
@@ -109,15 +113,20 @@ name_samples (TkStream *stream)
 }
 
 TkStream *
-tk_stream_new (const AVFormatContext *container, int index, const TkDemuxJob *job, GError **error)
+tk_stream_new (const AVFormatContext *container, int index, const TkDeclaredTrack *track,
+    const TkDemuxJob *job, GError **error)
 {
   TkStream *stream = g_new0 (TkStream, 1);
   const AVCodecParameters *codec = container->streams[index]->codecpar;
 
   stream->codec = codec;
+  stream->track = track;
+  stream->job = job;
   stream->taker = &job->taker;
   stream->is_transport_stream = g_str_equal (container->iformat->name, "mpegts");
-  tk_showing_init (&stream->showing, job->input, container, container->streams[index], job->notes);
+  tk_showing_init (&stream->showing, track ? track->speed : TK_NORMAL_SPEED, container,
+      container->streams[index], job->notes);
+  tk_traits_read_stated (container->streams[index], &stream->traits);
   name_samples (stream);
 
   if (!configure (stream, codec->extradata, (gsize) codec->extradata_size, error) ||
@@ -165,23 +174,49 @@ give_samples (TkStream *stream, const AVPacket *packet, TkFrames samples)
   return stream->taker->take (&samples, stream->taker->data);
 }
 
+/* FFmpeg's flag may come from a look into the packet, but a player that seeks goes by the
+ * container's.
+ */
+static void
+account_for (TkStream *stream, const AVPacket *packet, TkFrames *common, TkTally *tally)
+{
+  TkAccount *account = stream->job->account;
+
+  tally->packets++;
+  tally->size += (guint64) packet->size;
+  tally->hidden += common->hidden;
+  if (account && common->entry && !stream->has_own_traits) {
+    tk_traits_read_own (stream->showing.stream, packet, &account->own[packet->stream_index]);
+    stream->has_own_traits = TRUE;
+  }
+  if (account && stream->track && stream->track->entries && packet->pos >= 0) {
+    common->entry = tk_declared_track_has_entry (stream->track, (guint64) packet->pos);
+    common->entry_is_claimed = TRUE;
+  }
+}
+
 gboolean
-tk_stream_give (TkStream *stream, AVPacket *packet, GError **error)
+tk_stream_give (TkStream *stream, AVPacket *packet, TkTally *tally, GError **error)
 {
   gsize config_size;
   const guint8 *config = av_packet_get_side_data (packet, AV_PKT_DATA_NEW_EXTRADATA, &config_size);
-  TkFrames common = { .format = stream->opaque, .track = (guint) packet->stream_index };
+  TkFrames common = { stream->opaque, .track = (guint) packet->stream_index,
+    .traits = &stream->traits };
   const gsize size = (gsize) packet->size;
 
   if (config && !configure (stream, config, config_size, error))
     return FALSE;
   tk_showing_describe (&stream->showing, packet, &common);
+  account_for (stream, packet, &common, tally);
 
+  const gboolean is_flagged = common.entry;
   if (stream->canon)
     return tk_canon_split (stream->canon, packet->data, size, &common, stream->taker, error);
   if (stream->sample_size > 0 && size % stream->sample_size == 0)
     return give_samples (stream, packet, common);
-  if (stream->pictures && tk_pictures_decode (stream->pictures, packet, &common, error))
+  if (stream->pictures && tk_pictures_decode (stream->pictures, packet, &common, error)) {
+    tally->hides_entry |= !is_flagged && tk_pictures_is_entry (stream->pictures);
     return stream->taker->take (&common, stream->taker->data);
+  }
   return !*error && tk_canon_give_whole (packet->data, size, &common, stream->taker);
 }

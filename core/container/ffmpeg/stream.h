@@ -6,14 +6,37 @@
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 
+/* More than a picture in 8K has. */
+#define TK_MAX_PIXELS (1 << 27)
+
 typedef struct _TkStream TkStream;
 
-TkStream *tk_stream_new (
-    const AVFormatContext *container, int index, const TkDemuxJob *job, GError **error);
+/* @track is what the container's structure says of the stream, or NULL. */
+TkStream *tk_stream_new (const AVFormatContext *container, int index, const TkDeclaredTrack *track,
+    const TkDemuxJob *job, GError **error);
 void tk_stream_free (TkStream *stream);
 
+/* What FFmpeg has given of a stream. */
+typedef struct {
+  guint64 packets, size;
+  guint64 hidden;       /* of those packets */
+  gboolean hides_entry; /* the container does not flag a picture at which decoding can start */
+} TkTally;
+
 /* Sets no error where the taker fails. */
-gboolean tk_stream_give (TkStream *stream, AVPacket *packet, GError **error);
+gboolean tk_stream_give (TkStream *stream, AVPacket *packet, TkTally *tally, GError **error);
+
+/* In agreement.c. */
+const TkDeclaredTrack *tk_agreement_find_track (
+    const TkStructure *structure, const AVFormatContext *container, int index);
+
+/* Adds a doubt for each track of @structure that is not just what its stream was. */
+void tk_agreement_check (
+    TkStructure *structure, const AVFormatContext *container, const TkTally *tallies);
+
+/* In traits.c. @packet is the stream's first at which decoding can start. */
+void tk_traits_read_stated (const AVStream *stream, TkTraits *traits);
+void tk_traits_read_own (const AVStream *stream, const AVPacket *packet, TkTraits *own);
 
 /* In pictures.c. Decodes lossless video, whose frames are covered as raw ones. */
 typedef struct _TkPictures TkPictures;
@@ -29,6 +52,9 @@ void tk_pictures_free (TkPictures *pictures);
  * none, or it has no canonical form. */
 gboolean tk_pictures_decode (
     TkPictures *pictures, AVPacket *packet, TkFrames *frame, GError **error);
+
+/* Whether decoding can start with the picture that was last decoded. */
+gboolean tk_pictures_is_entry (const TkPictures *pictures);
 
 /* In showing.c. What a container says of how the packets of a stream are to be shown: when, which
  * way up, and whether at all. */
@@ -46,7 +72,7 @@ typedef struct {
 } TkShowing;
 
 /* @notes may be NULL. */
-void tk_showing_init (TkShowing *showing, TkInput *input, const AVFormatContext *container,
+void tk_showing_init (TkShowing *showing, gint32 speed, const AVFormatContext *container,
     const AVStream *stream, TkRemarks *notes);
 
 /* Call it for each packet in turn. */

@@ -23,6 +23,7 @@ tk_arrival_new (const TkFrames *frames, gint64 now, GError **error)
   arrival->frames.sources = &arrival->source;
   arrival->frames.count = 1;
   arrival->frames.release = NULL;
+  arrival->frames.traits = NULL;
   return arrival;
 }
 

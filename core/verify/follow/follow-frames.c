@@ -147,6 +147,8 @@ accept (TkFollower *follower)
       !frame->hidden != !(listed->flags & TK_FRAME_HIDDEN) &&
       !is_padding (follower, segment, listed->time);
 
+  outcome->misflagged |= frame->entry_is_claimed && !frame->picture &&
+      !frame->entry != !(listed->flags & TK_FRAME_ENTRY);
   outcome->unproved |= !g_str_equal (segment->frame_list->format, frame->format);
   if (follower->options.clock &&
       g_strcmp0 (segment->frame_list->orientation, frame->orientation) != 0)

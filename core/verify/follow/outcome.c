@@ -34,7 +34,8 @@ tk_outcome_find_doubt (const TkOutcome *outcome, const TkSegment *segment, gbool
     return TK_SPAN_LOST;
   if (outcome->unproved || (!outcome->whole && !believes_marks))
     return TK_SPAN_UNPROVED;
-  return outcome->unturned ? TK_SPAN_UNTURNED
-      : outcome->untimed   ? TK_SPAN_UNTIMED
-                           : TK_SPAN_CHECKED;
+  return outcome->unturned  ? TK_SPAN_UNTURNED
+      : outcome->misflagged ? TK_SPAN_MISFLAGGED
+      : outcome->untimed    ? TK_SPAN_UNTIMED
+                            : TK_SPAN_CHECKED;
 }

@@ -12,12 +12,13 @@ typedef struct {
   guint64 added;
   guint64 hidden; /* by the container; or shown by it although they were listed as hidden */
 
-  gboolean whole;    /* all frames are there, and have the segment's digest */
-  gboolean differs;  /* all frames are there, and do not have it */
-  gboolean unproved; /* some were recognised, but not by a hash of all of their bytes */
-  gboolean turned;   /* the container gives them another orientation */
-  gboolean unturned; /* the container has lost their orientation, as most containers do */
-  gboolean untimed;  /* the container gives them no times */
+  gboolean whole;      /* all frames are there, and have the segment's digest */
+  gboolean differs;    /* all frames are there, and do not have it */
+  gboolean unproved;   /* some were recognised, but not by a hash of all of their bytes */
+  gboolean turned;     /* the container gives them another orientation */
+  gboolean unturned;   /* the container has lost their orientation, as most containers do */
+  gboolean untimed;    /* the container gives them no times */
+  gboolean misflagged; /* the container flags others among them as entries */
 
   gboolean shows;    /* a player shows some of the segment */
   guint first, last; /* the first and the last listed unit that it shows */

@@ -22,6 +22,34 @@ lists_each_frame (const TkManifest *manifest)
   return TRUE;
 }
 
+static gboolean
+has_oddities (const TkPairing *pairing)
+{
+  gboolean is_odd = pairing->structure->doubts->len > 0;
+
+  for (guint i = 0; i < pairing->tracks->len; i++) {
+    const GArray *outcomes = g_array_index (pairing->tracks, TkTrackFinding, i).outcomes;
+
+    for (guint number = 0; number < outcomes->len; number++)
+      is_odd |= g_array_index (outcomes, TkOutcome, number).misflagged;
+  }
+  return is_odd;
+}
+
+/* This reads the file once more, so it is asked only where the answer matters. */
+static gboolean
+is_pinned (
+    TkResult *result, TkInput *input, const TkPairing *pairing, const TkCheckOptions *options)
+{
+  const TkManifest *manifest = result->manifest;
+  TkDigest digest;
+
+  return manifest->source.size == input->size && tk_frames_believes_lines (result) &&
+      has_oddities (pairing) &&
+      tk_hash_input (input, &manifest->shape, options->backend, &digest, &result->error) &&
+      tk_digest_equal (&digest, &manifest->source.digest);
+}
+
 gboolean
 tk_frames_compare (TkResult *result, TkInput *input, const TkCheckOptions *options, GError **unable)
 {
@@ -41,7 +69,10 @@ tk_frames_compare (TkResult *result, TkInput *input, const TkCheckOptions *optio
   } else if (pairing && pairing->demuxed != TK_DEMUXED_NOTHING) {
     result->has_file = result->compared = result->is_container = TRUE;
     result->file_size = input->size;
-    tk_frames_add_findings (result, pairing, options);
+
+    const gboolean is_source = is_pinned (result, input, pairing, options);
+    tk_frames_add_container_findings (result, pairing, is_source);
+    tk_frames_add_findings (result, pairing, options, is_source);
   }
 
   if (result->is_container || result->error || manifest->tracks <= 1)

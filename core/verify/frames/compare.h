@@ -9,9 +9,15 @@
 gboolean tk_frames_compare (
     TkResult *result, TkInput *input, const TkCheckOptions *options, GError **unable);
 
-/* In findings.c. Adds the spans that follow from @pairing. */
+/* In findings.c and container.c. They add the spans that follow from @pairing. Where the file
+ * @is_source, the very one that was sealed, what is odd in its container is not held against it. */
 void tk_frames_add_findings (
-    TkResult *result, const TkPairing *pairing, const TkCheckOptions *options);
+    TkResult *result, const TkPairing *pairing, const TkCheckOptions *options, gboolean is_source);
+void tk_frames_add_container_findings (
+    TkResult *result, const TkPairing *pairing, gboolean is_source);
+
+/* Whether what the lines say beside the digests counts, which it does not under a top alone. */
+gboolean tk_frames_believes_lines (const TkResult *result);
 
 /* In gaps.c. Adds where the source of a track delivered nothing. The manifest alone tells that, and
  * it is no fault of the recording. */

@@ -4,6 +4,7 @@
 typedef struct {
   TkResult *result;
   const TkCheckOptions *options;
+  gboolean is_source;
   gboolean is_final;  /* the recorder saw the end of its stream */
   gboolean has_marks; /* they can be believed; a top alone does not pin them */
   gboolean has_clock; /* some frame was found, which ties the times of the container to ours */
@@ -78,7 +79,9 @@ find_damage (Finder *finder, const TkOutcome *outcome, const TkSegment *segment,
   const TkSpanKind kind = tk_outcome_find_damage (outcome, lacks, &frames);
 
   if (kind == TK_SPAN_DROPPED && finder->track->is_absent)
-    add (finder, TK_SPAN_MISSING_TRACK, segment, 0);
+    add (finder,
+        tk_frame_list_is_aside (segment->frame_list) ? TK_SPAN_ABSENT_TRACK : TK_SPAN_MISSING_TRACK,
+        segment, 0);
   else if (kind != TK_SPAN_CHECKED)
     add (finder, kind, segment, frames);
   return kind == TK_SPAN_CHECKED;
@@ -115,7 +118,7 @@ find_in_segment (Finder *finder, const TkOutcome *outcome, const TkSegment *segm
   tk_period_include (&finder->checked.time, segment->time);
 
   const TkSpanKind doubt = tk_outcome_find_doubt (outcome, segment, finder->has_marks);
-  if (is_sound && doubt != TK_SPAN_CHECKED)
+  if (is_sound && doubt != TK_SPAN_CHECKED && !(doubt == TK_SPAN_MISFLAGGED && finder->is_source))
     add (finder, doubt, segment, 0);
   else if (is_sound)
     finder->result->intact_segments++;
@@ -241,7 +244,8 @@ hand_over (Finder *finder)
 }
 
 void
-tk_frames_add_findings (TkResult *result, const TkPairing *pairing, const TkCheckOptions *options)
+tk_frames_add_findings (
+    TkResult *result, const TkPairing *pairing, const TkCheckOptions *options, gboolean is_source)
 {
   const TkManifest *manifest = result->manifest;
   const TkClip clip = tk_clip_find (pairing);
@@ -249,6 +253,7 @@ tk_frames_add_findings (TkResult *result, const TkPairing *pairing, const TkChec
   Finder finder = {
     .result = result,
     .options = options,
+    .is_source = is_source,
     .is_final = manifest->sealed && !manifest->seal.stopped,
     .has_marks = result->weighing->vouched[TK_BY_HASH] != TK_VOUCHED_CONTENT,
     .has_clock = tk_timing_is_known (pairing),

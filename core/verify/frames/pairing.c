@@ -17,6 +17,7 @@ typedef struct {
   TkComparer *comparer;
   TkFollowOptions options;
   TkFileClock clock;
+  TkAccount account;
   TkStreamFinding streams[TK_MAX_TRACKS];
   GPtrArray *guesses[TK_MAX_TRACKS]; /* for each stream */
   GError *error;
@@ -76,7 +77,8 @@ open_stream (Search *search, const TkFrames *first)
   TkStreamFinding *stream = &search->streams[first->track];
   GPtrArray *guesses = g_ptr_array_new_with_free_func (guess_free);
 
-  *stream = (TkStreamFinding){ first->track, g_strdup (first->format), { .time = TK_NO_PERIOD } };
+  *stream = (TkStreamFinding){ first->track, g_strdup (first->format), { .time = TK_NO_PERIOD },
+    *first->traits };
   search->guesses[first->track] = guesses;
   for (guint i = 0; i < tracks->len; i++) {
     TkTrackFinding *track = &g_array_index (tracks, TkTrackFinding, i);
@@ -109,13 +111,16 @@ take_frames (const TkFrames *frames, gpointer data)
 }
 
 static void
-keep (Guess *guess)
+keep (const Search *search, Guess *guess)
 {
   guess->track->outcomes = g_array_ref (guess->outcomes);
   guess->track->unmatched = guess->unmatched;
   guess->track->is_absent = !guess->stream;
-  if (guess->stream)
-    g_clear_pointer (&guess->stream->format, g_free);
+  if (!guess->stream)
+    return;
+  guess->track->stated = guess->stream->traits;
+  guess->track->own = search->account.own[guess->stream->stream];
+  g_clear_pointer (&guess->stream->format, g_free);
 }
 
 /* Those without a fault come first, and else those that explain the most. */
@@ -148,7 +153,7 @@ choose (Search *search)
     Guess *guess = all->pdata[i];
 
     if (guess->stream->format && !guess->track->outcomes)
-      keep (guess);
+      keep (search, guess);
   }
 
   for (guint i = 0; i < pairing->tracks->len; i++) {
@@ -158,7 +163,7 @@ choose (Search *search)
       Guess *none = guess_new (search, NULL, track);
 
       tk_follower_finish (none->follower);
-      keep (none);
+      keep (search, none);
       guess_free (none);
     }
   }
@@ -222,6 +227,14 @@ list_raw_formats (const TkManifest *manifest)
   return formats;
 }
 
+static TkForms
+find_forms (const TkManifest *manifest)
+{
+  if (!manifest->sealed_later)
+    return TK_FORMS_OF_FILTER;
+  return manifest->source.size > 0 ? TK_FORMS_OF_SEAL : TK_FORMS_OF_FIRST_SEAL;
+}
+
 TkPairing *
 tk_pairing_new (TkInput *input, const TkManifest *manifest, const TkCheckOptions *options,
     TkRemarks *notes, GError **error)
@@ -242,8 +255,10 @@ tk_pairing_new (TkInput *input, const TkManifest *manifest, const TkCheckOptions
   search->comparer = comparer;
   search->options = (TkFollowOptions){ &search->clock, !manifest->sealed || manifest->seal.stopped,
     take_outcome, take_unmatched };
-  pairing->demuxed =
-      options->demux (&(TkDemuxJob){ input, { take_frames, search }, formats, notes }, error);
+  pairing->demuxed = options->demux (&(TkDemuxJob){ input, { take_frames, search }, formats, notes,
+                                         find_forms (manifest), &search->account },
+      error);
+  pairing->structure = search->account.structure;
   if (pairing->demuxed == TK_DEMUXED_UNABLE)
     pairing->unable = g_steal_pointer (error);
   choose (search);
@@ -265,6 +280,7 @@ void
 tk_pairing_free (TkPairing *pairing)
 {
   g_clear_error (&pairing->unable);
+  tk_structure_free (pairing->structure);
   g_array_unref (pairing->tracks);
   g_array_unref (pairing->streams);
   g_free (pairing);

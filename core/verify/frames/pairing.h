@@ -12,19 +12,22 @@ typedef struct {
   gboolean is_absent;
   GArray *outcomes;      /* of TkOutcome, one for each of its segments */
   TkUnmatched unmatched; /* after the last of them */
+  TkTraits stated, own;  /* of its stream */
 } TkTrackFinding;
 
 typedef struct {
   guint stream;
   char *format; /* of its first frame */
   TkUnmatched frames;
+  TkTraits traits;
 } TkStreamFinding;
 
 typedef struct {
   TkDemuxed demuxed;
-  GError *unable;  /* why, where that is TK_DEMUXED_UNABLE */
-  GArray *tracks;  /* of TkTrackFinding, by number */
-  GArray *streams; /* of TkStreamFinding, for those that are no track */
+  GError *unable;         /* why, where that is TK_DEMUXED_UNABLE */
+  TkStructure *structure; /* NULL where no container was found */
+  GArray *tracks;         /* of TkTrackFinding, by number */
+  GArray *streams;        /* of TkStreamFinding, for those that are no track */
 } TkPairing;
 
 /* NULL with an error. */

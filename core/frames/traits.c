@@ -1,0 +1,87 @@
+#include "frames/traits.h"
+
+#define UNSPECIFIED 2
+
+/* H.273 has 0 for the matrix of RGB, which here means that none is stated. */
+#define RGB_MATRIX 256
+#define BT709 1
+#define BT470 5
+#define BT601 6
+
+#define LIMITED_RANGE 1
+#define MAX_SD_HEIGHT 576
+
+/* Bits for the codes of standard video, which players show alike. */
+#define USUAL_PRIMARIES (1 << 0 | 1 << 1 | 1 << 4 | 1 << 5 | 1 << 6 | 1 << 7)
+#define USUAL_TRANSFERS (USUAL_PRIMARIES | 1 << 13 | 1 << 14 | 1 << 15)
+
+const char *const tk_trait_names[TK_TRAITS] = { "width", "height", "aspect", "matrix", "primaries",
+  "transfer", "range", "speakers", "cover" };
+
+void
+tk_traits_set_aspect (TkTraits *traits, int width, int height)
+{
+  if (width > 0 && height > 0)
+    traits->values[TK_TRAIT_ASPECT] =
+        (guint32) CLAMP (((gint64) width * TK_SQUARE + height / 2) / height, 1, G_MAXINT32);
+}
+
+void
+tk_traits_set_colours (TkTraits *traits, int matrix, int primaries, int transfer)
+{
+  traits->values[TK_TRAIT_MATRIX] = matrix == 0 ? RGB_MATRIX
+      : matrix == UNSPECIFIED                   ? 0
+                                                : (guint32) matrix;
+  traits->values[TK_TRAIT_PRIMARIES] = primaries == UNSPECIFIED ? 0 : (guint32) primaries;
+  traits->values[TK_TRAIT_TRANSFER] = transfer == UNSPECIFIED ? 0 : (guint32) transfer;
+}
+
+/* The value that a player goes by, and one value for all that look the same. */
+static guint32
+resolve (TkTrait trait, const TkTraits *stated, const TkTraits *own)
+{
+  const guint32 value = stated->values[trait] ? stated->values[trait] : own->values[trait];
+
+  switch (trait) {
+    case TK_TRAIT_ASPECT:
+      return value ? value : TK_SQUARE;
+    case TK_TRAIT_MATRIX:
+      if (value == 0)
+        return resolve (TK_TRAIT_HEIGHT, stated, own) > MAX_SD_HEIGHT ? BT709 : BT601;
+      return value == BT470 ? BT601 : value;
+    case TK_TRAIT_PRIMARIES:
+      return value < 32 && USUAL_PRIMARIES >> value & 1 ? BT709 : value;
+    case TK_TRAIT_TRANSFER:
+      return value < 32 && USUAL_TRANSFERS >> value & 1 ? BT709 : value;
+    case TK_TRAIT_RANGE:
+      return value ? value : LIMITED_RANGE;
+    default:
+      return value;
+  }
+}
+
+static gboolean
+agree (TkTrait trait, const TkTraits *listed, const TkTraits *stated, const TkTraits *own)
+{
+  const guint32 before = resolve (trait, listed, own), now = resolve (trait, stated, own);
+
+  /* Matroska gives a shape in whole pixels. */
+  if (trait == TK_TRAIT_ASPECT)
+    return MAX (before, now) - MIN (before, now) <= before / 100;
+  if (trait == TK_TRAIT_WIDTH || trait == TK_TRAIT_HEIGHT)
+    return before == now || before == 0 || now == 0;
+
+  /* Packets that say what their colours are need no container to repeat that. */
+  const gboolean is_colour = trait >= TK_TRAIT_MATRIX && trait <= TK_TRAIT_RANGE;
+  return before == now || (is_colour && !stated->values[trait] && own->values[trait]);
+}
+
+TkTrait
+tk_traits_find_change (const TkTraits *listed, const TkTraits *stated, const TkTraits *own)
+{
+  TkTrait trait = 0;
+
+  while (trait < TK_TRAITS && agree (trait, listed, stated, own))
+    trait++;
+  return trait;
+}

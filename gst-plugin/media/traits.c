@@ -1,0 +1,60 @@
+#include "frames.h"
+
+/* WAV has no place for GStreamer's second channel of effects, so the side channels move down. */
+#define SPEAKERS_IN_COMMON 0x1FF
+#define SIDE_SPEAKERS 0xC00
+#define OTHER_SPEAKERS 0x80000000U
+
+static guint32
+to_speakers (guint64 mask)
+{
+  return mask & ~(guint64) (SPEAKERS_IN_COMMON | SIDE_SPEAKERS)
+      ? OTHER_SPEAKERS
+      : (guint32) ((mask & SPEAKERS_IN_COMMON) | (mask & SIDE_SPEAKERS) >> 1);
+}
+
+/* Pixels that are not YUV have no matrix, and one range. */
+static gboolean
+is_yuv (const GstStructure *caps)
+{
+  const char *layout = gst_structure_get_string (caps, "format");
+
+  return !gst_structure_has_name (caps, "video/x-raw") || !layout ||
+      GST_VIDEO_FORMAT_INFO_IS_YUV (
+          gst_video_format_get_info (gst_video_format_from_string (layout)));
+}
+
+static void
+read_colours (TkTraits *traits, const GstStructure *caps)
+{
+  const char *name = gst_structure_get_string (caps, "colorimetry");
+  GstVideoColorimetry colours;
+
+  if (!name || !is_yuv (caps) || !gst_video_colorimetry_from_string (&colours, name))
+    return;
+  tk_traits_set_colours (traits, (int) gst_video_color_matrix_to_iso (colours.matrix),
+      (int) gst_video_color_primaries_to_iso (colours.primaries),
+      (int) gst_video_transfer_function_to_iso (colours.transfer));
+  if (colours.range != GST_VIDEO_COLOR_RANGE_UNKNOWN)
+    traits->values[TK_TRAIT_RANGE] = colours.range == GST_VIDEO_COLOR_RANGE_0_255 ? 2 : 1;
+}
+
+void
+gst_tree_keccak_traits_from_caps (TkTraits *traits, const GstStructure *caps)
+{
+  int width, height;
+  guint64 mask;
+
+  *traits = (TkTraits){ { 0 } };
+  if (gst_structure_get_int (caps, "width", &width) &&
+      gst_structure_get_int (caps, "height", &height)) {
+    traits->values[TK_TRAIT_WIDTH] = (guint32) MAX (width, 0);
+    traits->values[TK_TRAIT_HEIGHT] = (guint32) MAX (height, 0);
+  }
+  if (gst_structure_get_fraction (caps, "pixel-aspect-ratio", &width, &height))
+    tk_traits_set_aspect (traits, width, height);
+  read_colours (traits, caps);
+  if (gst_structure_has_name (caps, "audio/x-raw") &&
+      gst_structure_get (caps, "channel-mask", GST_TYPE_BITMASK, &mask, NULL))
+    traits->values[TK_TRAIT_SPEAKERS] = to_speakers (mask);
+}
