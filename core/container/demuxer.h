@@ -38,6 +38,7 @@ typedef struct {
   GPtrArray *formats;
   TkRemarks *notes; /* on what is odd in the container; or NULL */
   TkForms forms;
+  GPtrArray *listed;  /* the manifest's formats of sound, and its opaque ones; or NULL */
   TkAccount *account; /* to be filled in; or NULL */
 } TkDemuxJob;
 

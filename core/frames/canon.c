@@ -15,7 +15,8 @@ static const char *const names[] = {
 
 struct _TkCanon {
   TkCodec codec;
-  gboolean in_band;
+  gboolean in_band, is_lenient;
+  gint64 length;
   guint length_size;
   TkParameterSets *sets; /* for NAL units */
   char format[TK_MAX_FORMAT_LENGTH + 1];
@@ -28,14 +29,15 @@ struct _TkCanon {
 
   /* Of TkPiece, for the packet at hand. */
   GArray *pieces;
-  GArray *waiting; /* for the next slice, whose parameter sets may yet come */
+  GByteArray *tidied; /* holds those that had to be written anew */
+  GArray *waiting;    /* for the next slice, whose parameter sets may yet come */
 };
 
 TkCanon *
 tk_canon_new (void)
 {
   return TK_NEW (TkCanon, .pieces = g_array_new (FALSE, FALSE, sizeof (TkPiece)),
-      .announced = g_array_new (FALSE, FALSE, sizeof (TkPiece)),
+      .announced = g_array_new (FALSE, FALSE, sizeof (TkPiece)), .tidied = g_byte_array_new (),
       .waiting = g_array_new (FALSE, FALSE, sizeof (TkPiece)));
 }
 
@@ -46,6 +48,7 @@ tk_canon_free (TkCanon *canon)
     return;
   tk_parameter_sets_free (canon->sets);
   g_array_unref (canon->pieces);
+  g_byte_array_unref (canon->tidied);
   g_array_unref (canon->waiting);
   g_array_unref (canon->announced);
   g_free (canon->config);
@@ -103,6 +106,7 @@ tk_canon_configure (TkCanon *canon, const TkCoding *coding)
     g_clear_pointer (&canon->sets, tk_parameter_sets_free);
   canon->codec = coding->codec;
   canon->in_band = coding->in_band;
+  canon->is_lenient = coding->is_lenient;
 
   if (is_sound (canon))
     tk_sound_configure (&canon->sound, coding);
@@ -142,6 +146,7 @@ give (TkCanon *canon, const GArray *pieces, TkFrames *unit, const TkFrameTaker *
       tk_sound_describe (&canon->sound, &piece, unit);
     if (!give_piece (piece, *unit, taker))
       return FALSE;
+    canon->length += unit->length;
 
     /* The frames of sound follow one another, where the units of a picture share its time. */
     unit->entry &= unit->length > 0;
@@ -196,6 +201,7 @@ tk_canon_split (TkCanon *canon, const guint8 *packet, gsize size, const TkFrames
   TkFrames unit = *common;
 
   unit.format = canon->format;
+  canon->length = 0;
   if (size == 0)
     return TRUE;
   if (canon->sets && canon->in_band)
@@ -211,6 +217,16 @@ tk_canon_split (TkCanon *canon, const guint8 *packet, gsize size, const TkFrames
   else
     tk_pieces_add (pieces, packet, size, FALSE);
 
+  if (canon->is_lenient && canon->sets && !canon->in_band)
+    tk_pieces_split_at_start_codes (pieces);
+  if (canon->is_lenient && canon->codec == TK_CODEC_AV1)
+    tk_pieces_tidy_av1 (pieces, canon->tidied);
   return canon->sets ? give_nal_units (canon, &unit, taker, error)
                      : give (canon, pieces, &unit, taker);
+}
+
+gint64
+tk_canon_length (const TkCanon *canon)
+{
+  return canon->length;
 }

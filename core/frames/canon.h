@@ -20,8 +20,9 @@ typedef struct {
   TkCodec codec;
   const guint8 *config; /* avcC, hvcC, parameter sets, AudioSpecificConfig, OpusHead or NULL */
   gsize config_size;
-  gboolean in_band; /* NAL units follow start codes, and AAC has ADTS headers */
-  guint channels;   /* of Opus without its header */
+  gboolean in_band;    /* NAL units follow start codes, and AAC has ADTS headers */
+  guint channels;      /* of Opus without its header */
+  gboolean is_lenient; /* units are put in one shape where muxers give them several */
 } TkCoding;
 
 typedef struct _TkCanon TkCanon;
@@ -37,7 +38,10 @@ void tk_canon_configure (TkCanon *canon, const TkCoding *coding);
 gboolean tk_canon_split (TkCanon *canon, const guint8 *packet, gsize size, const TkFrames *common,
     const TkFrameTaker *taker, GError **error);
 
-/* The same for a packet of any other stream, which is one unit in the format of @common. */
+/* How long the latest packet lasts, in microseconds, if it is of sound that says so; or else 0. */
+gint64 tk_canon_length (const TkCanon *canon);
+
+/* Gives @taker a packet of any other stream, which is one unit in the format of @common. */
 gboolean tk_canon_give_whole (
     const guint8 *packet, gsize size, const TkFrames *common, const TkFrameTaker *taker);
 

@@ -19,6 +19,13 @@ void tk_pieces_of_lengths (GArray *pieces, const guint8 *data, gsize size, guint
 void tk_pieces_of_av1 (GArray *pieces, const guint8 *data, gsize size);
 void tk_pieces_of_vp9 (GArray *pieces, const guint8 *data, gsize size);
 
+/* Decoders take a start code inside a NAL unit for the start of another. */
+void tk_pieces_split_at_start_codes (GArray *pieces);
+
+/* Leaves out redundant frame headers, and gives each OBU its size in the fewest bytes. Any that
+ * change are written to @room. */
+void tk_pieces_tidy_av1 (GArray *pieces, GByteArray *room);
+
 /* With their headers. */
 void tk_pieces_of_adts (GArray *pieces, const guint8 *data, gsize size);
 gsize tk_adts_header_size (const guint8 *frame);

@@ -6,6 +6,7 @@
 #define TK_MAX_FORMAT_LENGTH 255
 #define TK_RAW_VIDEO "video/raw "
 #define TK_RAW_SOUND "audio/raw "
+#define TK_OPAQUE "opaque "
 
 gboolean tk_format_is_legal (const char *format);
 gboolean tk_format_is_of_sound (const char *format);

@@ -2,8 +2,6 @@
 
 #include "base/digest.h"
 
-#define OPAQUE "opaque "
-
 static void
 append_number (GString *text, const char *name, int number)
 {
@@ -14,7 +12,7 @@ append_number (GString *text, const char *name, int number)
 gboolean
 tk_opaque_name (const TkOpaque *stream, char format[TK_MAX_FORMAT_LENGTH + 1], GError **error)
 {
-  g_autoptr (GString) text = g_string_new (OPAQUE);
+  g_autoptr (GString) text = g_string_new (TK_OPAQUE);
 
   g_string_append (text, stream->type);
   if (stream->layout)
@@ -44,6 +42,6 @@ tk_opaque_name (const TkOpaque *stream, char format[TK_MAX_FORMAT_LENGTH + 1], G
 gboolean
 tk_opaque_formats_may_agree (const char *a, const char *b)
 {
-  return g_str_has_prefix (a, OPAQUE) && g_str_has_prefix (b, OPAQUE) &&
+  return g_str_has_prefix (a, TK_OPAQUE) && g_str_has_prefix (b, TK_OPAQUE) &&
       !strstr (a, "/" TK_DEMUXED_PREFIX) != !strstr (b, "/" TK_DEMUXED_PREFIX);
 }

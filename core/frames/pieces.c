@@ -1,7 +1,11 @@
 #include "frames/codecs.h"
 
 #define OBU_TEMPORAL_DELIMITER 2
+#define OBU_REDUNDANT_HEADER 7
 #define OBU_PADDING 15
+#define OBU_HAS_EXTENSION 0x04
+#define OBU_HAS_SIZE 0x02
+#define MAX_SIZE_BYTES 8
 #define ADTS_HEADER_SIZE 7
 
 void
@@ -65,6 +69,25 @@ tk_pieces_of_lengths (GArray *pieces, const guint8 *data, gsize size, guint leng
   tk_pieces_add (pieces, data, (gsize) (end - data), TRUE);
 }
 
+void
+tk_pieces_split_at_start_codes (GArray *pieces)
+{
+  const guint count = pieces->len;
+
+  for (guint i = 0; i < count; i++) {
+    const TkPiece piece = g_array_index (pieces, TkPiece, i);
+    const guint8 *code = piece.malformed ? NULL : memmem (piece.data, piece.size, "\0\0\1", 3);
+    const gsize first = code ? (gsize) (code - piece.data) : piece.size;
+
+    if (code)
+      add_nal (pieces, piece.data, first, FALSE);
+    else
+      g_array_append_val (pieces, piece);
+    tk_pieces_of_annex_b (pieces, piece.data + first, piece.size - first);
+  }
+  g_array_remove_range (pieces, 0, count);
+}
+
 guint
 tk_pieces_of_config (GArray *pieces, const guint8 *data, gsize size, gboolean is_h265)
 {
@@ -91,10 +114,10 @@ tk_pieces_of_config (GArray *pieces, const guint8 *data, gsize size, gboolean is
 static gsize
 measure_obu (const guint8 *data, gsize size)
 {
-  gsize at = data[0] & 0x04 ? 2 : 1;
+  gsize at = data[0] & OBU_HAS_EXTENSION ? 2 : 1;
   guint64 length = 0;
 
-  if (!(data[0] & 0x02))
+  if (!(data[0] & OBU_HAS_SIZE))
     return size;
   for (guint shift = 0; shift < 56 && at < size; shift += 7) {
     length |= (guint64) (data[at] & 0x7F) << shift;
@@ -115,6 +138,52 @@ tk_pieces_of_av1 (GArray *pieces, const guint8 *data, gsize size)
       tk_pieces_add (pieces, data, length, FALSE);
   }
   tk_pieces_add (pieces, data, size, TRUE);
+}
+
+/* Writes the head of the OBU @piece with the shortest size, and returns where its payload starts.
+ */
+static gsize
+shorten_obu_head (TkPiece piece, guint8 *head, gsize *head_size)
+{
+  gsize at = *head_size = MIN (piece.data[0] & OBU_HAS_EXTENSION ? 2U : 1U, piece.size);
+
+  memcpy (head, piece.data, at);
+  head[0] |= OBU_HAS_SIZE;
+  for (gboolean goes_on = piece.data[0] & OBU_HAS_SIZE; goes_on; at++)
+    goes_on = piece.data[at] & 0x80;
+  for (gsize left = piece.size - at, more = 1; more; left >>= 7) {
+    more = left > 0x7F;
+    head[(*head_size)++] = (guint8) ((left & 0x7F) | more << 7);
+  }
+  return at;
+}
+
+void
+tk_pieces_tidy_av1 (GArray *pieces, GByteArray *room)
+{
+  gsize most = 0, used = 0;
+  guint kept = 0;
+
+  for (guint i = 0; i < pieces->len; i++)
+    most += g_array_index (pieces, TkPiece, i).size + MAX_SIZE_BYTES;
+  g_byte_array_set_size (room, (guint) most);
+
+  for (guint i = 0; i < pieces->len; i++) {
+    TkPiece piece = g_array_index (pieces, TkPiece, i);
+    guint8 *head = room->data + used;
+    gsize head_size = 0;
+    const gsize at = piece.malformed ? 0 : shorten_obu_head (piece, head, &head_size);
+
+    if (!piece.malformed && (piece.data[0] >> 3 & 0x0F) == OBU_REDUNDANT_HEADER)
+      continue;
+    if (head_size != at) {
+      memcpy (head + head_size, piece.data + at, piece.size - at);
+      piece = (TkPiece){ head, head_size + piece.size - at };
+      used += piece.size;
+    }
+    g_array_index (pieces, TkPiece, kept++) = piece;
+  }
+  g_array_set_size (pieces, kept);
 }
 
 void

@@ -69,7 +69,7 @@ agree (TkTrait trait, const TkTraits *listed, const TkTraits *stated, const TkTr
   if (trait == TK_TRAIT_ASPECT)
     return MAX (before, now) - MIN (before, now) <= before / 100;
   if (trait == TK_TRAIT_WIDTH || trait == TK_TRAIT_HEIGHT)
-    return before == now || before == 0 || now == 0;
+    return before == now || before == 0 || now == 0 || stated->values[trait] == own->values[trait];
 
   /* Packets that say what their colours are need no container to repeat that. */
   const gboolean is_colour = trait >= TK_TRAIT_MATRIX && trait <= TK_TRAIT_RANGE;

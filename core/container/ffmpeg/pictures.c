@@ -1,5 +1,4 @@
 #include "container/ffmpeg/stream.h"
-#include "frames/formats.h"
 
 #include <libavutil/imgutils.h>
 #include <libavutil/pixdesc.h>

@@ -97,15 +97,18 @@ read_opus_skip (TkShowing *showing, const AVFormatContext *container, TkRemarks 
 
 void
 tk_showing_init (TkShowing *showing, gint32 speed, const AVFormatContext *container,
-    const AVStream *stream, TkRemarks *notes)
+    const AVStream *stream, const TkDemuxJob *job)
 {
   const AVCodecParameters *codec = stream->codecpar;
 
-  *showing = (TkShowing){ stream, .speed = MAX (speed, 1) };
+  *showing = (TkShowing){ stream, .speed = MAX (speed, 1),
+    .mends_times = job->forms != TK_FORMS_OF_FIRST_SEAL, .ticks = AV_NOPTS_VALUE, .position = -1 };
+  showing->has_laces =
+      showing->mends_times && g_str_has_prefix (container->iformat->name, "matroska");
   if (codec->codec_type == AVMEDIA_TYPE_VIDEO)
     name_orientation (showing);
   if (codec->codec_id == AV_CODEC_ID_OPUS && codec->extradata_size >= OPUS_SKIP_AT + 2)
-    read_opus_skip (showing, container, notes);
+    read_opus_skip (showing, container, job->notes);
 }
 
 static gint64
@@ -143,19 +146,54 @@ is_trimmed (TkShowing *showing, const AVPacket *packet)
   return showing->skipped > 0 || showing->is_cut_short;
 }
 
+/* The times of a transport stream start again every 26.5 hours, and FFmpeg mends that only once. */
+static gint64
+unwrap (TkShowing *showing, gint64 ticks)
+{
+  const int bits = showing->stream->pts_wrap_bits;
+
+  if (ticks == AV_NOPTS_VALUE || bits > 40 || !showing->mends_times)
+    return ticks;
+  if (showing->ticks != AV_NOPTS_VALUE && showing->ticks - ticks > ((gint64) 3 << bits) / 4)
+    showing->wraps += (gint64) 1 << bits;
+  else if (showing->ticks != AV_NOPTS_VALUE && ticks - showing->ticks > ((gint64) 3 << bits) / 4)
+    showing->wraps -= (gint64) 1 << bits;
+  showing->ticks = ticks;
+  return ticks + showing->wraps;
+}
+
+/* The packets of a lace share one place and one time, and each is played when the last has ended.
+ */
+static gint64
+find_time (TkShowing *showing, const AVPacket *packet)
+{
+  const gboolean is_laced = showing->has_laces && packet->pos >= 0 &&
+      packet->pos == showing->position && showing->length > 0 && showing->time != TK_NO_TIME;
+  const gint64 ticks = unwrap (showing, packet->pts);
+
+  if (is_laced)
+    showing->time += showing->length;
+  else if (ticks == AV_NOPTS_VALUE)
+    showing->time = TK_NO_TIME;
+  else
+    showing->time = MAX (to_microseconds (showing, ticks) + showing->correction + TIME_BIAS, 0);
+  showing->position = packet->pos;
+  showing->length = 0;
+  return showing->time;
+}
+
 void
 tk_showing_describe (TkShowing *showing, const AVPacket *packet, TkFrames *frames)
 {
   const gboolean is_sound = showing->stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
-  const gint64 time = to_microseconds (showing, packet->pts);
+  const gint64 time = find_time (showing, packet);
 
   frames->time = TK_NO_PERIOD;
-  if (packet->pts != AV_NOPTS_VALUE) {
-    frames->time.start = MAX (time + showing->correction + TIME_BIAS, 0);
-    frames->time.end = frames->time.start + MAX (to_microseconds (showing, packet->duration), 0);
-    if (packet->dts != AV_NOPTS_VALUE)
-      frames->delay = MAX (time - to_microseconds (showing, packet->dts), 0);
-  }
+  if (time != TK_NO_TIME)
+    frames->time = (TkPeriod){ time, time + MAX (to_microseconds (showing, packet->duration), 0) };
+  if (packet->pts != AV_NOPTS_VALUE && packet->dts != AV_NOPTS_VALUE)
+    frames->delay =
+        MAX (to_microseconds (showing, packet->pts) - to_microseconds (showing, packet->dts), 0);
   frames->entry = is_sound || packet->flags & AV_PKT_FLAG_KEY;
   frames->hidden =
       (is_sound && is_trimmed (showing, packet)) || packet->flags & AV_PKT_FLAG_DISCARD;

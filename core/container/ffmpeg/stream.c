@@ -1,26 +1,24 @@
 #include "container/ffmpeg/stream.h"
 
-#include "frames/canon.h"
-#include "frames/formats.h"
+/* No codec's configuration is longer. */
+#define MAX_CONFIG_SIZE (1 << 20)
 
 struct _TkStream {
   const AVCodecParameters *codec;
   const TkDeclaredTrack *track; /* or NULL */
   const TkDemuxJob *job;
-  const TkFrameTaker *taker;
   gboolean is_transport_stream;
   TkShowing showing;
   TkTraits traits;
   gboolean has_own_traits;
+  guint configs; /* how many of the track's have been taken */
 
-  /* One of these, or none for an opaque stream. */
+  /* One of these, or none. What does not decode or fit is opaque too. */
   TkCanon *canon;
   TkPictures *pictures;
-  guint sample_size;
+  TkSamples *samples;
+  TkOpaqueStream opaque;
   gboolean has_shown; /* any of those samples */
-
-  char samples[TK_MAX_FORMAT_LENGTH + 1];
-  char opaque[TK_MAX_FORMAT_LENGTH + 1]; /* also for what does not decode, or fit */
 };
 
 static const struct {
@@ -35,24 +33,6 @@ static const struct {
   { AV_CODEC_ID_MJPEG, TK_CODEC_MJPEG },
   { AV_CODEC_ID_OPUS, TK_CODEC_OPUS },
   { AV_CODEC_ID_AAC, TK_CODEC_AAC },
-};
-
-static const struct {
-  enum AVCodecID id;
-  const char *layout;
-} sample_layouts[] = {
-  { AV_CODEC_ID_PCM_U8, "U8" },
-  { AV_CODEC_ID_PCM_S8, "S8" },
-  { AV_CODEC_ID_PCM_S16LE, "S16LE" },
-  { AV_CODEC_ID_PCM_S16BE, "S16BE" },
-  { AV_CODEC_ID_PCM_S24LE, "S24LE" },
-  { AV_CODEC_ID_PCM_S24BE, "S24BE" },
-  { AV_CODEC_ID_PCM_S32LE, "S32LE" },
-  { AV_CODEC_ID_PCM_S32BE, "S32BE" },
-  { AV_CODEC_ID_PCM_F32LE, "F32LE" },
-  { AV_CODEC_ID_PCM_F32BE, "F32BE" },
-  { AV_CODEC_ID_PCM_F64LE, "F64LE" },
-  { AV_CODEC_ID_PCM_F64BE, "F64BE" },
 };
 
 /* As FFmpeg's decoders tell, since they are what will show it. */
@@ -76,61 +56,34 @@ configure_canon (TkStream *stream, TkCodec codec, const guint8 *config, gsize si
     stream->canon = tk_canon_new ();
   tk_canon_configure (stream->canon,
       &(TkCoding){ codec, config, size, is_in_band (codec, config, size),
-          (guint) stream->codec->ch_layout.nb_channels });
+          (guint) stream->codec->ch_layout.nb_channels, stream->job->forms == TK_FORMS_OF_SEAL });
 }
 
 static gboolean
 configure (TkStream *stream, const guint8 *config, gsize size, GError **error)
 {
-  const AVCodecParameters *codec = stream->codec;
-  const char *kind = av_get_media_type_string (codec->codec_type);
-  g_autofree char *type = g_strconcat (
-      kind ? kind : "data", "/" TK_DEMUXED_PREFIX, avcodec_get_name (codec->codec_id), NULL);
-
   for (gsize i = 0; i < G_N_ELEMENTS (codecs); i++)
-    if (codecs[i].id == codec->codec_id)
+    if (codecs[i].id == stream->codec->codec_id)
       configure_canon (stream, codecs[i].codec, config, size);
-
-  return tk_opaque_name (&(TkOpaque){ type, NULL, codec->width, codec->height, codec->sample_rate,
-                             codec->ch_layout.nb_channels, size > 0 ? config : NULL, size },
-      stream->opaque, error);
-}
-
-static void
-name_samples (TkStream *stream)
-{
-  const AVCodecParameters *codec = stream->codec;
-  const int channels = codec->ch_layout.nb_channels;
-
-  for (gsize i = 0; i < G_N_ELEMENTS (sample_layouts); i++) {
-    if (sample_layouts[i].id != codec->codec_id || codec->sample_rate < 1 || channels < 1 ||
-        channels > G_MAXUINT16)
-      continue;
-    stream->sample_size = (guint) (av_get_bits_per_sample (codec->codec_id) / 8 * channels);
-    tk_format_name_samples (
-        stream->samples, sample_layouts[i].layout, codec->sample_rate, channels);
-  }
+  return tk_opaque_stream_configure (
+      &stream->opaque, stream->codec, config, size, stream->job, error);
 }
 
 TkStream *
 tk_stream_new (const AVFormatContext *container, int index, const TkDeclaredTrack *track,
     const TkDemuxJob *job, GError **error)
 {
-  TkStream *stream = g_new0 (TkStream, 1);
-  const AVCodecParameters *codec = container->streams[index]->codecpar;
+  const AVStream *own = container->streams[index];
+  const AVCodecParameters *codec = own->codecpar;
+  TkStream *stream =
+      TK_NEW (TkStream, codec, track, job, g_str_equal (container->iformat->name, "mpegts"));
 
-  stream->codec = codec;
-  stream->track = track;
-  stream->job = job;
-  stream->taker = &job->taker;
-  stream->is_transport_stream = g_str_equal (container->iformat->name, "mpegts");
-  tk_showing_init (&stream->showing, track ? track->speed : TK_NORMAL_SPEED, container,
-      container->streams[index], job->notes);
-  tk_traits_read_stated (container->streams[index], &stream->traits);
-  name_samples (stream);
-
+  tk_showing_init (&stream->showing, track ? track->speed : TK_NORMAL_SPEED, container, own, job);
+  tk_traits_read_stated (own, &stream->traits);
   if (!configure (stream, codec->extradata, (gsize) codec->extradata_size, error) ||
-      !tk_pictures_open (codec, job->formats, job->notes, &stream->pictures, error))
+      !tk_pictures_open (codec, job->formats, job->notes, &stream->pictures, error) ||
+      !tk_samples_open (codec, job->listed, tk_opaque_stream_is_listed (&stream->opaque, job),
+          &stream->samples, error))
     g_clear_pointer (&stream, tk_stream_free);
   return stream;
 }
@@ -142,6 +95,8 @@ tk_stream_free (TkStream *stream)
     return;
   tk_canon_free (stream->canon);
   tk_pictures_free (stream->pictures);
+  tk_samples_free (stream->samples);
+  tk_headers_clear (&stream->opaque.headers);
   g_free (stream);
 }
 
@@ -149,34 +104,36 @@ tk_stream_free (TkStream *stream)
  * others are as good as absent. Any other packet that hides some is left opaque, and so matches
  * nothing. */
 static gboolean
-give_samples (TkStream *stream, const AVPacket *packet, TkFrames samples)
+give_samples (TkStream *stream, const AVPacket *packet, TkFrames common, GError **error)
 {
-  const gint64 count = packet->size / stream->sample_size;
+  const TkFrameTaker *taker = &stream->job->taker;
+  TkFrames samples = common;
+  TkSource source;
+
+  if ((common.hidden && (stream->has_shown || stream->showing.is_cut_short)) ||
+      !tk_samples_read (stream->samples, packet, &samples, &source))
+    return tk_opaque_stream_give (&stream->opaque, packet, common, taker, error);
+
+  const gint64 count = (gint64) (source.size / samples.sample_size);
   const gint64 skipped =
       packet->flags & AV_PKT_FLAG_DISCARD ? count : MIN (stream->showing.skipped, count);
-  const TkSource source = tk_source_memory (packet->data + skipped * stream->sample_size,
-      (gsize) (count - skipped) * stream->sample_size);
-
-  if (samples.hidden && (stream->has_shown || stream->showing.is_cut_short))
-    return tk_canon_give_whole (packet->data, (gsize) packet->size, &samples, stream->taker);
-  if (source.size == 0)
+  stream->showing.length = count * G_USEC_PER_SEC / samples.sample_rate;
+  if (skipped == count)
     return TRUE;
 
-  samples.format = stream->samples;
+  source = tk_source_memory (
+      source.data + skipped * samples.sample_size, (gsize) (count - skipped) * samples.sample_size);
   samples.sources = &source;
   samples.count = 1;
-  samples.sample_size = stream->sample_size;
-  samples.sample_rate = (guint) stream->codec->sample_rate;
   if (samples.time.start != TK_NO_TIME)
     samples.time.start += skipped * G_USEC_PER_SEC / samples.sample_rate;
   samples.time.end = MAX (samples.time.start, samples.time.end);
   stream->has_shown = TRUE;
-  return stream->taker->take (&samples, stream->taker->data);
+  return taker->take (&samples, taker->data);
 }
 
 /* FFmpeg's flag may come from a look into the packet, but a player that seeks goes by the
- * container's.
- */
+ * container's. */
 static void
 account_for (TkStream *stream, const AVPacket *packet, TkFrames *common, TkTally *tally)
 {
@@ -195,28 +152,55 @@ account_for (TkStream *stream, const AVPacket *packet, TkFrames *common, TkTally
   }
 }
 
+/* Where an MP4 changes its configuration, some releases of FFmpeg say so a packet late. */
+static gboolean
+follow_config (TkStream *stream, const AVPacket *packet, GError **error)
+{
+  const GArray *changes = stream->track ? stream->track->configs : NULL;
+  gsize size;
+  const guint8 *config = av_packet_get_side_data (packet, AV_PKT_DATA_NEW_EXTRADATA, &size);
+
+  if (!changes || stream->job->forms == TK_FORMS_OF_FIRST_SEAL)
+    return !config || configure (stream, config, size, error);
+
+  const TkConfigChange *change = NULL;
+  while (stream->configs < changes->len &&
+      g_array_index (changes, TkConfigChange, stream->configs).offset <= (guint64) packet->pos)
+    change = &g_array_index (changes, TkConfigChange, stream->configs++);
+  if (!change)
+    return TRUE;
+
+  size = MIN (change->bytes.size, MAX_CONFIG_SIZE);
+  g_autofree guint8 *bytes = g_malloc (size + 1);
+  return tk_input_read (stream->job->input, change->bytes.offset, size, bytes, error) &&
+      configure (stream, bytes, size, error);
+}
+
 gboolean
 tk_stream_give (TkStream *stream, AVPacket *packet, TkTally *tally, GError **error)
 {
-  gsize config_size;
-  const guint8 *config = av_packet_get_side_data (packet, AV_PKT_DATA_NEW_EXTRADATA, &config_size);
-  TkFrames common = { stream->opaque, .track = (guint) packet->stream_index,
-    .traits = &stream->traits };
-  const gsize size = (gsize) packet->size;
+  const TkFrameTaker *taker = &stream->job->taker;
+  TkFrames common = { .track = (guint) packet->stream_index, .traits = &stream->traits };
 
-  if (config && !configure (stream, config, config_size, error))
+  if (!follow_config (stream, packet, error))
     return FALSE;
   tk_showing_describe (&stream->showing, packet, &common);
   account_for (stream, packet, &common, tally);
 
+  if (stream->canon) {
+    const gboolean ok =
+        tk_canon_split (stream->canon, packet->data, (gsize) packet->size, &common, taker, error);
+
+    stream->showing.length = tk_canon_length (stream->canon);
+    return ok;
+  }
+  if (stream->samples)
+    return give_samples (stream, packet, common, error);
+
   const gboolean is_flagged = common.entry;
-  if (stream->canon)
-    return tk_canon_split (stream->canon, packet->data, size, &common, stream->taker, error);
-  if (stream->sample_size > 0 && size % stream->sample_size == 0)
-    return give_samples (stream, packet, common);
   if (stream->pictures && tk_pictures_decode (stream->pictures, packet, &common, error)) {
     tally->hides_entry |= !is_flagged && tk_pictures_is_entry (stream->pictures);
-    return stream->taker->take (&common, stream->taker->data);
+    return taker->take (&common, taker->data);
   }
-  return !*error && tk_canon_give_whole (packet->data, size, &common, stream->taker);
+  return !*error && tk_opaque_stream_give (&stream->opaque, packet, common, taker, error);
 }

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "container/demuxer.h"
+#include "frames/canon.h"
+#include "frames/formats.h"
 #include "frames/frame-list.h"
+#include "frames/headers.h"
+
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 
@@ -38,6 +42,35 @@ void tk_agreement_check (
 void tk_traits_read_stated (const AVStream *stream, TkTraits *traits);
 void tk_traits_read_own (const AVStream *stream, const AVPacket *packet, TkTraits *own);
 
+/* In opaque.c. All zeros is a stream that has not been configured. */
+typedef struct {
+  char format[TK_MAX_FORMAT_LENGTH + 1];
+  const char *types; /* NULL where all that the container says is in the format */
+  TkHeaders headers;
+} TkOpaqueStream;
+
+gboolean tk_opaque_stream_configure (TkOpaqueStream *stream, const AVCodecParameters *codec,
+    const guint8 *config, gsize size, const TkDemuxJob *job, GError **error);
+gboolean tk_opaque_stream_give (TkOpaqueStream *stream, const AVPacket *packet, TkFrames common,
+    const TkFrameTaker *taker, GError **error);
+
+/* Whether the manifest may cover the packets of this sound, and so not its samples. */
+gboolean tk_opaque_stream_is_listed (const TkOpaqueStream *stream, const TkDemuxJob *job);
+
+/* In samples.c. */
+typedef struct _TkSamples TkSamples;
+
+/* Leaves @samples NULL for other sound, and for all but PCM if it is wanted @as_packets. They are
+ * given in one of the formats that are @listed, if that changes no value. */
+gboolean tk_samples_open (const AVCodecParameters *codec, GPtrArray *listed, gboolean as_packets,
+    TkSamples **samples, GError **error);
+void tk_samples_free (TkSamples *samples);
+
+/* Sets the format and the sizes of @frames, and @source until the next call. Returns FALSE where
+ * @packet is not whole samples. */
+gboolean tk_samples_read (
+    TkSamples *samples, const AVPacket *packet, TkFrames *frames, TkSource *source);
+
 /* In pictures.c. Decodes lossless video, whose frames are covered as raw ones. */
 typedef struct _TkPictures TkPictures;
 
@@ -65,15 +98,20 @@ typedef struct {
   gint32 speed;      /* that its edit list gives it */
   gint64 to_skip;    /* of the sound that is yet to come, in samples */
   gboolean has_swapped_skip;
+  gboolean mends_times; /* that FFmpeg gets wrong, in a lace and after a wrap */
+  gboolean has_laces;
+  gint64 wraps; /* what is added to its times for those, in ticks */
+
+  /* Of the packet before. Whoever knows its length from its content sets that. */
+  gint64 ticks, position, time, length;
 
   /* Of the packet at hand. */
   gint64 skipped; /* at its start, which may be more than it has */
   gboolean is_cut_short;
 } TkShowing;
 
-/* @notes may be NULL. */
 void tk_showing_init (TkShowing *showing, gint32 speed, const AVFormatContext *container,
-    const AVStream *stream, TkRemarks *notes);
+    const AVStream *stream, const TkDemuxJob *job);
 
 /* Call it for each packet in turn. */
 void tk_showing_describe (TkShowing *showing, const AVPacket *packet, TkFrames *frames);

@@ -145,7 +145,8 @@ static const TkRule file[] = {
   { "prft", .flags = NOTE },
   { "emsg", .flags = NOTE },
   { "pdin", .flags = NOTE },
-  { "beam", .flags = NOTE }, /* these two are notes of phones' makers */
+  { "beam", .flags = NOTE }, /* these three are notes of phones' makers */
+  { "axte", .flags = NOTE },
   { "sefd", .flags = NOTE },
   { "udta", .flags = TK_MANY | TK_NOTES, user_data },
   { "meta", .flags = TK_MANY | TK_NOTES, .take = take_meta },

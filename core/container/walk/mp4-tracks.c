@@ -193,8 +193,9 @@ tk_mp4_take_track (TkElement *trak)
   tk_mp4_read_samples (track, stbl);
 
   if (!tk_walk_has_doubts (trak->walk)) {
+    /* The track's own length is the sum of its samples', and the last of those may have none. */
     tk_element_check (mdhd,
-        is_long_enough (track, (gint64) read_length (mdhd, 16, 24), track->last - track->first),
+        is_long_enough (track, (gint64) read_length (mdhd, 16, 24), track->last - track->first - 1),
         "ends the track before its last sample");
     tk_element_check (tkhd,
         is_long_enough (track, from_movie_time (track, mvhd, read_length (tkhd, 20, 28)),

@@ -25,20 +25,25 @@ tk_frames_believes_lines (const TkResult *result)
   return vouched[TK_BY_HASH] != TK_VOUCHED_CONTENT || vouched[TK_BY_KEY] == TK_VOUCHED_ALL;
 }
 
+/* A decoder cuts a picture down to a smaller size that its container states. */
+static gboolean
+crops (const TkTraits *stated, const TkTraits *own)
+{
+  const guint32 width = stated->values[TK_TRAIT_WIDTH], height = stated->values[TK_TRAIT_HEIGHT];
+  const guint32 own_width = own->values[TK_TRAIT_WIDTH], own_height = own->values[TK_TRAIT_HEIGHT];
+
+  return width > 0 && height > 0 && width <= own_width && height <= own_height &&
+      (width < own_width || height < own_height);
+}
+
 /* A container states the traits once, so after a change they may be those of any segment. */
 static TkTrait
 find_change (const TkTrackFinding *track, gboolean is_listed)
 {
   TkTrait change = TK_TRAITS;
 
-  if (!is_listed) {
-    TkTraits size = track->stated;
-
-    /* The packets alone show whether the size is theirs. */
-    size.values[TK_TRAIT_WIDTH] = size.values[TK_TRAIT_HEIGHT] = 0;
-    change = tk_traits_find_change (&size, &track->stated, &track->own);
-    return change <= TK_TRAIT_HEIGHT ? change : TK_TRAITS;
-  }
+  if (!is_listed)
+    return crops (&track->stated, &track->own) ? TK_TRAIT_WIDTH : TK_TRAITS;
   for (guint64 number = track->list->end; number-- > 0;) {
     const TkTraits *listed = tk_segment_list_at (track->list, number)->frame_list->traits;
 

@@ -227,6 +227,22 @@ list_raw_formats (const TkManifest *manifest)
   return formats;
 }
 
+/* A recording has a few, and no stream needs more than that to choose from. */
+static GPtrArray *
+list_formats (const TkManifest *manifest)
+{
+  GPtrArray *formats = g_ptr_array_new ();
+
+  for (guint i = 0; i < manifest->segments->len && formats->len < TK_MAX_TRACKS; i++) {
+    char *format = tk_segment_at (manifest->segments, i)->frame_list->format;
+
+    if (!g_str_has_prefix (format, "video/") &&
+        !g_ptr_array_find_with_equal_func (formats, format, g_str_equal, NULL))
+      g_ptr_array_add (formats, format);
+  }
+  return formats;
+}
+
 static TkForms
 find_forms (const TkManifest *manifest)
 {
@@ -249,6 +265,7 @@ tk_pairing_new (TkInput *input, const TkManifest *manifest, const TkCheckOptions
 
   g_autoptr (TkPairing) pairing = list_tracks (manifest);
   g_autoptr (GPtrArray) formats = list_raw_formats (manifest);
+  g_autoptr (GPtrArray) listed = list_formats (manifest);
   g_autofree Search *search = g_new0 (Search, 1);
 
   search->pairing = pairing;
@@ -256,7 +273,7 @@ tk_pairing_new (TkInput *input, const TkManifest *manifest, const TkCheckOptions
   search->options = (TkFollowOptions){ &search->clock, !manifest->sealed || manifest->seal.stopped,
     take_outcome, take_unmatched };
   pairing->demuxed = options->demux (&(TkDemuxJob){ input, { take_frames, search }, formats, notes,
-                                         find_forms (manifest), &search->account },
+                                         find_forms (manifest), listed, &search->account },
       error);
   pairing->structure = search->account.structure;
   if (pairing->demuxed == TK_DEMUXED_UNABLE)

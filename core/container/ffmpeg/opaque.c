@@ -1,0 +1,134 @@
+/* The formats of streams whose packets are covered as they are.
+ *
+ * A format holds what decides how the packets are decoded. For most codecs that is all that the
+ * container says. But the codecs below describe themselves, so muxers say what they like of them.
+ */
+#include "container/ffmpeg/stream.h"
+
+typedef struct {
+  enum AVCodecID id;
+  TkHeaderKind headers;
+  /* The types by which a manifest may know its packets, with spaces between them. The first is the
+   * one that a seal gives it, and those without "ffmpeg-" are GStreamer's. */
+  const char *types;
+} Family;
+
+#define MPEG_SOUND "audio/ffmpeg-mp3 audio/ffmpeg-mp2 audio/ffmpeg-mp1 audio/mpeg"
+#define MPEG_VIDEO "video/ffmpeg-mpeg2video"
+#define PLAIN_TEXT "subtitle/ffmpeg-subrip subtitle/ffmpeg-text text/x-raw"
+
+static const Family families[] = {
+  { AV_CODEC_ID_MP1, TK_HEADERS_NONE, MPEG_SOUND },
+  { AV_CODEC_ID_MP2, TK_HEADERS_NONE, MPEG_SOUND },
+  { AV_CODEC_ID_MP3, TK_HEADERS_NONE, MPEG_SOUND },
+  { AV_CODEC_ID_AC3, TK_HEADERS_NONE, "audio/ffmpeg-ac3 audio/x-ac3" },
+  { AV_CODEC_ID_EAC3, TK_HEADERS_NONE, "audio/ffmpeg-eac3 audio/x-eac3" },
+  { AV_CODEC_ID_DTS, TK_HEADERS_NONE, "audio/ffmpeg-dts audio/x-dts" },
+  { AV_CODEC_ID_TRUEHD, TK_HEADERS_NONE, "audio/ffmpeg-truehd audio/x-true-hd" },
+  { AV_CODEC_ID_H263, TK_HEADERS_NONE, "video/ffmpeg-h263 video/x-h263" },
+  { AV_CODEC_ID_FLV1, TK_HEADERS_NONE, "video/ffmpeg-flv1 video/x-flash-video" },
+  { AV_CODEC_ID_SUBRIP, TK_HEADERS_NONE, PLAIN_TEXT },
+  { AV_CODEC_ID_VORBIS, TK_HEADERS_XIPH, "audio/ffmpeg-vorbis" },
+  { AV_CODEC_ID_THEORA, TK_HEADERS_XIPH, "video/ffmpeg-theora" },
+  { AV_CODEC_ID_MPEG1VIDEO, TK_HEADERS_MPEG2, MPEG_VIDEO },
+  { AV_CODEC_ID_MPEG2VIDEO, TK_HEADERS_MPEG2, MPEG_VIDEO },
+  { AV_CODEC_ID_MPEG4, TK_HEADERS_MPEG4, "video/ffmpeg-mpeg4" },
+};
+
+static const Family *
+find_family (enum AVCodecID id)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (families); i++)
+    if (families[i].id == id)
+      return &families[i];
+  return NULL;
+}
+
+static gboolean
+is_listed (GPtrArray *listed, const char *format)
+{
+  return listed && g_ptr_array_find_with_equal_func (listed, format, g_str_equal, NULL);
+}
+
+/* The numbers that an older manifest or the filter has in such a format change nothing, so its own
+ * name is taken. Of several, that with the same numbers as @full is the likeliest. */
+static const char *
+find_listed (const Family *family, GPtrArray *listed, const char *full)
+{
+  g_auto (GStrv) types = g_strsplit (family->types, " ", -1);
+  const char *numbers = strchr (full + strlen (TK_OPAQUE), ' '), *found = NULL;
+
+  for (guint i = 0; listed && i < listed->len; i++) {
+    g_auto (GStrv) words = g_strsplit (listed->pdata[i], " ", 3);
+
+    if (g_str_has_prefix (listed->pdata[i], TK_OPAQUE) &&
+        g_strv_contains ((const char *const *) types, words[1]) &&
+        (!found || (numbers && words[2] && g_str_has_prefix (numbers + 1, words[2]))))
+      found = listed->pdata[i];
+  }
+  return found;
+}
+
+static void
+name_headers (TkOpaqueStream *stream)
+{
+  g_snprintf (stream->format, sizeof stream->format, TK_OPAQUE "%.*s%s%s",
+      (int) strcspn (stream->types, " "), stream->types,
+      stream->headers.is_known ? " headers=" : "",
+      stream->headers.is_known ? tk_digest_hex (&stream->headers.digest).text : "");
+}
+
+gboolean
+tk_opaque_stream_configure (TkOpaqueStream *stream, const AVCodecParameters *codec,
+    const guint8 *config, gsize size, const TkDemuxJob *job, GError **error)
+{
+  const Family *family = find_family (codec->codec_id);
+  const char *kind = av_get_media_type_string (codec->codec_type);
+  g_autofree char *type = g_strconcat (
+      kind ? kind : "data", "/" TK_DEMUXED_PREFIX, avcodec_get_name (codec->codec_id), NULL);
+
+  stream->types = NULL;
+  if (!tk_opaque_name (&(TkOpaque){ type, NULL, codec->width, codec->height, codec->sample_rate,
+                           codec->ch_layout.nb_channels, size > 0 ? config : NULL, size },
+          stream->format, error))
+    return FALSE;
+
+  if (family && job->forms == TK_FORMS_OF_SEAL) {
+    stream->types = family->types;
+    if (!tk_headers_configure (&stream->headers, family->headers, config, size, error))
+      return FALSE;
+    name_headers (stream);
+  } else if (family && family->headers == TK_HEADERS_NONE &&
+      !is_listed (job->listed, stream->format)) {
+    const char *own = find_listed (family, job->listed, stream->format);
+
+    if (own)
+      g_strlcpy (stream->format, own, sizeof stream->format);
+  }
+  return TRUE;
+}
+
+gboolean
+tk_opaque_stream_is_listed (const TkOpaqueStream *stream, const TkDemuxJob *job)
+{
+  for (guint i = 0; job->listed && i < job->listed->len; i++)
+    if (tk_format_is_of_sound (job->listed->pdata[i]) &&
+        tk_opaque_formats_may_agree (job->listed->pdata[i], stream->format))
+      return TRUE;
+  return job->forms != TK_FORMS_OF_SEAL && is_listed (job->listed, stream->format);
+}
+
+gboolean
+tk_opaque_stream_give (TkOpaqueStream *stream, const AVPacket *packet, TkFrames common,
+    const TkFrameTaker *taker, GError **error)
+{
+  const guint8 *data = packet->data;
+  gsize size = (gsize) packet->size;
+
+  if (stream->types && !tk_headers_take (&stream->headers, &data, &size, error))
+    return FALSE;
+  if (stream->types && data != packet->data)
+    name_headers (stream);
+  common.format = stream->format;
+  return tk_canon_give_whole (data, size, &common, taker);
+}
