@@ -77,23 +77,28 @@ tk_gpu_select (int device, GError **error)
   return g_strdup (facts.name);
 }
 
+void *
+tk_gpu_driver_function (const char *name)
+{
+  void *function = NULL;
+
+#if CUDART_VERSION >= 12050
+  const cudaError_t status =
+      cudaGetDriverEntryPointByVersion (name, &function, 12000, cudaEnableDefault, NULL);
+#else
+  const cudaError_t status = cudaGetDriverEntryPoint (name, &function, cudaEnableDefault, NULL);
+#endif
+  return status == cudaSuccess ? function : NULL;
+}
+
 gpointer
 tk_gpu_context (int device)
 {
   g_autofree char *name = tk_gpu_select (device, NULL);
-  int (*get_current) (void **context) = NULL;
+  int (*get_current) (void **context) = tk_gpu_driver_function ("cuCtxGetCurrent");
   void *context = NULL;
 
-  /* Looked up, since linking the driver would keep the plugin from loading without one. */
-#if CUDART_VERSION >= 12050
-  const cudaError_t status = cudaGetDriverEntryPointByVersion (
-      "cuCtxGetCurrent", (void **) &get_current, 12000, cudaEnableDefault, NULL);
-#else
-  const cudaError_t status =
-      cudaGetDriverEntryPoint ("cuCtxGetCurrent", (void **) &get_current, cudaEnableDefault, NULL);
-#endif
-  return name && status == cudaSuccess && get_current && get_current (&context) == 0 ? context
-                                                                                     : NULL;
+  return name && get_current && get_current (&context) == 0 ? context : NULL;
 }
 
 gboolean

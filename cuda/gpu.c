@@ -3,6 +3,7 @@
 
 #include "device.h"
 #include "launch.h"
+#include "producer.h"
 
 #include <string.h>
 
@@ -160,6 +161,13 @@ tk_gpu_acquire (TkGpu *gpu)
       TRY (gpu, cudaSetDevice (gpu->device)))
     add_slot (gpu);
   return g_async_queue_pop (gpu->idle_slots);
+}
+
+void
+tk_gpu_await_producer (TkGpu *gpu, const void *memory)
+{
+  TRY (gpu, cudaSetDevice (gpu->device));
+  TRY (gpu, tk_gpu_follow_producer (gpu->copies, memory));
 }
 
 void

@@ -47,6 +47,10 @@ void tk_gpu_fail (TkGpu *gpu, const char *reason);
 /* Waits if every slot is busy. */
 TkGpuSlot *tk_gpu_acquire (TkGpu *gpu);
 
+/* Makes later copies and launches wait for the work that is filling the device memory at @memory on
+ * the default stream. Our own streams do not wait for that one by themselves. */
+void tk_gpu_await_producer (TkGpu *gpu, const void *memory);
+
 /* Starts to copy @rows rows of @width bytes, @stride apart in host or device memory, to @offset.
  * Host memory that is not pinned has been read on return. */
 void tk_gpu_copy (

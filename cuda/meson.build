@@ -69,6 +69,7 @@ cuda_dep = declare_dependency(
     'device.c',
     'gpu.c',
     'probe.c',
+    'producer.c',
     kernels,
     dependencies: [glib_dep, cuda_runtime_dep],
   ),

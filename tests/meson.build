@@ -39,6 +39,10 @@ core_tests = {
   'core/report/test-span-words': [core_dep],
   'core/verify/test-watcher': [core_dep],
 }
+# The producer has a CUDA runtime of its own, as another library in the process would.
+if cuda_dep.found()
+  core_tests += {'core/hash/test-producer': [core_dep, probe_dep, cuda_runtime_dep]}
+endif
 if has_papers
   core_tests += {'papers/test-papers': [papers_dep]}
 endif

@@ -148,6 +148,13 @@ feed (CudaBackend *cuda, const TkSource *source, int *failure)
   }
 }
 
+static void
+await_producer (const CudaBackend *cuda, const TkSource *source)
+{
+  if (source->kind == TK_SOURCE_DEVICE && source->size > 0)
+    tk_gpu_await_producer (cuda->gpu, source->data);
+}
+
 static gboolean
 can_stay (const TkSource *source)
 {
@@ -168,6 +175,7 @@ cuda_hash (TkBackend *backend, TkMessage *messages, gsize count, GError **error)
   for (gsize i = 0; i < count; i++) {
     const TkSource *source = &messages[i].source;
 
+    await_producer (cuda, source);
     if (can_stay (source)) {
       open_piece (cuda, &messages[i], 0, values_size (cuda, source->size));
       tk_copier_flush (cuda->copier);
@@ -200,6 +208,7 @@ cuda_append (
   if (!cuda->piece)
     open_piece (cuda, NULL, 0, G_MAXUINT64);
   for (guint i = 0; i < count; i++) {
+    await_producer (cuda, &sources[i]);
     feed (cuda, &sources[i], &failure);
     lent |= tk_copier_is_direct (&sources[i]);
   }
