@@ -129,6 +129,7 @@ accept (TkFollower *follower)
   const TkFrames *frame = &arrival->frames;
   TkOutcome *outcome = &follower->outcome;
 
+  tk_follower_enter_segment (follower);
   follower->located = follower->located || follower->options.clock || outcome->whole ||
       is_unique (follower, arrival);
   find_place_again (follower, arrival);
@@ -174,8 +175,8 @@ accept_whole (TkFollower *follower, const TkSegment *segment)
   return TRUE;
 }
 
-static void
-leave_unmatched (TkFollower *follower)
+void
+tk_follow_leave_frame (TkFollower *follower)
 {
   g_autoptr (TkArrival) arrival = tk_follower_pop (follower);
   const TkPeriod time = arrival->frames.time;
@@ -297,7 +298,7 @@ step_in_file (TkFollower *follower, TkPlace place, gboolean must_decide)
   if (place != TK_NO_PLACE && follower->waiting.length < 2 && !must_decide)
     return FALSE;
   if (place == TK_NO_PLACE || is_out_of_turn (follower, place))
-    leave_unmatched (follower);
+    tk_follow_leave_frame (follower);
   else if (place != position (follower) || follower->unmatched.units > 0)
     go_to (follower, place);
   else
@@ -355,6 +356,32 @@ is_due (const TkFollower *follower, gint64 time)
   return list->has_last || due == TK_NO_TIME || due + TK_NEAR_START < list->time.end;
 }
 
+/* Whether the follower may have run ahead of the first waiting frame, and has passed its like. */
+static gboolean
+may_be_overtaken (TkFollower *follower)
+{
+  const TkSegment *segment = tk_follower_segment (follower);
+
+  if (follower->lead.size == 0)
+    return FALSE;
+
+  const TkMark *mark = tk_comparer_mark (follower->comparer, follower->waiting.head->data);
+  for (guint i = 0; i < follower->next; i++)
+    if (memcmp (mark, &tk_frame_list_get (segment->frame_list, i)->mark, sizeof *mark) == 0)
+      return TRUE;
+  return tk_lead_has_passed (&follower->lead, mark);
+}
+
+/* The first segment after the open one, and up to @place, that follows lost records; or 0. */
+static guint64
+find_lost_records (const TkFollower *follower, TkPlace place)
+{
+  for (guint64 number = follower->outcome.number + 1; number <= TK_PLACE_SEGMENT (place); number++)
+    if (tk_segment_list_get (follower->list, number)->unlisted_size > 0)
+      return number;
+  return 0;
+}
+
 static gboolean
 step_live (TkFollower *follower, TkPlace place, gboolean must_decide)
 {
@@ -366,14 +393,23 @@ step_live (TkFollower *follower, TkPlace place, gboolean must_decide)
     return TRUE;
   }
   if (place != TK_NO_PLACE) {
-    go_to (follower, place);
+    const guint64 after_loss = find_lost_records (follower, place);
+
+    go_to (follower, after_loss > 0 ? TK_PLACE (after_loss, 0) : place);
+    return TRUE;
+  }
+  if ((tk_follower_segment (follower) || list->complete || must_decide) &&
+      may_be_overtaken (follower)) {
+    tk_follow_leave_frame (follower);
+    follower->unmatched.is_excused = TRUE;
+    tk_follower_report_unmatched (follower);
     return TRUE;
   }
 
   place = find_later_frame (follower, &reach);
   if (place != TK_NO_PLACE && (reach < list->end || list->complete || must_decide)) {
     while (follower->unknown > 0)
-      leave_unmatched (follower);
+      tk_follow_leave_frame (follower);
     if ((reach == list->end && !is_due (follower, follower->last_unmatched_time)) ||
         tk_follower_lacks_records (follower, reach))
       tk_follower_report_unmatched (follower);
@@ -383,7 +419,7 @@ step_live (TkFollower *follower, TkPlace place, gboolean must_decide)
   if (!must_decide)
     return FALSE;
 
-  leave_unmatched (follower);
+  tk_follow_leave_frame (follower);
   if (is_due (follower, follower->last_unmatched_time))
     pair_unmatched (follower, TK_NO_PLACE);
   tk_follower_report_unmatched (follower);

@@ -7,6 +7,9 @@
 /* Matroska rounds times to the millisecond. */
 #define ROUNDING 2000
 
+/* It takes this many segments after lost records to see whether the sound repeats itself. */
+#define UNSURE_SEGMENTS 3
+
 /* The segment @number starts @at this many bytes into the waiting samples. */
 typedef struct {
   guint64 at;
@@ -121,8 +124,8 @@ use_up (TkFollower *follower, guint64 size, const TkSegment *proved)
   return all;
 }
 
-static void
-leave_unmatched (TkFollower *follower, guint64 size)
+void
+tk_follow_leave_samples (TkFollower *follower, guint64 size)
 {
   const TkUnmatched unmatched = use_up (follower, size, NULL);
 
@@ -174,6 +177,25 @@ is_better (const Run *run, Start start, gint64 *off)
   return TRUE;
 }
 
+/* Whether the sample @at of a call is due at a time for which there is no record. An anchor there
+ * may be that of the lost record, and only be like a listed one. */
+static gboolean
+is_unlisted (const Run *run, guint64 at)
+{
+  const TkFollower *follower = run->follower;
+  const gint64 due = predict (run, at);
+
+  if (follower->options.clock || due == TK_NO_TIME)
+    return FALSE;
+  for (guint64 number = follower->outcome.number; number < follower->list->end; number++) {
+    const TkListedSegment *listed = tk_segment_list_get (follower->list, number);
+
+    if (due + TK_NEAR < listed->segment.time.end)
+      return listed->unlisted_size > 0 && due + TK_NEAR_START < listed->segment.time.start;
+  }
+  return !follower->list->has_last;
+}
+
 /* A tone has the same anchor again and again, so all in @window bytes are looked at, and of several
  * only one that is on time counts. */
 static gboolean
@@ -200,7 +222,8 @@ find_by_anchor (const Run *run, guint64 window, Start *best)
       const TkPlace from = TK_PLACE (follower->outcome.number + (at == 0), 0);
       if (count < TK_ANCHOR_WINDOW || at % run->kind->sample_size != 0 || anchor == TK_NO_ANCHOR ||
           off <= ROUNDING ||
-          tk_segment_list_find_anchor (follower->list, anchor, from, TK_NO_TIME) == TK_NO_PLACE)
+          tk_segment_list_find_anchor (follower->list, anchor, from, TK_NO_TIME) == TK_NO_PLACE ||
+          is_unlisted (run, at))
         continue;
 
       const Start start = { at,
@@ -275,6 +298,17 @@ close_with (const Run *run, const TkFrames *kind, guint64 size, gboolean has_all
   tk_follower_close (run->follower);
 }
 
+/* Whether @size bytes that are not the @listed ones may be some that the follower has run ahead of.
+ */
+static gboolean
+may_be_ahead (const TkFollower *follower, guint64 size, guint64 listed)
+{
+  const TkLead *lead = &follower->lead;
+
+  return lead->size > 0 && size >= listed &&
+      (size > listed || lead->repeats || lead->fresh_segments < UNSURE_SEGMENTS);
+}
+
 /* Accounts for the samples before @start. Until something is found, they belong just before it. */
 static void
 go_to (const Run *run, Start start)
@@ -289,15 +323,20 @@ go_to (const Run *run, Start start)
     listed += tk_segment_list_at (follower->list, number)->size;
 
   if (tk_follower_lacks_records (
-          follower, follower->located ? start.number : follower->list->end)) {
-    leave_unmatched (follower, left);
+          follower, follower->located ? start.number : follower->list->end) ||
+      may_be_ahead (follower, left, listed)) {
+    tk_follow_leave_samples (follower, left);
     left = 0;
   }
   if (follower->is_guessing && left > listed) {
-    leave_unmatched (follower, left - listed);
+    tk_follow_leave_samples (follower, left - listed);
     left = listed;
   }
   use_up (follower, left, NULL);
+
+  /* In a tone, the first anchor that is found may be that of an earlier segment as well. */
+  if (!follower->located && !follower->options.clock)
+    follower->lead.size += listed - MIN (listed, start.at);
 
   const gboolean has_all = left >= listed;
   while (follower->outcome.number < start.number) {
@@ -323,7 +362,8 @@ tk_follow_samples (TkFollower *follower, gboolean must_decide)
 
   const Run run = measure (follower);
   if (!segment) {
-    leave_unmatched (follower, run.kind->sources[0].size - follower->used);
+    follower->unmatched.is_excused = follower->lead.size > 0;
+    tk_follow_leave_samples (follower, run.kind->sources[0].size - follower->used);
     return TRUE;
   }
   if (!must_decide && !run.ends && run.size < segment->size)
@@ -354,7 +394,7 @@ tk_follow_samples (TkFollower *follower, gboolean must_decide)
   if (may_wait && !is_anchored)
     return FALSE;
   if (!is_anchored && tk_follower_may_have_joined_late (follower)) {
-    leave_unmatched (follower, as_much_as (&run, segment));
+    tk_follow_leave_samples (follower, as_much_as (&run, segment));
     return TRUE;
   }
   if (is_anchored || predict (&run, 0) == TK_NO_TIME)

@@ -1,8 +1,9 @@
-/* The state of a follower, which follow-frames.c and follow-samples.c share. */
+/* The state of a follower, which the files follow-*.c share. */
 #pragma once
 
 #include "frames/formats.h"
 #include "verify/follow/follower.h"
+#include "verify/follow/lead.h"
 
 /* In microseconds. A frame may be a listed one if their times are this near. Containers round times
  * by less, and frames of video lie further apart. */
@@ -36,6 +37,13 @@ struct _TkFollower {
   GPtrArray *held; /* of TkArrival: the frames that were found, which the digest is yet to prove */
   gboolean tried;  /* the waiting frames are known not to start with the whole segment */
 
+  /* The frames of a call that come before the open segment, and whose records were lost. */
+  guint64 unlisted_size;     /* of those that have been counted */
+  gboolean lost_unlisted;    /* the segment does not start where it would if all of them had come */
+  gboolean has_all_unlisted; /* it does, so that the lost records leave no doubt */
+  gboolean has_entered;      /* no more of them are expected */
+  TkLead lead;
+
   gboolean located; /* a frame has told where in the track the stream is */
   /* Records were lost, or a segment was given up, since the last frame that told that. An unknown
    * frame may then be a sound one whose record is missing, and must not be called altered. */
@@ -57,6 +65,17 @@ struct _TkFollower {
  * which it does not do if it @must_decide. */
 gboolean tk_follow_frames (TkFollower *follower, gboolean must_decide);
 gboolean tk_follow_samples (TkFollower *follower, gboolean must_decide);
+gboolean tk_follow_unlisted (TkFollower *follower, gboolean must_decide);
+
+/* Whether frames without a record are due, so that the step is tk_follow_unlisted(). */
+gboolean tk_follower_has_unlisted (const TkFollower *follower);
+
+/* Stops expecting such frames before the open segment. */
+void tk_follower_enter_segment (TkFollower *follower);
+
+/* Leave the first waiting frame, or @size bytes of samples, unmatched. The second reports them. */
+void tk_follow_leave_frame (TkFollower *follower);
+void tk_follow_leave_samples (TkFollower *follower, guint64 size);
 
 /* At the end of the stream, takes unmatched frames for altered copies of those that were due next.
  */

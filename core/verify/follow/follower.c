@@ -23,6 +23,7 @@ tk_follower_free (TkFollower *follower)
     return;
   g_queue_clear_full (&follower->waiting, (GDestroyNotify) tk_arrival_unref);
   g_ptr_array_unref (follower->held);
+  tk_lead_clear (&follower->lead);
   g_free (follower);
 }
 
@@ -56,9 +57,10 @@ gboolean
 tk_follower_lacks_records (const TkFollower *follower, guint64 number)
 {
   gboolean lacks = follower->lacks_records || follower->list->end == 0;
+  const gboolean is_inside = follower->next > 0 || follower->has_all_unlisted;
 
-  for (guint64 i = follower->outcome.number + (follower->next > 0); i <= number && !lacks; i++)
-    lacks = i < follower->list->end && tk_segment_list_get (follower->list, i)->after_gap;
+  for (guint64 i = follower->outcome.number + is_inside; i <= number && !lacks; i++)
+    lacks = i < follower->list->end && tk_segment_list_get (follower->list, i)->unlisted_size > 0;
   return lacks;
 }
 
@@ -101,7 +103,9 @@ tk_follower_report_unmatched (TkFollower *follower)
       !tk_follower_lacks_records (follower, follower->outcome.number);
 
   if (follower->unmatched.size > 0)
-    follower->options.unmatched (&follower->unmatched, past_end, follower->options.data);
+    follower->options.unmatched (
+        &follower->unmatched, past_end && !follower->unmatched.is_excused, follower->options.data);
+  follower->unlisted_size += follower->unmatched.size;
   follower->unmatched = (TkUnmatched){ .time = TK_NO_PERIOD };
 }
 
@@ -217,6 +221,8 @@ tk_follower_close (TkFollower *follower)
     outcome->missing = outcome->before = segment->frames;
   }
   outcome->differs &= !segment->lost;
+  tk_follower_enter_segment (follower);
+  tk_lead_pass (&follower->lead, segment, outcome);
 
   /* A failure to hash must not pass for a finding. */
   if (!tk_comparer_failure (follower->comparer))
@@ -226,7 +232,9 @@ tk_follower_close (TkFollower *follower)
     .number = outcome->number + 1, .shown = TK_NO_PERIOD, .altered_time = TK_NO_PERIOD
   };
   follower->next = 0;
-  follower->tried = FALSE;
+  follower->unlisted_size = 0;
+  follower->tried = follower->has_entered = FALSE;
+  follower->lost_unlisted = follower->has_all_unlisted = FALSE;
   g_ptr_array_set_size (follower->held, 0);
 }
 
@@ -248,14 +256,22 @@ is_overfull (const TkFollower *follower)
           (!segment || follower->waiting_size > segment->size));
 }
 
+static gboolean
+step (TkFollower *follower, const TkArrival *first, gboolean must_decide)
+{
+  if (tk_follower_has_unlisted (follower))
+    return tk_follow_unlisted (follower, must_decide);
+  return (first->frames.sample_size > 0 ? tk_follow_samples : tk_follow_frames) (
+      follower, must_decide);
+}
+
 void
 tk_follower_advance (TkFollower *follower, gint64 due)
 {
   for (const TkArrival *first; (first = g_queue_peek_head (&follower->waiting));) {
     const gboolean must_decide = first->since <= due || is_overfull (follower);
 
-    if (!(first->frames.sample_size > 0 ? tk_follow_samples : tk_follow_frames) (
-            follower, must_decide))
+    if (!step (follower, first, must_decide))
       return;
   }
 }

@@ -37,7 +37,8 @@ typedef struct {
   guint64 units;
   guint64 frames;
   guint64 size;
-  TkPeriod time; /* on their own clock */
+  TkPeriod time;       /* on their own clock */
+  gboolean is_excused; /* frames without a record may have been taken for them */
 } TkUnmatched;
 
 void tk_unmatched_include (TkUnmatched *unmatched, const TkUnmatched *more);

@@ -39,7 +39,7 @@ tk_segment_list_free (TkSegmentList *list)
 void
 tk_segment_list_add (TkSegmentList *list, const TkSegment *segment, gint64 now)
 {
-  const TkListedSegment listed = { *segment, segment->offset != list->offset, now };
+  const TkListedSegment listed = { *segment, segment->offset - list->offset, now };
 
   g_atomic_rc_box_acquire (segment->frame_list);
   g_array_append_val (list->listed, listed);

@@ -6,8 +6,8 @@
 
 typedef struct {
   TkSegment segment;
-  gboolean after_gap; /* the record before it is not known */
-  gint64 since;       /* when its record came */
+  guint64 unlisted_size; /* of the frames just before it, whose records are not known */
+  gint64 since;          /* when its record came */
 } TkListedSegment;
 
 /* A frame of a segment. Places are in the order of the stream. */

@@ -73,9 +73,35 @@ take_summary (const TkWatchSummary *summary, gpointer call)
   ((Call *) call)->summaries++;
 }
 
-/* With @silence, long runs of frames are alike. */
+typedef enum {
+  NOISE,
+  SILENCES, /* long runs of frames are alike */
+  STILL,    /* all are */
+  SLIDE,    /* each segment is like the one before but for its first frame, which alternates */
+  HUM,      /* it repeats itself, out of step with the segments */
+  SLIDES,   /* one slide gives way to another */
+} Content;
+
+static void
+fill_frame (Call *call, Content content, int number)
+{
+  const int in_segment = (int) (number % (SEGMENT_TIME / FRAME_TIME));
+  const int phase = content == STILL ? 0
+      : content == HUM               ? number % 35
+      : in_segment == 0              ? number % 100
+                                     : in_segment;
+  guint64 state = content < STILL
+      ? g_rand_int (call->random)
+      : (guint64) phase + (content == SLIDES && number >= 250 ? 1000 : 0);
+
+  for (int at = 0; at < FRAME_SIZE; at++) {
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    call->frames[number][at] = (guint8) (state >> 56);
+  }
+}
+
 static Call *
-call_new (Kind kind, guint32 seed, gboolean silence)
+call_new (Kind kind, guint32 seed, Content content)
 {
   Call *call = g_new0 (Call, 1);
 
@@ -97,9 +123,9 @@ call_new (Kind kind, guint32 seed, gboolean silence)
     const TkSource source = tk_source_memory (call->frames[i], FRAME_SIZE);
     const TkFrames frame = describe (kind, &source, i * FRAME_TIME);
 
-    is_silent ^= silence && g_rand_int_range (call->random, 0, 30) == 0;
-    for (int at = 0; !is_silent && at < FRAME_SIZE; at++)
-      call->frames[i][at] = (guint8) g_rand_int (call->random);
+    is_silent ^= content == SILENCES && g_rand_int_range (call->random, 0, 30) == 0;
+    if (!is_silent)
+      fill_frame (call, content, i);
     g_assert_true (tk_recorder_write_frames (recorder, &frame));
   }
   g_assert_true (tk_recorder_finish (recorder, FALSE));
@@ -126,6 +152,7 @@ typedef struct {
   gint64 record_delay; /* which may be negative */
   int first, end;      /* of the frames that the receiver is there for */
   int altered;         /* or 0 */
+  guint lost_records;  /* a bit for each segment */
 } Network;
 
 static void
@@ -139,6 +166,7 @@ send_records (Call *call, const Network *network)
     const char *text = call->records->pdata[call->records_sent];
 
     if (call->now >= network->first * FRAME_TIME &&
+        !(network->lost_records << 1 & 1U << call->records_sent) &&
         g_rand_double (call->random) >= network->record_loss)
       g_assert_true (tk_watcher_take_records (call->watcher, text, strlen (text), call->now, NULL));
   }
@@ -178,7 +206,7 @@ test_either_may_come_first (gconstpointer kind)
 {
   for (gint64 delay = -FRAMES * FRAME_TIME; delay < 3 * SEGMENT_TIME;
        delay += 7 * SEGMENT_TIME / 5) {
-    g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), 1, TRUE);
+    g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), 1, SILENCES);
 
     play (call, (Network){ .record_delay = delay });
     g_assert_cmpint (call->summary.verdict, ==, TK_VERDICT_INTACT);
@@ -191,7 +219,7 @@ static void
 test_loss_is_counted (gconstpointer kind)
 {
   for (guint32 seed = 0; seed < ROUNDS; seed++) {
-    g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), seed, FALSE);
+    g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), seed, NOISE);
     const guint64 arrived = play (call, (Network){ .frame_loss = 0.04, .record_delay = 50000 });
     const TkWatchSummary summary = call->summary;
 
@@ -206,8 +234,8 @@ static void
 test_loss_is_never_alteration (gconstpointer kind)
 {
   for (guint32 seed = 0; seed < 8 * ROUNDS; seed++) {
-    g_autoptr (Call) call =
-        call_new (GPOINTER_TO_INT (kind), seed, GPOINTER_TO_INT (kind) != SAMPLES);
+    g_autoptr (Call) call = call_new (
+        GPOINTER_TO_INT (kind), seed, GPOINTER_TO_INT (kind) != SAMPLES ? SILENCES : NOISE);
     const Network network = { seed % 3 * 0.1 + 0.02, seed % 2 * 0.2, (gint64) (seed % 5) * 300000,
       g_rand_int_range (call->random, 0, 2) * g_rand_int_range (call->random, 0, 200) };
 
@@ -218,13 +246,86 @@ test_loss_is_never_alteration (gconstpointer kind)
   }
 }
 
+static const guint losses[] = { 0x01, 0x03, 0x07, 0x02, 0x04, 0x18, 0x2a, 0x40, 0x80 };
+
+/* With "-m thorough", each loss meets each content in both orders. */
+static guint
+stride (void)
+{
+  return g_test_thorough () ? 1 : 5;
+}
+
+/* Records come after their frames, or all before the first. */
+static gint64
+choose_delay (guint round)
+{
+  return round % 2 ? 50000 : -FRAMES * FRAME_TIME;
+}
+
+static void
+test_lost_records_cost_only_their_frames (gconstpointer kind)
+{
+  for (Content content = STILL; content <= SLIDES; content++) {
+    for (guint round = content % stride (); round < 2 * G_N_ELEMENTS (losses); round += stride ()) {
+      g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), 1, content);
+      const guint lost = (guint) __builtin_popcount (losses[round / 2]);
+
+      g_test_message ("content %u, round %u", content, round);
+      play (call,
+          (Network){ .record_delay = choose_delay (round), .lost_records = losses[round / 2] });
+      g_assert_true (tk_watcher_finish (call->watcher, NULL));
+      g_assert_cmpint (call->summary.verdict, ==, TK_VERDICT_INCOMPLETE);
+      g_assert_cmpuint (call->summary.intact_segments, ==, 8 - lost);
+      g_assert_cmpuint (
+          call->summary.frames.unlisted, ==, counted_frames (call, 50 * (guint64) lost));
+    }
+  }
+}
+
+/* Frames are lost too, so that the size of the lost records does not tell where they end. */
+static void
+test_lost_records_and_frames_are_never_alteration (gconstpointer kind)
+{
+  for (Content content = STILL; content <= SLIDES; content++) {
+    for (guint round = content % stride (); round < 2 * G_N_ELEMENTS (losses); round += stride ()) {
+      g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), round, content);
+
+      g_test_message ("content %u, round %u", content, round);
+      play (call,
+          (Network){ .frame_loss = 0.03,
+              .record_delay = choose_delay (round),
+              .lost_records = losses[round / 2] });
+      g_assert_true (tk_watcher_finish (call->watcher, NULL));
+      g_assert_cmpint (call->summary.verdict, ==, TK_VERDICT_INCOMPLETE);
+    }
+  }
+}
+
+static void
+test_lost_records_hide_no_later_alteration (gconstpointer kind)
+{
+  for (Content content = NOISE; content <= SLIDES; content++) {
+    for (guint round = 0; round < 4; round += g_test_thorough () ? 1 : 3) {
+      g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), 1, content);
+
+      g_test_message ("content %u, round %u", content, round);
+      play (call,
+          (Network){ .record_delay = choose_delay (round),
+              .altered = 320,
+              .lost_records = round < 2 ? 0x01 : 0x04 });
+      g_assert_true (tk_watcher_finish (call->watcher, NULL));
+      g_assert_cmpint (call->summary.verdict, ==, TK_VERDICT_MODIFIED);
+    }
+  }
+}
+
 static void
 test_one_altered_frame_is_found (gconstpointer kind)
 {
   const gboolean has_marks = GPOINTER_TO_INT (kind) == UNITS;
 
   for (guint32 seed = 0; seed < ROUNDS; seed++) {
-    g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), seed, has_marks);
+    g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), seed, has_marks ? SILENCES : NOISE);
     const int altered = seed == 0 ? FRAMES - 1 : g_rand_int_range (call->random, 1, FRAMES);
 
     play (call, (Network){ .frame_loss = has_marks ? 0.02 : 0, .altered = altered });
@@ -241,7 +342,7 @@ test_one_altered_frame_is_found (gconstpointer kind)
 static void
 test_late_join_is_in_place_by_the_next_segment (gconstpointer kind)
 {
-  g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), 1, FALSE);
+  g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), 1, NOISE);
 
   play (call, (Network){ .first = 125, .record_delay = 50000 });
   g_assert_cmpuint (call->summary.intact_segments, ==, 5);
@@ -251,7 +352,7 @@ test_late_join_is_in_place_by_the_next_segment (gconstpointer kind)
 static void
 test_waiting_for_frames_is_bounded (gconstpointer kind)
 {
-  g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), 1, FALSE);
+  g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), 1, NOISE);
 
   play (call, (Network){ .end = 125 });
   g_assert_cmpuint (call->summary.frames.missing, ==, counted_frames (call, 275));
@@ -262,7 +363,7 @@ test_waiting_for_frames_is_bounded (gconstpointer kind)
 static void
 test_waiting_for_records_is_bounded (gconstpointer kind)
 {
-  g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), 1, FALSE);
+  g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), 1, NOISE);
 
   play (call, (Network){ .record_loss = 1 });
   g_assert_cmpuint (call->unlisted, ==, counted_frames (call, FRAMES));
@@ -271,8 +372,8 @@ test_waiting_for_records_is_bounded (gconstpointer kind)
 static void
 test_another_stream_is_altered (gconstpointer kind)
 {
-  g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), 1, FALSE);
-  g_autoptr (Call) other = call_new (GPOINTER_TO_INT (kind), 2, FALSE);
+  g_autoptr (Call) call = call_new (GPOINTER_TO_INT (kind), 1, NOISE);
+  g_autoptr (Call) other = call_new (GPOINTER_TO_INT (kind), 2, NOISE);
 
   memcpy (call->frames[100], other->frames[100], (gsize) (FRAMES - 100) * FRAME_SIZE);
   play (call, (Network){ 0 });
@@ -290,6 +391,10 @@ main (int argc, char **argv)
     { "either-may-come-first", test_either_may_come_first },
     { "loss-is-counted", test_loss_is_counted },
     { "loss-is-never-alteration", test_loss_is_never_alteration },
+    { "lost-records-cost-only-their-frames", test_lost_records_cost_only_their_frames },
+    { "lost-records-and-frames-are-never-alteration",
+        test_lost_records_and_frames_are_never_alteration },
+    { "lost-records-hide-no-later-alteration", test_lost_records_hide_no_later_alteration },
     { "one-altered-frame-is-found", test_one_altered_frame_is_found },
     { "late-join", test_late_join_is_in_place_by_the_next_segment },
     { "waiting-for-frames-is-bounded", test_waiting_for_frames_is_bounded },
