@@ -254,7 +254,9 @@ take_sink_query (GstPad *pad, GstObject *parent, GstQuery *query)
   const gboolean answered = gst_pad_query_default (pad, parent, query);
   GstCaps *caps = NULL;
 
-  if (answered && GST_QUERY_TYPE (query) == GST_QUERY_CAPS)
+  if (GST_QUERY_TYPE (query) == GST_QUERY_ALLOCATION)
+    gst_tree_keccak_feed_restrict_allocation (query);
+  else if (answered && GST_QUERY_TYPE (query) == GST_QUERY_CAPS)
     gst_query_parse_caps_result (query, &caps);
   else if (answered && GST_QUERY_TYPE (query) == GST_QUERY_ACCEPT_CAPS)
     gst_query_parse_accept_caps (query, &caps);

@@ -148,6 +148,17 @@ gst_tree_keccak_feed_propose_allocation (const GstTreeKeccakFeed *feed, GstQuery
     gst_tree_keccak_pool_propose (query, &layout.info, tk_recorder_backend (feed->recorder));
 }
 
+void
+gst_tree_keccak_feed_restrict_allocation (GstQuery *query)
+{
+  const GType deferring[] = { GST_VIDEO_CROP_META_API_TYPE,
+    GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE, GST_VIDEO_AFFINE_TRANSFORMATION_META_API_TYPE };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (deferring); i++)
+    for (guint at; gst_query_find_allocation_meta (query, deferring[i], &at);)
+      gst_query_remove_nth_allocation_meta (query, at);
+}
+
 /* CUDA memory is readable without our GPU too: mapping it brings it to the host. */
 static gboolean
 is_readable (const GstCapsFeatures *features)

@@ -31,5 +31,9 @@ void gst_tree_keccak_feed_take_event (GstTreeKeccakFeed *feed, GstEvent *event);
 
 void gst_tree_keccak_feed_propose_allocation (const GstTreeKeccakFeed *feed, GstQuery *query);
 
+/* Takes from the answer of an element downstream its offers to finish the picture itself. Elements
+ * upstream then put into the pixels what is to be seen, and so what is to be hashed. */
+void gst_tree_keccak_feed_restrict_allocation (GstQuery *query);
+
 /* The part of @offer in memory that we can read. Caps have no way to say "in any format". */
 GstCaps *gst_tree_keccak_feed_readable_caps (const GstCaps *offer);
