@@ -290,8 +290,8 @@ gst_tree_keccak_release_pad (GstElement *element, GstPad *pad)
   GST_OBJECT_LOCK (element);
   GST_TREE_KECCAK (element)->records = NULL;
   GST_OBJECT_UNLOCK (element);
-  gst_pad_set_active (pad, FALSE);
-  gst_element_remove_pad (element, pad);
+  gst_element_remove_pad (element, gst_object_ref (pad));
+  gst_tree_keccak_records_pad_retire (GST_TREE_KECCAK_RECORDS_PAD (pad));
 }
 
 static void

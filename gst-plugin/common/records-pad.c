@@ -13,6 +13,10 @@ struct _GstTreeKeccakRecordsPad {
 
   GstDataQueue *waiting; /* of buffers, and the EOS; it flushes while the pad is inactive */
 
+  /* Under the object lock. */
+  gboolean is_pushing;
+  gboolean is_retired;
+
   gboolean has_begun; /* the task's */
 };
 
@@ -68,6 +72,16 @@ begin (GstPad *pad)
   gst_pad_push_event (pad, gst_event_new_segment (&segment));
 }
 
+/* Returns whether the task may push. */
+static gboolean
+set_pushing (GstTreeKeccakRecordsPad *self, gboolean wants_to)
+{
+  GST_OBJECT_LOCK (self);
+  const gboolean may = self->is_pushing = wants_to && !self->is_retired;
+  GST_OBJECT_UNLOCK (self);
+  return may;
+}
+
 /* A transport that fails says so itself, and the recording goes on without it. */
 static void
 push_next (gpointer data)
@@ -82,6 +96,10 @@ push_next (gpointer data)
 
   gpointer item = next->object;
   g_free (next);
+  if (!set_pushing (self, TRUE)) {
+    gst_mini_object_unref (item);
+    return;
+  }
   if (!self->has_begun)
     begin (GST_PAD (self));
   self->has_begun = TRUE;
@@ -90,6 +108,33 @@ push_next (gpointer data)
     gst_pad_push_event (GST_PAD (self), item);
   else if (gst_pad_push (GST_PAD (self), item) != GST_FLOW_OK)
     GST_WARNING_OBJECT (self, "a record was not taken");
+  set_pushing (self, FALSE);
+}
+
+static gpointer
+deactivate (gpointer pad)
+{
+  gst_pad_set_active (pad, FALSE);
+  gst_object_unref (pad);
+  return NULL;
+}
+
+/* A flush would free the task too, but it would cost the receiver the records that it holds, and a
+ * sink its state. So the push may take its time, and another thread waits for it. */
+void
+gst_tree_keccak_records_pad_retire (GstTreeKeccakRecordsPad *pad)
+{
+  GST_OBJECT_LOCK (pad);
+  GST_OBJECT_FLAG_UNSET (pad, GST_PAD_FLAG_NEED_PARENT);
+  pad->is_retired = TRUE;
+  const gboolean is_pushing = pad->is_pushing;
+  GST_OBJECT_UNLOCK (pad);
+
+  GThread *waiter = is_pushing ? g_thread_try_new ("tk-retire", deactivate, pad, NULL) : NULL;
+  if (waiter)
+    g_thread_unref (waiter);
+  else
+    deactivate (pad);
 }
 
 static gboolean

@@ -14,3 +14,7 @@ G_DECLARE_FINAL_TYPE (
 /* Any thread may call these, and neither waits. */
 void gst_tree_keccak_records_pad_send (GstTreeKeccakRecordsPad *pad, const char *lines);
 void gst_tree_keccak_records_pad_end (GstTreeKeccakRecordsPad *pad);
+
+/* Takes @pad, which has left its element, and deactivates it. It does not wait for a receiver that
+ * has stopped reading. */
+void gst_tree_keccak_records_pad_retire (GstTreeKeccakRecordsPad *pad);

@@ -1,6 +1,8 @@
 /* The treekeccak filter and treekeccakverify, buffer by buffer and from several threads. */
 #include "rig.h"
 
+#include <gst/video/video.h>
+
 #define CAPS "video/x-test"
 #define ROUNDS 25
 
@@ -261,6 +263,67 @@ GST_START_TEST (test_track_that_falls_silent_gets_its_record)
 }
 GST_END_TEST
 
+static gboolean
+take_any_event (GstPad *pad, GstObject *parent, GstEvent *event)
+{
+  gst_event_unref (event);
+  return TRUE;
+}
+
+static GstPadProbeReturn
+stall (GstPad *pad, GstPadProbeInfo *info, gpointer stalled)
+{
+  g_async_queue_push (stalled, stalled);
+  return GST_PAD_PROBE_OK;
+}
+
+GST_START_TEST (test_records_pad_is_released_while_its_receiver_stalls)
+{
+  g_autoptr (Bench) bench = bench_new ("treekeccak");
+  g_autoptr (GstPad) records = gst_element_request_pad_simple (bench->filter, "records");
+  g_autoptr (GstPad) receiver = gst_object_ref_sink (gst_pad_new ("receiver", GST_PAD_SINK));
+  g_autoptr (GAsyncQueue) stalled = g_async_queue_new ();
+
+  gst_pad_set_active (receiver, TRUE);
+  gst_pad_add_probe (
+      receiver, GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER, stall, stalled, NULL);
+  gst_pad_set_event_function (receiver, take_any_event);
+  fail_unless_equals_int (
+      gst_pad_link_full (records, receiver, GST_PAD_LINK_CHECK_NOTHING), GST_PAD_LINK_OK);
+  push (bench->tracks[0], 10);
+  g_async_queue_pop (stalled);
+
+  gst_element_release_request_pad (bench->filter, records);
+  push (bench->tracks[0], 10);
+  g_autofree char *top = finish_with_top (bench);
+  fail_unless (top != NULL);
+
+  /* The pad's task ends once the receiver lets go. */
+  gst_bus_set_flushing (bench->bus, TRUE);
+  gst_pad_set_active (receiver, FALSE);
+  while (GST_OBJECT_REFCOUNT_VALUE (records) > 1)
+    g_thread_yield ();
+}
+GST_END_TEST
+
+GST_START_TEST (test_picture_is_finished_before_it_is_hashed)
+{
+  const GType deferring[] = { GST_VIDEO_CROP_META_API_TYPE,
+    GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE, GST_VIDEO_AFFINE_TRANSFORMATION_META_API_TYPE };
+  g_autoptr (Bench) bench = bench_new (__i__ ? "treekeccakverify" : "treekeccak");
+  g_autoptr (GstCaps) caps = gst_caps_from_string (CAPS);
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, FALSE);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (deferring); i++)
+    gst_harness_add_propose_allocation_meta (bench->tracks[0], deferring[i], NULL);
+  gst_harness_add_propose_allocation_meta (bench->tracks[0], GST_VIDEO_META_API_TYPE, NULL);
+
+  fail_unless (gst_pad_peer_query (bench->tracks[0]->srcpad, query));
+  fail_unless_equals_int (gst_query_get_n_allocation_metas (query), 1);
+  fail_unless (gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL));
+}
+GST_END_TEST
+
 static void
 assert_no_mismatch (GstBus *bus)
 {
@@ -340,6 +403,8 @@ filter_suite (void)
   tcase_add_loop_test (cases, test_seal_waits_for_each_track_to_end_or_go, 0, 2);
   tcase_add_test (cases, test_flush_is_an_error_that_loses_no_buffer);
   tcase_add_test (cases, test_track_that_falls_silent_gets_its_record);
+  tcase_add_test (cases, test_records_pad_is_released_while_its_receiver_stalls);
+  tcase_add_loop_test (cases, test_picture_is_finished_before_it_is_hashed, 0, 2);
   tcase_add_test (cases, test_event_that_comes_while_it_stops_is_no_error);
   tcase_add_loop_test (
       cases, test_verifier_that_is_stopped_misses_records_only_once_they_are_due, 0, 2);
