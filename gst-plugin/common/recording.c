@@ -99,7 +99,7 @@ gst_tree_keccak_open_recorder (GstElement *element, const GstTreeKeccakSettings 
   set_hash (element, "top", &progress->top, NULL);
   set_hash (element, "receipt", &progress->receipt, NULL);
   if (gst_tree_keccak_settings_to_options (settings, set, &options, &error) &&
-      (!settings->key || (key = tk_key_load (settings->key, settings->passphrase_file, &error)))) {
+      (!settings->key || (key = gst_tree_keccak_load_key (element, settings, &error)))) {
     options.key = key;
     options.listener = listener;
     recorder = tk_recorder_new (&options, &error);

@@ -30,3 +30,8 @@ void gst_tree_keccak_progress_take (
 TkRecorder *gst_tree_keccak_open_recorder (GstElement *element,
     const GstTreeKeccakSettings *settings, TkSet *set, TkListener listener,
     GstTreeKeccakProgress *progress);
+
+/* In keys.c. Loads the key of @settings. What came through a pipe is read once, and then serves
+ * each recording of @element, or of the splitmuxsink round it. */
+TkKey *gst_tree_keccak_load_key (
+    GstElement *element, const GstTreeKeccakSettings *settings, GError **error);

@@ -4,8 +4,8 @@
 
 #define SET_QUARK g_quark_from_static_string ("treekeccak-set")
 
-static GstElement *
-find_splitter (GstElement *sink)
+GstElement *
+gst_tree_keccak_split_find_splitter (GstElement *sink)
 {
   GstObject *ancestor = gst_object_get_parent (GST_OBJECT (sink));
 
@@ -49,7 +49,7 @@ end_set_if_stopped (GstPad *input, GParamSpec *spec, gpointer splitter)
 TkSet *
 gst_tree_keccak_split_get_set (GstElement *sink, const char *location)
 {
-  g_autoptr (GstElement) splitter = location ? find_splitter (sink) : NULL;
+  g_autoptr (GstElement) splitter = location ? gst_tree_keccak_split_find_splitter (sink) : NULL;
 
   if (!splitter)
     return NULL;
@@ -81,7 +81,8 @@ gboolean
 gst_tree_keccak_split_check_names (
     GstElement *sink, const GstTreeKeccakSettings *settings, GError **error)
 {
-  g_autoptr (GstElement) splitter = settings->location ? find_splitter (sink) : NULL;
+  g_autoptr (GstElement) splitter =
+      settings->location ? gst_tree_keccak_split_find_splitter (sink) : NULL;
   g_autofree char *pattern = NULL, *max_timecode = NULL;
   guint64 max_time, max_size;
   guint max_files;
@@ -110,7 +111,7 @@ gst_tree_keccak_split_check_names (
 gboolean
 gst_tree_keccak_split_is_drained (GstElement *sink)
 {
-  g_autoptr (GstElement) splitter = find_splitter (sink);
+  g_autoptr (GstElement) splitter = gst_tree_keccak_split_find_splitter (sink);
   g_autoptr (GstPad) input = splitter ? find_leading_pad (splitter) : NULL;
   g_autoptr (GstPad) inner =
       input && GST_IS_GHOST_PAD (input) ? gst_ghost_pad_get_target (GST_GHOST_PAD (input)) : NULL;

@@ -7,6 +7,9 @@
 
 #include <gst/gst.h>
 
+/* A reference to the splitmuxsink round @sink, or NULL. */
+GstElement *gst_tree_keccak_split_find_splitter (GstElement *sink);
+
 /* The set that @sink's file at @location is part of, or NULL outside a splitmuxsink. */
 TkSet *gst_tree_keccak_split_get_set (GstElement *sink, const char *location);
 

@@ -280,3 +280,13 @@ def test_an_application_may_name_the_parts():
     )
     assert done.returncode == 0, done.stderr
     assert len(set_report("intact")["parts"]) == 3
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_piped_passphrase_signs_every_part(mode):
+    treekeccak("keygen", "clinic", env={"TREEKECCAK_PASSPHRASE": "open up"})
+    sinks = split(mode, sink=["key=clinic.pem", "passphrase-file=/dev/stdin"])
+    line = ["gst-launch-1.0", *f"{video(25)} {sinks}".split()]
+    done = run(line, env=gstreamer_env(), stdin=b"open up\n")
+    assert done.returncode == 0, done.stderr
+    assert len(set_report("intact", "--trust", "clinic.pub")["parts"]) > 1
