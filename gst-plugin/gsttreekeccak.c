@@ -36,6 +36,7 @@ G_DECLARE_FINAL_TYPE (GstTreeKeccak, gst_tree_keccak, GST, TREE_KECCAK, GstTreeK
 
 typedef struct {
   GstTreeKeccakFeed feed;
+  gboolean is_fed;
   gint64 last_buffer;
 } Track;
 
@@ -49,6 +50,7 @@ struct _GstTreeKeccak {
   GstTreeKeccakRecordsPad *records;
 
   GstTreeKeccakLabels *labels; /* from PAUSED up */
+  _Atomic guint fed_tracks;    /* that have had a buffer */
 
   /* The relay's thread's. */
   GstTreeKeccakSettings started_with;
@@ -64,6 +66,14 @@ GST_ELEMENT_REGISTER_DEFINE (treekeccak, "treekeccak", GST_RANK_NONE, GST_TYPE_T
 
 static GstStaticPadTemplate records_template = GST_STATIC_PAD_TEMPLATE (GST_TREE_KECCAK_RECORDS,
     GST_PAD_SRC, GST_PAD_REQUEST, GST_STATIC_CAPS (GST_TREE_KECCAK_RECORDS_TYPE));
+
+/* A muxer writes nothing before each of its tracks has begun, whether or not its sink prerolls. */
+static void
+check_under_way (GstTreeKeccak *self)
+{
+  if (self->fed_tracks >= gst_tree_keccak_relay_count_tracks (GST_TREE_KECCAK_RELAY (self)))
+    gst_tree_keccak_check_under_way (GST_ELEMENT (self), self->recorder);
+}
 
 static void
 take_recorder_event (const TkEvent *event, gpointer data)
@@ -138,6 +148,8 @@ gst_tree_keccak_take_buffer (
 
   if (!self->file && tk_recorder_covers (self->recorder) == TK_COVERS_FILE)
     self->file = track;
+  self->fed_tracks += !track->is_fed;
+  track->is_fed = TRUE;
   track->last_buffer = gst_tree_keccak_relay_now (relay);
 
   if (self->finished)
@@ -180,6 +192,8 @@ gst_tree_keccak_tick (GstTreeKeccakRelay *relay)
   GstTreeKeccak *self = GST_TREE_KECCAK (relay);
   const guint64 patience = self->started_with.segment_duration / GST_USECOND;
   const gint64 now = gst_tree_keccak_relay_now (relay);
+
+  check_under_way (self);
 
   GST_OBJECT_LOCK (self);
   const gboolean is_awaited = self->records && patience > 0 && !self->finished;
@@ -237,6 +251,7 @@ gst_tree_keccak_start (GstTreeKeccakRelay *relay)
   self->labels = gst_tree_keccak_labels_new (comment);
   self->finished = self->has_failed = FALSE;
   self->file = NULL;
+  self->fed_tracks = 0;
   return TRUE;
 }
 
@@ -246,6 +261,7 @@ gst_tree_keccak_stop (GstTreeKeccakRelay *relay)
   GstTreeKeccak *self = GST_TREE_KECCAK (relay);
 
   finish (self, TRUE);
+  gst_tree_keccak_settle_backup (GST_ELEMENT (self), self->recorder);
   for (guint i = 0; i < TK_MAX_TRACKS; i++) {
     if (self->tracks[i])
       gst_tree_keccak_feed_stop (&self->tracks[i]->feed);
@@ -253,6 +269,16 @@ gst_tree_keccak_stop (GstTreeKeccakRelay *relay)
   }
   g_clear_pointer (&self->recorder, tk_recorder_free);
   g_clear_pointer (&self->labels, gst_tree_keccak_labels_free);
+}
+
+static GstStateChangeReturn
+gst_tree_keccak_change_state (GstElement *element, GstStateChange transition)
+{
+  GstTreeKeccak *self = GST_TREE_KECCAK (element);
+
+  if (transition == GST_STATE_CHANGE_PLAYING_TO_PAUSED && self->recorder)
+    check_under_way (self);
+  return GST_ELEMENT_CLASS (gst_tree_keccak_parent_class)->change_state (element, transition);
 }
 
 static GstPad *
@@ -339,6 +365,7 @@ gst_tree_keccak_class_init (GstTreeKeccakClass *klass)
       "Hashes the tracks or the file that pass through it, with Keccak trees on the GPU or the CPU",
       "The TreeKeccak authors");
   gst_element_class_add_static_pad_template (element_class, &records_template);
+  element_class->change_state = GST_DEBUG_FUNCPTR (gst_tree_keccak_change_state);
   element_class->request_new_pad = GST_DEBUG_FUNCPTR (gst_tree_keccak_request_new_pad);
   element_class->release_pad = GST_DEBUG_FUNCPTR (gst_tree_keccak_release_pad);
 

@@ -48,13 +48,16 @@ struct _GstTreeKeccakSink {
   TkRecorder *recorder; /* from PAUSED up */
   gboolean seekable;
 
+  _Atomic guint64 position; /* the feed's, for queries */
+
   /* The streaming thread's. */
   GstTreeKeccakFeed feed;
   gboolean finished;
   TkSet *set; /* inside splitmuxsink */
 };
 
-G_DEFINE_TYPE (GstTreeKeccakSink, gst_tree_keccak_sink, GST_TYPE_BASE_SINK)
+G_DEFINE_TYPE_WITH_CODE (GstTreeKeccakSink, gst_tree_keccak_sink, GST_TYPE_BASE_SINK,
+    G_IMPLEMENT_INTERFACE (GST_TYPE_URI_HANDLER, gst_tree_keccak_file_uri_handler_init))
 GST_ELEMENT_REGISTER_DEFINE (
     treekeccaksink, "treekeccaksink", GST_RANK_NONE, GST_TYPE_TREE_KECCAK_SINK);
 
@@ -62,9 +65,13 @@ static GstStaticPadTemplate sink_template =
     GST_STATIC_PAD_TEMPLATE ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS_ANY);
 
 static void
-take_event (const TkEvent *event, gpointer self)
+take_event (const TkEvent *event, gpointer data)
 {
-  gst_tree_keccak_progress_take (self, &GST_TREE_KECCAK_SINK (self)->progress, event);
+  GstTreeKeccakSink *self = data;
+
+  if (event->type == TK_EVENT_SEGMENT)
+    gst_tree_keccak_check_under_way (GST_ELEMENT (self), self->recorder);
+  gst_tree_keccak_progress_take (GST_ELEMENT (self), &self->progress, event);
 }
 
 static void
@@ -114,6 +121,7 @@ start_recording (GstTreeKeccakSink *self)
   GST_PAD_STREAM_LOCK (GST_BASE_SINK_PAD (self));
   gst_tree_keccak_feed_start (&self->feed, GST_ELEMENT (self), recorder, &settings);
   self->finished = FALSE;
+  self->position = 0;
   self->set = g_steal_pointer (&set);
   GST_PAD_STREAM_UNLOCK (GST_BASE_SINK_PAD (self));
 
@@ -142,6 +150,7 @@ stop_recording (GstTreeKeccakSink *self)
   if (!self->recorder)
     return;
   finish_recording (self, TRUE);
+  gst_tree_keccak_settle_backup (GST_ELEMENT (self), self->recorder);
 
   g_clear_pointer (&self->set, tk_set_unref);
 
@@ -175,6 +184,8 @@ gst_tree_keccak_sink_change_state (GstElement *element, GstStateChange transitio
 
   if (starts && !self->recorder && !start_recording (self))
     return GST_STATE_CHANGE_FAILURE;
+  if (transition == GST_STATE_CHANGE_PLAYING_TO_PAUSED && self->recorder)
+    gst_tree_keccak_check_under_way (element, self->recorder);
 
   const GstStateChangeReturn result =
       GST_ELEMENT_CLASS (gst_tree_keccak_sink_parent_class)->change_state (element, transition);
@@ -197,8 +208,10 @@ gst_tree_keccak_sink_render (GstBaseSink *sink, GstBuffer *buffer)
         ("Go through READY to start another recording"));
     return GST_FLOW_ERROR;
   }
-  if (gst_tree_keccak_feed_write (&self->feed, buffer, &sink->segment, &error))
+  if (gst_tree_keccak_feed_write (&self->feed, buffer, &sink->segment, &error)) {
+    self->position = self->feed.position;
     return GST_FLOW_OK;
+  }
 
   if (error)
     reject_stream (self, error);
@@ -231,8 +244,10 @@ gst_tree_keccak_sink_event (GstBaseSink *sink, GstEvent *event)
 {
   GstTreeKeccakSink *self = GST_TREE_KECCAK_SINK (sink);
 
-  if (GST_EVENT_IS_SERIALIZED (event))
+  if (GST_EVENT_IS_SERIALIZED (event)) {
     gst_tree_keccak_feed_take_event (&self->feed, event);
+    self->position = self->feed.position;
+  }
 
   switch (GST_EVENT_TYPE (event)) {
     case GST_EVENT_FLUSH_STOP:
@@ -325,7 +340,9 @@ gst_tree_keccak_sink_query (GstBaseSink *sink, GstQuery *query)
       return TRUE;
     }
     default:
-      return GST_BASE_SINK_CLASS (gst_tree_keccak_sink_parent_class)->query (sink, query);
+      return gst_tree_keccak_file_answer (
+                 GST_ELEMENT (sink), query, GST_TREE_KECCAK_SINK (sink)->position) ||
+          GST_BASE_SINK_CLASS (gst_tree_keccak_sink_parent_class)->query (sink, query);
   }
 }
 

@@ -68,7 +68,7 @@ endif
 
 check_dep = dependency('gstreamer-check-1.0', version: gst_version, required: get_option('tests'))
 if check_dep.found()
-  foreach name : ['filter', 'frames', 'gpu-failure', 'names', 'sink', 'states', 'stress']
+  foreach name : ['filesink', 'filter', 'frames', 'gpu-failure', 'names', 'sink', 'states', 'stress']
     program = executable(
       'test-' + name,
       'gst-plugin' / 'test-' + name + '.c',

@@ -8,10 +8,11 @@
 #define MAX_SEGMENT_JOBS 32
 #define MAX_SPARE_SIZE ((gsize) 32 << 20)
 
-/* Bytes are handed to the writer when this many have gathered, or after this long. The second is
- * what a killed process loses. */
-#define CHUNK_SIZE ((gsize) 256 * 1024)
+/* Bytes are handed to the writer when a chunk has gathered, or after this long, which is what a
+ * killed process loses. */
 #define CHUNK_DELAY (200 * G_TIME_SPAN_MILLISECOND)
+#define MIN_CHUNK_SIZE ((gsize) 4096)
+#define MAX_CHUNK_SIZE (MAX_BACKLOG / 4)
 
 struct _TkQueue {
   GMutex lock;
@@ -21,6 +22,7 @@ struct _TkQueue {
   GQueue jobs;
   gsize backlog;
   gsize in_hand; /* the part of the backlog that the writer is at */
+  gsize chunk_size;
   gint64 delay;
   gint64 due; /* for bytes that are alone in the queue */
   gboolean unbounded;
@@ -59,19 +61,21 @@ job_weight (const TkJob *job)
 }
 
 static gboolean
-job_may_grow (const TkJob *job)
+job_may_grow (const TkQueue *queue, const TkJob *job)
 {
-  return job && job->type == TK_JOB_BYTES && !job->sync_after && job->bytes->len < CHUNK_SIZE;
+  return job && job->type == TK_JOB_BYTES && !job->sync_after &&
+      job->bytes->len < queue->chunk_size;
 }
 
 TkQueue *
-tk_queue_new (gboolean eager)
+tk_queue_new (gboolean eager, gsize chunk_size)
 {
   TkQueue *queue = g_new0 (TkQueue, 1);
 
   g_mutex_init (&queue->lock);
   g_cond_init (&queue->has_job);
   g_cond_init (&queue->has_room);
+  queue->chunk_size = CLAMP (chunk_size, MIN_CHUNK_SIZE, MAX_CHUNK_SIZE);
   queue->delay = eager ? 0 : CHUNK_DELAY;
   return queue;
 }
@@ -122,7 +126,7 @@ tk_queue_push_bytes (TkQueue *queue, TkJobType type, guint64 offset, const guint
     G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
     TkJob *job = g_queue_peek_tail (&queue->jobs);
 
-    if (type != TK_JOB_BYTES || !job_may_grow (job) ||
+    if (type != TK_JOB_BYTES || !job_may_grow (queue, job) ||
         job->offset + job->bytes->len != offset + done) {
       job = tk_job_new (type);
       job->offset = offset + done;
@@ -130,13 +134,13 @@ tk_queue_push_bytes (TkQueue *queue, TkJobType type, guint64 offset, const guint
       add_locked (queue, job);
     }
 
-    const gsize part = MIN (size - done, CHUNK_SIZE - job->bytes->len);
+    const gsize part = MIN (size - done, queue->chunk_size - job->bytes->len);
     g_byte_array_append (job->bytes, data + done, (guint) part);
     queue->backlog += part;
     done += part;
     job->sync_after = sync_after && done == size;
 
-    if (!job_may_grow (job))
+    if (!job_may_grow (queue, job))
       g_cond_signal (&queue->has_job);
     wait_for_room_locked (queue);
   }
@@ -171,7 +175,7 @@ tk_queue_pop (TkQueue *queue, gint64 deadline, TkJob **job)
   while (!queue->closed) {
     const TkJob *next = g_queue_peek_head (&queue->jobs);
 
-    if (queue->jobs.length > 1 || (next && !job_may_grow (next)))
+    if (queue->jobs.length > 1 || (next && !job_may_grow (queue, next)))
       break;
     if (!g_cond_wait_until (
             &queue->has_job, &queue->lock, next ? MIN (queue->due, deadline) : deadline))

@@ -42,8 +42,9 @@ typedef struct _TkQueue TkQueue;
 TkJob *tk_job_new (TkJobType type);
 void tk_job_free (TkJob *job);
 
-/* Unless it is @eager, the queue holds bytes back for a moment, to write more of them at once. */
-TkQueue *tk_queue_new (gboolean eager);
+/* Unless it is @eager, the queue holds bytes back for a moment, to write up to @chunk_size of them
+ * at once. */
+TkQueue *tk_queue_new (gboolean eager, gsize chunk_size);
 void tk_queue_free (TkQueue *queue);
 
 /* Both add at once, and then wait while the queue is full. */

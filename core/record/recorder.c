@@ -97,6 +97,8 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
   parts->listener = options->listener;
   parts->keeps_old = options->keeps_old;
   parts->sealed_later = options->sealed_later;
+  parts->syncs_writes = options->syncs_writes;
+  parts->write_patience = options->write_patience;
   if (!open_parts (parts, &recorder->options, error))
     return NULL;
   if (options->draft)
@@ -109,7 +111,8 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
   }
 
   /* Someone is waiting at the other end of a pipe. */
-  parts->queue = tk_queue_new (parts->file && !parts->file->regular);
+  parts->queue = tk_queue_new (options->is_eager || (parts->file && !parts->file->regular),
+      options->chunk_size > 0 ? options->chunk_size : TK_DEFAULT_CHUNK_SIZE);
 
   recorder->writer = tk_writer_new (parts, error);
   if (!recorder->writer)
@@ -249,6 +252,18 @@ tk_recorder_finish (TkRecorder *recorder, gboolean stopped)
     tk_output_close (recorder->parts.manifest);
   leave_set (recorder);
   return !tk_writer_has_failed (recorder->writer);
+}
+
+void
+tk_recorder_note_under_way (TkRecorder *recorder)
+{
+  recorder->parts.is_under_way = TRUE;
+}
+
+const char *
+tk_recorder_settle_backup (TkRecorder *recorder)
+{
+  return tk_writer_settle_backup (recorder->writer);
 }
 
 void

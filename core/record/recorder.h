@@ -14,6 +14,8 @@
 #include "frames/frames.h"
 #include "record/events.h"
 
+#define TK_DEFAULT_CHUNK_SIZE ((gsize) 256 * 1024)
+
 typedef struct _TkSet TkSet;
 
 typedef struct {
@@ -33,6 +35,12 @@ typedef struct {
   gboolean durable;
   gboolean keeps_old; /* a file or a manifest that has content is an error, and is not replaced */
   gboolean sealed_later; /* the stream comes from a file that exists */
+
+  /* How the file is written. */
+  gsize chunk_size;      /* this many bytes are gathered for one write; 0: TK_DEFAULT_CHUNK_SIZE */
+  gboolean is_eager;     /* bytes do not wait for more */
+  gboolean syncs_writes; /* each write is durable before the next, if the recording is @durable */
+  gint64 write_patience; /* in microseconds: how long a write that is denied is tried again */
 
   TkSet *set; /* that the file is a part of, or NULL */
   TkListener listener;
@@ -69,6 +77,13 @@ void tk_recorder_set_hurried (TkRecorder *recorder, gboolean hurried);
  * recording if it is @stopped or would replace another. Returns FALSE if there has been an error.
  */
 gboolean tk_recorder_finish (TkRecorder *recorder, gboolean stopped);
+
+/* Says that whoever stores the frames has begun to, so that the old manifest is of no more use. For
+ * any thread. */
+void tk_recorder_note_under_way (TkRecorder *recorder);
+
+/* After finishing. The path at which the old manifest stays for lack of that, or NULL. */
+const char *tk_recorder_settle_backup (TkRecorder *recorder);
 
 void tk_recorder_free (TkRecorder *recorder);
 

@@ -1,5 +1,7 @@
 #include "record/rewriter.h"
 
+#include "record/storing.h"
+
 #include <inttypes.h>
 
 #define GATHER_TIME (2 * G_TIME_SPAN_SECOND)
@@ -176,15 +178,18 @@ patch_memory (Patch *const *patches, guint count, const TkSegment *segment, TkPa
 
 /* The muxer's own order and syncs are kept, since a playable file after a crash depends on them. */
 static gboolean
-patch_file (Patch *const *patches, guint count, TkOutput *file, GError **error)
+patch_file (Patch *const *patches, guint count, const TkWriterParts *parts, GError **error)
 {
+  TkOutput *file = parts->file;
+
   if (!tk_output_sync (file, error))
     return FALSE;
 
   for (guint i = 0; i < count; i++) {
     const Patch *patch = patches[i];
 
-    if (!tk_output_write (file, patch->range.offset, patch->data, patch->range.size, error) ||
+    if (!tk_store_patiently (file, patch->range.offset, patch->data, patch->range.size,
+            parts->write_patience, error) ||
         (patch->sync_after && !tk_output_sync (file, error)))
       return FALSE;
   }
@@ -220,7 +225,7 @@ rewrite_segment (
   *changed = !tk_digest_equal (&rewrite.digest, &segment->digest);
   return !*changed ||
       (tk_manifest_writer_add_rewrite (rewriter->lines, &rewrite, error) &&
-          (!rewriter->parts->file || patch_file (patches, count, rewriter->parts->file, error)));
+          (!rewriter->parts->file || patch_file (patches, count, rewriter->parts, error)));
 }
 
 gboolean

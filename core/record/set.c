@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "manifest/writer.h"
+#include "record/storing.h"
 
 struct _TkSet {
   GMutex lock;
@@ -157,7 +158,8 @@ settle_and_unlock (TkSet *set, const TkListener *listener)
   TkSeal seal = { .stopped = set->stopped };
   TkEvent event = { .type = TK_EVENT_SET_SEAL, .seal = &seal, .path = set->path };
 
-  if (seals && tk_manifest_writer_add_seal (set->lines, &seal, &set->failure))
+  if (seals && tk_manifest_writer_add_seal (set->lines, &seal, &set->failure) &&
+      tk_store_confirm (set->manifest, &set->failure))
     event.receipt = tk_manifest_writer_receipt (set->lines);
   else if (seals)
     event = (TkEvent){ .type = TK_EVENT_ERROR, .error = set->failure };

@@ -1,8 +1,16 @@
 #include "record/writer.h"
 
 #include "frames/anchor.h"
+#include "record/backup.h"
 #include "record/rewriter.h"
 #include "record/set.h"
+#include "record/storing.h"
+
+#include <unistd.h>
+
+/* No muxer holds this many back, so a recording that has them is under way, whatever its owner
+ * can tell. */
+#define SEGMENTS_UNDER_WAY 64
 
 struct _TkWriter {
   const TkWriterParts *parts;
@@ -10,6 +18,7 @@ struct _TkWriter {
   TkRewriter *rewriter;
   GThread *thread;
   gboolean file_works;
+  char *backup; /* the path of the manifest that was replaced, while that is kept */
 
   GMutex failure_lock; /* held while the error is told */
   int failed;          /* atomic */
@@ -77,6 +86,8 @@ begin (TkWriter *writer, TkCovers covers, GError **error)
   const TkHeader header = { &parts->backend->shape, covers, parts->set ? &part : NULL,
     parts->sealed_later };
 
+  if (covers == TK_COVERS_FRAMES && parts->manifest && !parts->keeps_old && !parts->sealed_later)
+    writer->backup = tk_backup_make (parts->manifest);
   writer->file_works = claim_late (parts, error) &&
       (!parts->set || tk_set_open_part (parts->set, &part, parts->file->path, error)) &&
       (!parts->manifest || tk_output_begin (parts->manifest, error)) &&
@@ -93,9 +104,9 @@ write_bytes (TkWriter *writer, const TkJob *job, GError **error)
   if (!writer->file_works)
     return TRUE;
 
-  writer->file_works = tk_output_write (writer->parts->file, job->offset, job->bytes->data,
-                           job->bytes->len, error) &&
-      (!job->sync_after || sync_file (writer, error));
+  writer->file_works = tk_store_patiently (writer->parts->file, job->offset, job->bytes->data,
+                           job->bytes->len, writer->parts->write_patience, error) &&
+      (!(job->sync_after || writer->parts->syncs_writes) || sync_file (writer, error));
   return writer->file_works;
 }
 
@@ -161,9 +172,25 @@ list_segment (TkWriter *writer, TkJob **job, GError **error)
   return TRUE;
 }
 
+static void
+drop_backup (TkWriter *writer)
+{
+  if (writer->backup)
+    unlink (writer->backup);
+  g_clear_pointer (&writer->backup, g_free);
+}
+
+const char *
+tk_writer_settle_backup (TkWriter *writer)
+{
+  if (writer->parts->is_under_way)
+    drop_backup (writer);
+  return writer->backup;
+}
+
 /* Frames that were only on a GPU that failed cannot be hashed again. */
 static gboolean
-list_frames (const TkWriter *writer, TkJob *job, GError **error)
+list_frames (TkWriter *writer, TkJob *job, GError **error)
 {
   if (!tk_backend_collect (job->backend, &job->segment.digest, error)) {
     if (!tk_backend_check (job->backend, NULL))
@@ -171,7 +198,11 @@ list_frames (const TkWriter *writer, TkJob *job, GError **error)
     g_clear_error (error);
     job->segment.lost = TRUE;
   }
-  return add_segment (writer, &job->segment, error);
+  if (!add_segment (writer, &job->segment, error))
+    return FALSE;
+  if (writer->parts->is_under_way || job->segment.index >= SEGMENTS_UNDER_WAY)
+    drop_backup (writer);
+  return TRUE;
 }
 
 static gboolean
@@ -182,7 +213,9 @@ seal (TkWriter *writer, gboolean stopped, GError **error)
   TkEvent event = { .type = TK_EVENT_SEAL, .seal = &sums };
   TkDigest set_receipt;
 
-  if (!apply_patches (writer, error) || !tk_manifest_writer_add_seal (writer->lines, &sums, error))
+  if (!apply_patches (writer, error) || !tk_store_confirm (parts->file, error) ||
+      !tk_manifest_writer_add_seal (writer->lines, &sums, error) ||
+      !tk_store_confirm (parts->manifest, error))
     return FALSE;
 
   if (parts->set) {
@@ -276,5 +309,6 @@ tk_writer_free (TkWriter *writer)
   tk_rewriter_free (writer->rewriter);
   tk_manifest_writer_free (writer->lines);
   g_mutex_clear (&writer->failure_lock);
+  g_free (writer->backup);
   g_free (writer);
 }

@@ -16,6 +16,9 @@ typedef struct {
   guint64 part; /* of the set */
   gboolean keeps_old;
   gboolean sealed_later;
+  gboolean syncs_writes;
+  gint64 write_patience;
+  _Atomic gboolean is_under_way; /* as tk_recorder_note_under_way() says */
   TkListener listener;
 } TkWriterParts;
 
@@ -28,6 +31,10 @@ TkWriter *tk_writer_new (const TkWriterParts *parts, GError **error);
 
 /* Closes the queue and waits until its jobs are done. */
 void tk_writer_join (TkWriter *writer);
+
+/* After joining. Removes the backup of an old manifest if the recording got under way. Else returns
+ * its path, or NULL where there is none. */
+const char *tk_writer_settle_backup (TkWriter *writer);
 
 void tk_writer_free (TkWriter *writer);
 

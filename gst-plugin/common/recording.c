@@ -122,3 +122,29 @@ gst_tree_keccak_open_recorder (GstElement *element, const GstTreeKeccakSettings 
   gst_tree_keccak_post_backend (element, backend);
   return recorder;
 }
+
+void
+gst_tree_keccak_check_under_way (GstElement *element, TkRecorder *recorder)
+{
+  g_autoptr (GstObject) top = gst_object_ref (element);
+
+  for (GstObject *parent; (parent = gst_object_get_parent (top)); top = parent)
+    gst_object_unref (top);
+
+  GST_OBJECT_LOCK (top);
+  if (GST_IS_ELEMENT (top) && GST_STATE (top) == GST_STATE_PLAYING)
+    tk_recorder_note_under_way (recorder);
+  GST_OBJECT_UNLOCK (top);
+}
+
+void
+gst_tree_keccak_settle_backup (GstElement *element, TkRecorder *recorder)
+{
+  const char *backup = tk_recorder_settle_backup (recorder);
+  g_autofree char *name = backup ? g_filename_display_name (backup) : NULL;
+
+  if (name)
+    GST_ELEMENT_INFO (element, RESOURCE, WRITE,
+        ("The recording did not get under way, so the manifest before it is kept as \"%s\".", name),
+        (NULL));
+}

@@ -31,6 +31,12 @@ TkRecorder *gst_tree_keccak_open_recorder (GstElement *element,
     const GstTreeKeccakSettings *settings, TkSet *set, TkListener listener,
     GstTreeKeccakProgress *progress);
 
+/* Tells @recorder if the pipeline plays, which it does once each of its sinks has had a buffer. */
+void gst_tree_keccak_check_under_way (GstElement *element, TkRecorder *recorder);
+
+/* After finishing. Posts where the old manifest is, if it has been kept. */
+void gst_tree_keccak_settle_backup (GstElement *element, TkRecorder *recorder);
+
 /* In keys.c. Loads the key of @settings. What came through a pipe is read once, and then serves
  * each recording of @element, or of the splitmuxsink round it. */
 TkKey *gst_tree_keccak_load_key (

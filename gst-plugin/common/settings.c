@@ -38,8 +38,8 @@ string_to_enum (const GValue *string, GValue *value)
 }
 
 /* Called from class_init functions, which GObject runs one at a time. */
-static GType
-get_enum_type (const char *name, const GEnumValue *values)
+GType
+gst_tree_keccak_enum_type (const char *name, const GEnumValue *values)
 {
   GType type = g_type_from_name (name);
 
@@ -56,7 +56,8 @@ gst_tree_keccak_install_backend (GObjectClass *klass, guint offset)
 {
   g_object_class_install_property (klass, BACKEND_MEMBER (choice),
       g_param_spec_enum ("backend", "Back end", "What does the hashing",
-          get_enum_type ("GstTreeKeccakBackend", backend_values), TK_BACKEND_AUTO, FLAGS));
+          gst_tree_keccak_enum_type ("GstTreeKeccakBackend", backend_values), TK_BACKEND_AUTO,
+          FLAGS));
   g_object_class_install_property (klass, BACKEND_MEMBER (device),
       g_param_spec_uint ("device", "Device", "The GPU, as \"treekeccak info\" counts them", 0,
           G_MAXINT, 0, FLAGS));
@@ -79,6 +80,8 @@ gst_tree_keccak_settings_install (GObjectClass *klass, guint offset, gboolean ha
     g_object_class_install_property (klass, MEMBER (location),
         g_param_spec_string ("location", "Location",
             "The file to write, as filesink would (NULL = only hash what arrives)", NULL, FLAGS));
+  if (has_location)
+    gst_tree_keccak_file_settings_install (klass, MEMBER (file));
   g_object_class_install_property (klass, MEMBER (manifest),
       g_param_spec_string ("manifest", "Manifest",
           has_location ? "The manifest to write (NULL = the location with .tkm added, or none)"
@@ -86,8 +89,8 @@ gst_tree_keccak_settings_install (GObjectClass *klass, guint offset, gboolean ha
           NULL, FLAGS));
   g_object_class_install_property (klass, MEMBER (covers),
       g_param_spec_enum ("covers", "Covers", "What the hashes are of",
-          get_enum_type ("GstTreeKeccakCovers", covers_values), GST_TREE_KECCAK_COVERS_AUTO,
-          FLAGS));
+          gst_tree_keccak_enum_type ("GstTreeKeccakCovers", covers_values),
+          GST_TREE_KECCAK_COVERS_AUTO, FLAGS));
   g_object_class_install_property (klass, MEMBER (tree),
       g_param_spec_string ("tree", "Tree",
           "The tree hash: shake256, keccak576, turboshake128, or in full SPONGE-hH-dD-bB",
@@ -215,5 +218,5 @@ gst_tree_keccak_settings_to_options (
     .keeps_old = !settings->overwrite,
     .set = set,
   };
-  return TRUE;
+  return gst_tree_keccak_file_settings_apply (&settings->file, options, error);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/properties.h"
-#include "record/recorder.h"
+#include "filesink.h"
 
 #include <gst/gst.h>
 
@@ -28,7 +28,11 @@ typedef struct {
   guint64 segment_size;
   gboolean durable;
   gboolean overwrite;
+  GstTreeKeccakFileSettings file;
 } GstTreeKeccakSettings;
+
+/* Registers the type on the first call. */
+GType gst_tree_keccak_enum_type (const char *name, const GEnumValue *values);
 
 /* Each of these installs construct properties for a struct that lies at @offset in the instance.
  * The second includes the first. */

@@ -2,9 +2,10 @@
  *
  *   SHIM_FILE, SHIM_MANIFEST, SHIM_FOLDER  the targets; calls on anything else pass through
  *   SHIM_JOURNAL  gets "CALL TARGET OFFSET SIZE\n" and SIZE bytes for each call that succeeds
- *   SHIM_FAULT    kill or EIO; or tear or ENOSPC, the same after half of a write
+ *   SHIM_FAULT    kill, EIO or EACCES; or tear or ENOSPC, the same after half of a write
  *   SHIM_AFTER    how many calls succeed before the fault
- *   SHIM_ONLY     counts only the calls of one kind, such as "sync manifest"
+ *   SHIM_ONLY     counts only the calls of one kind, such as "sync manifest"; a close counts
+ *                 only where this names it
  *
  * The sink makes these calls from one thread at a time, so nothing is locked. */
 
@@ -83,7 +84,7 @@ strike (const char *target)
   journal ("fault", target, 0, "", 0);
   if (fault_is ("kill") || fault_is ("tear"))
     kill (getpid (), SIGKILL);
-  errno = fault_is ("ENOSPC") ? ENOSPC : EIO;
+  errno = fault_is ("ENOSPC") ? ENOSPC : fault_is ("EACCES") ? EACCES : EIO;
   return -1;
 }
 
@@ -162,6 +163,16 @@ ssize_t
 write (int fd, const void *data, size_t size)
 {
   return write_at (fd, data, size, -1);
+}
+
+int
+close (int fd)
+{
+  const char *only = getenv ("SHIM_ONLY");
+  const char *target = only && strstr (only, "close") ? target_of (fd) : NULL;
+  const int result = (int) syscall (SYS_close, fd);
+
+  return target && is_due ("close", target) ? strike (target) : result;
 }
 
 int

@@ -42,6 +42,30 @@ def test_a_failed_call(muxer, call, target, fault):
         assert_covers(report, messages(failed.stdout, "segment"))
 
 
+@pytest.mark.parametrize(("target", "verdict"), [("file", "incomplete"), ("manifest", "intact")])
+def test_a_write_that_fails_only_at_the_close(target, verdict):
+    """The manifest is closed after its seal, which is then not announced."""
+    failed = record("ts", "durable=false", fault="ENOSPC", after=0, only=f"close {target}")
+    assert failed.status != 0
+    assert_names(failed.stderr, PATHS[target], errno.ENOSPC)
+    assert messages(failed.stdout, "seal") == []
+    judge(FILE, verdict)
+
+
+@pytest.mark.parametrize(("timeout", "verdict"), [(0, "incomplete"), (60_000, "intact")])
+def test_a_denied_write_is_tried_again_on_request(timeout, verdict):
+    patience = f"max-transient-error-timeout={timeout}"
+    assert record("ts", patience, fault="EACCES", after=1, only="write file").struck
+    judge(FILE, verdict)
+
+
+def test_with_o_sync_each_write_is_synced():
+    calls = record("ts", "o-sync=true durable=false buffer-size=4096").calls
+    names = [each.name for each in calls if each.target == "file"]
+    assert names.count("write") > 10
+    assert "write write" not in " ".join(names)
+
+
 def test_a_failed_sync_of_the_folder():
     failed = record_with_fault("mkv", 0, fault="EIO", only="sync folder")
     assert failed.status != 0
