@@ -24,6 +24,7 @@
  */
 #include "common/labels.h"
 #include "common/messages.h"
+#include "common/pause.h"
 #include "common/recording.h"
 #include "common/records-pad.h"
 #include "common/relay.h"
@@ -50,6 +51,7 @@ struct _GstTreeKeccak {
   GstTreeKeccakRecordsPad *records;
 
   GstTreeKeccakLabels *labels; /* from PAUSED up */
+  GstTreeKeccakPause pause;
   _Atomic guint fed_tracks;    /* that have had a buffer */
 
   /* The relay's thread's. */
@@ -276,6 +278,7 @@ gst_tree_keccak_change_state (GstElement *element, GstStateChange transition)
 {
   GstTreeKeccak *self = GST_TREE_KECCAK (element);
 
+  gst_tree_keccak_pause_follow (&self->pause, element, transition, self->recorder);
   if (transition == GST_STATE_CHANGE_PLAYING_TO_PAUSED && self->recorder)
     check_under_way (self);
   return GST_ELEMENT_CLASS (gst_tree_keccak_parent_class)->change_state (element, transition);

@@ -27,6 +27,7 @@
 #include "base/names.h"
 #include "base/output.h"
 #include "common/messages.h"
+#include "common/pause.h"
 #include "common/recording.h"
 #include "media/feed.h"
 #include "media/split.h"
@@ -48,6 +49,7 @@ struct _GstTreeKeccakSink {
   TkRecorder *recorder; /* from PAUSED up */
   gboolean seekable;
 
+  GstTreeKeccakPause pause;
   _Atomic guint64 position; /* the feed's, for queries */
 
   /* The streaming thread's. */
@@ -184,6 +186,7 @@ gst_tree_keccak_sink_change_state (GstElement *element, GstStateChange transitio
 
   if (starts && !self->recorder && !start_recording (self))
     return GST_STATE_CHANGE_FAILURE;
+  gst_tree_keccak_pause_follow (&self->pause, element, transition, self->recorder);
   if (transition == GST_STATE_CHANGE_PLAYING_TO_PAUSED && self->recorder)
     gst_tree_keccak_check_under_way (element, self->recorder);
 

@@ -5,6 +5,7 @@ plugin = shared_library(
   'common/keys.c',
   'common/labels.c',
   'common/messages.c',
+  'common/pause.c',
   'common/recording.c',
   'common/records-pad.c',
   'common/relay.c',

@@ -37,6 +37,7 @@ core_tests = {
   'core/hash/test-mapping': [core_dep],
   'core/hash/test-shape': [core_dep],
   'core/report/test-span-words': [core_dep],
+  'core/verify/test-gaps': [core_dep],
   'core/verify/test-watcher': [core_dep],
 }
 # The producer has a CUDA runtime of its own, as another library in the process would.

@@ -10,6 +10,12 @@ tk_covers_name (TkCovers covers)
   return names[covers];
 }
 
+const char *
+tk_break_field (TkBreakKind kind)
+{
+  return kind == TK_BREAK_GAP ? "gaps" : "pauses";
+}
+
 void
 tk_segment_add_to_top (const TkSegment *segment, TkShake *shake)
 {

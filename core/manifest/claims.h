@@ -41,6 +41,28 @@ typedef struct {
 
 #define tk_segment_at(segments, position) (&g_array_index (segments, TkSegment, position))
 
+typedef enum {
+  TK_BREAK_GAP,   /* within a segment of a file, the stream time jumps ahead */
+  TK_BREAK_PAUSE, /* a live recording was paused, and its stream time stood still */
+  TK_BREAK_KINDS,
+} TkBreakKind;
+
+/* A time in which nothing was recorded, and which the times of segments and frames do not show. */
+typedef struct {
+  TkBreakKind kind;
+  gint64 time; /* in the stream */
+  gint64 length;
+} TkBreak;
+
+/* A file has the times of several tracks and of reordered frames, so a shorter jump is no gap. */
+#define TK_MIN_FILE_GAP G_TIME_SPAN_SECOND
+
+/* Of each kind in one line, which must still fit a datagram. */
+#define TK_MAX_LISTED_BREAKS 32
+
+/* The field of a segment's line that lists such breaks. */
+const char *tk_break_field (TkBreakKind kind);
+
 typedef struct {
   guint64 index;
   TkDigest digest;

@@ -351,6 +351,26 @@ tk_line_read_identity (TkLine *line)
     read_tree (line);
 }
 
+/* They have no say in the verdict, so a bad one is none. */
+void
+tk_line_read_breaks (const TkLine *line, GArray *breaks)
+{
+  for (TkBreakKind kind = 0; kind < TK_BREAK_KINDS; kind++) {
+    const char *name = tk_break_field (kind);
+    const json_t *pairs = field (line, name);
+
+    for (gsize i = 0; i < MIN (json_array_size (pairs), TK_MAX_LISTED_BREAKS); i++) {
+      const json_t *pair = json_array_get (pairs, i);
+      TkLine apart = { line->json };
+      const TkBreak found = { kind, (gint64) integer_in (&apart, name, json_array_get (pair, 0)),
+        (gint64) integer_in (&apart, name, json_array_get (pair, 1)) };
+
+      if (!apart.bad && json_array_size (pair) == 2 && found.length > 0 && found.length <= TK_MAX_INTEGER - found.time)
+        g_array_append_val (breaks, found);
+    }
+  }
+}
+
 void
 tk_line_clear (TkLine *line)
 {

@@ -52,6 +52,9 @@ void tk_line_clear (TkLine *line);
  * receiver that has missed the header. */
 void tk_line_read_identity (TkLine *line);
 
+/* Adds the breaks that a segment's line lists to @breaks, an array of TkBreak. */
+void tk_line_read_breaks (const TkLine *line, GArray *breaks);
+
 /* Whether @json shows that its file is a manifest, however damaged. */
 gboolean tk_line_is_ours (const json_t *json);
 

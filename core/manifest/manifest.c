@@ -15,6 +15,7 @@ tk_manifest_new (void)
   manifest->shape_guessed = TRUE;
   manifest->segments = g_array_new (FALSE, FALSE, sizeof (TkSegment));
   manifest->rewrites = g_array_new (FALSE, FALSE, sizeof (TkListedRewrite));
+  manifest->breaks = g_array_new (FALSE, FALSE, sizeof (TkBreak));
   manifest->signatures = g_array_new (FALSE, FALSE, sizeof (TkAttestation));
   manifest->timestamps = g_array_new (FALSE, FALSE, sizeof (TkAttestation));
   g_array_set_clear_func (manifest->signatures, clear_attestation);
@@ -39,6 +40,7 @@ tk_manifest_free (TkManifest *manifest)
     g_array_unref (g_array_index (manifest->rewrites, TkListedRewrite, i).rewrite.changed);
   g_array_unref (manifest->segments);
   g_array_unref (manifest->rewrites);
+  g_array_unref (manifest->breaks);
   g_array_unref (manifest->signatures);
   g_array_unref (manifest->timestamps);
   g_free (manifest);

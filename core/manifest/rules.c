@@ -83,6 +83,7 @@ take_segment (TkRules *rules, TkLine *line)
   }
   tk_totals_add (&rules->totals, segment);
   g_array_append_vals (manifest->segments, segment, 1);
+  tk_line_read_breaks (line, manifest->breaks);
   line->segment.frame_list = NULL;
   manifest->tracks = rules->totals.tracks;
   manifest->end.segments++;

@@ -14,6 +14,7 @@ struct _TkManifestWriter {
   const TkKey *key;
   TkShake *shake;
   GArray *segments; /* of TkSegment, for a file, where any may be rewritten */
+  GArray *breaks; /* of TkBreak, yet to be listed */
   TkCovers covers;
   TkTotals totals;
   char *recording;
@@ -31,7 +32,7 @@ TkManifestWriter *
 tk_manifest_writer_new (TkOutput *output, const TkKey *key)
 {
   return TK_NEW (TkManifestWriter, .output = output, .key = key, .shake = tk_shake_new (),
-      .segments = g_array_new (FALSE, FALSE, sizeof (TkSegment)), .latest = g_string_new (NULL));
+      .segments = g_array_new (FALSE, FALSE, sizeof (TkSegment)), .breaks = g_array_new (FALSE, FALSE, sizeof (TkBreak)), .latest = g_string_new (NULL));
 }
 
 TkManifestWriter *
@@ -53,6 +54,7 @@ tk_manifest_writer_free (TkManifestWriter *writer)
     return;
   tk_shake_free (writer->shake);
   g_array_unref (writer->segments);
+  g_array_unref (writer->breaks);
   tk_totals_clear (&writer->totals);
   tk_parts_free (writer->totals.parts);
   g_free (writer->recording);
@@ -204,6 +206,31 @@ add_frame_list (const TkSegment *segment, json_t *line)
   /* clang-format on */
 }
 
+void
+tk_manifest_writer_note_break (TkManifestWriter *writer, const TkBreak *found)
+{
+  if (found->length > 0 && found->time <= TK_MAX_INTEGER - found->length)
+    g_array_append_vals (writer->breaks, found, 1);
+}
+
+static gboolean
+add_breaks (TkManifestWriter *writer, json_t *line)
+{
+  const guint count = MIN (writer->breaks->len, TK_MAX_LISTED_BREAKS);
+
+  for (guint i = 0; i < count; i++) {
+    const TkBreak *found = &g_array_index (writer->breaks, TkBreak, i);
+    const char *name = tk_break_field (found->kind);
+
+    if ((!json_object_get (line, name) && json_object_set_new (line, name, json_array ())) ||
+        json_array_append_new (json_object_get (line, name),
+            json_pack ("[II]", (json_int_t) found->time, (json_int_t) found->length)))
+      return FALSE;
+  }
+  g_array_remove_range (writer->breaks, 0, count);
+  return TRUE;
+}
+
 gboolean
 tk_manifest_writer_add_segment (TkManifestWriter *writer, TkSegment *segment, GError **error)
 {
@@ -236,7 +263,7 @@ tk_manifest_writer_add_segment (TkManifestWriter *writer, TkSegment *segment, GE
       "end_us", pack_time (segment->time.end));
   /* clang-format on */
 
-  if (frames && !add_frame_list (segment, line))
+  if ((frames && !add_frame_list (segment, line)) || !add_breaks (writer, line))
     g_clear_pointer (&line, json_decref);
   return add_line (writer, line, error);
 }

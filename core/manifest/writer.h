@@ -26,6 +26,9 @@ gboolean tk_manifest_writer_add_header (
 /* The UUID in the header. */
 const char *tk_manifest_writer_recording (const TkManifestWriter *writer);
 
+/* Has the line of the next segment list it, or that of a later one if it is full. */
+void tk_manifest_writer_note_break (TkManifestWriter *writer, const TkBreak *found);
+
 /* Fills in the segment's index and offset. */
 gboolean tk_manifest_writer_add_segment (
     TkManifestWriter *writer, TkSegment *segment, GError **error);

@@ -44,6 +44,7 @@ tk_job_free (TkJob *job)
   if (!job)
     return;
   g_clear_pointer (&job->bytes, g_byte_array_unref);
+  g_clear_pointer (&job->gaps, g_array_unref);
   tk_pages_free (job->pages);
   tk_frame_list_unref (job->segment.frame_list);
   g_free (job);

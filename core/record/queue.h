@@ -30,6 +30,7 @@ typedef struct {
 
   TkBackend *backend; /* that was given the frames */
   TkPages *pages;
+  GArray *gaps; /* of TkPeriod, within a segment of a file; or NULL */
   gboolean hashed;
   gboolean opens_unit; /* a cluster or fragment starts here, whose size may yet be filled in */
 

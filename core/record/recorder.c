@@ -19,7 +19,8 @@ struct _TkRecorder {
   Track tracks[TK_MAX_TRACKS];
   gboolean has_track;
   TkCovers covers;
-  gboolean begun;
+  _Atomic gboolean begun;
+  _Atomic gint64 latest_time; /* that the last media ended at */
 };
 
 static gboolean
@@ -95,6 +96,7 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
   recorder->options.backend.failed_over = tell_failover;
   recorder->options.backend.data = &parts->listener;
   parts->listener = options->listener;
+  parts->pauses = g_async_queue_new_full (g_free);
   parts->keeps_old = options->keeps_old;
   parts->sealed_later = options->sealed_later;
   parts->syncs_writes = options->syncs_writes;
@@ -151,6 +153,8 @@ tk_recorder_write (TkRecorder *recorder, const TkWrite *write)
 {
   g_autoptr (GError) error = NULL;
 
+  if (write->time.start != TK_NO_TIME)
+    recorder->latest_time = write->time.end;
   if (write->size > 0 && !tk_writer_has_failed (recorder->writer)) {
     if (write->offset > TK_MAX_INTEGER - write->size)
       tk_fail (&error, TK_ERROR_INVALID, "The stream goes past 2^53 bytes");
@@ -193,6 +197,8 @@ tk_recorder_write_frames (TkRecorder *recorder, const TkFrames *frames)
 {
   g_autoptr (GError) error = NULL;
 
+  if (frames->time.start != TK_NO_TIME)
+    recorder->latest_time = frames->time.end;
   begin (recorder);
   if (!tk_recorder_open_track (recorder, frames->track))
     tk_frames_release (frames);
@@ -254,6 +260,16 @@ tk_recorder_finish (TkRecorder *recorder, gboolean stopped)
   return !tk_writer_has_failed (recorder->writer);
 }
 
+/* Some muxers count from 0 in each part of a set. */
+void
+tk_recorder_note_pause (TkRecorder *recorder, gint64 time, gint64 length)
+{
+  if (time == TK_NO_TIME || recorder->options.set)
+    time = recorder->latest_time;
+  if (recorder->begun)
+    g_async_queue_push (recorder->parts.pauses, TK_NEW (TkBreak, TK_BREAK_PAUSE, time, length));
+}
+
 void
 tk_recorder_note_under_way (TkRecorder *recorder)
 {
@@ -283,6 +299,7 @@ tk_recorder_free (TkRecorder *recorder)
   leave_set (recorder);
   tk_backend_free (recorder->parts.backend);
   tk_key_unref (recorder->parts.key);
+  g_async_queue_unref (recorder->parts.pauses);
   g_free (recorder);
 }
 

@@ -23,6 +23,7 @@ struct _TkSegmenter {
   gboolean lacks_entry;     /* or it does not, and has media that needs an earlier entry */
   gboolean past_entry;
   gboolean past_header;
+  gint64 reached; /* the latest time that any media has ended at */
   guint64 lead_in; /* where the bytes that introduce the next media start */
 };
 
@@ -147,6 +148,44 @@ cut_is_due (const TkSegmenter *segmenter, const TkWrite *media)
           media->role == TK_ROLE_ENTRY);
 }
 
+/* Tracks take turns and frames are reordered, so media may yet come for the time of a jump. What is
+ * left of the jump on its longer side is then the gap. */
+static void
+narrow_gaps (GArray *gaps, TkPeriod media)
+{
+  for (guint i = gaps->len; i-- > 0 && g_array_index (gaps, TkPeriod, i).end > media.start;) {
+    TkPeriod *gap = &g_array_index (gaps, TkPeriod, i);
+
+    if (media.end <= gap->start)
+      continue;
+    if (media.start - gap->start > gap->end - media.end)
+      gap->end = media.start;
+    else
+      gap->start = media.end;
+    if (gap->end - gap->start <= TK_MIN_FILE_GAP)
+      g_array_remove_index (gaps, i);
+  }
+}
+
+/* A gap at the start of a segment shows in the segments' own times. */
+static void
+note_time (TkSegmenter *segmenter, TkPeriod media)
+{
+  TkJob *open = segmenter->open;
+
+  if (media.start == TK_NO_TIME)
+    return;
+  if (open && open->gaps)
+    narrow_gaps (open->gaps, media);
+  if (open && open->segment.time.start != TK_NO_TIME &&
+      media.start - segmenter->reached > TK_MIN_FILE_GAP) {
+    if (!open->gaps)
+      open->gaps = g_array_new (FALSE, FALSE, sizeof (TkPeriod));
+    g_array_append_vals (open->gaps, &(TkPeriod){ segmenter->reached, media.start }, 1);
+  }
+  segmenter->reached = MAX (segmenter->reached, media.end);
+}
+
 static gboolean
 append_media (TkSegmenter *segmenter, const TkWrite *media, GError **error)
 {
@@ -169,6 +208,7 @@ append_media (TkSegmenter *segmenter, const TkWrite *media, GError **error)
       media->role == TK_ROLE_MEDIA && segmenter->past_entry && !segmenter->starts_at_entry;
   segmenter->past_entry |= media->role == TK_ROLE_ENTRY;
   segmenter->past_header = TRUE;
+  note_time (segmenter, media->time);
   segmenter->lead_in = NO_LEAD_IN;
   return append (segmenter, media->data, media->size, media->time,
       led_in || media->role == TK_ROLE_ENTRY, error);

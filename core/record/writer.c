@@ -152,6 +152,8 @@ apply_patches (TkWriter *writer, GError **error)
 static gboolean
 add_segment (const TkWriter *writer, TkSegment *segment, GError **error)
 {
+  for (TkBreak *pause; (pause = g_async_queue_try_pop (writer->parts->pauses)); g_free (pause))
+    tk_manifest_writer_note_break (writer->lines, pause);
   if (!sync_file (writer, error) || !tk_manifest_writer_add_segment (writer->lines, segment, error))
     return FALSE;
   announce (writer, (TkEvent){ .type = TK_EVENT_SEGMENT, .segment = segment });
@@ -161,6 +163,12 @@ add_segment (const TkWriter *writer, TkSegment *segment, GError **error)
 static gboolean
 list_segment (TkWriter *writer, TkJob **job, GError **error)
 {
+  for (guint i = 0; (*job)->gaps && i < (*job)->gaps->len; i++) {
+    const TkPeriod gap = g_array_index ((*job)->gaps, TkPeriod, i);
+
+    tk_manifest_writer_note_break (
+        writer->lines, &(TkBreak){ TK_BREAK_GAP, gap.start, gap.end - gap.start });
+  }
   if ((!(*job)->hashed && !hash_segments (writer, *job, error)) ||
       !add_segment (writer, &(*job)->segment, error))
     return FALSE;

@@ -114,7 +114,13 @@ tk_word_span (const TkSpan *span)
 {
   GString *text = g_string_new (NULL);
 
-  if (span->has_track) {
+  if (span->kind == TK_SPAN_PAUSE) {
+    g_string_append_printf (text, "at %s %s for %s", tk_words_time (span->time.start).text,
+        tk_span_meanings[span->kind].sentence, tk_words_time (span->change).text);
+  } else if (span->kind == TK_SPAN_GAP && !span->has_track) {
+    tk_word_append_time (text, span->time);
+    append_finding (g_string_append (text, ": "), span);
+  } else if (span->has_track) {
     append_track (text, span);
     append_finding (g_string_append (text, ": "), span);
   } else if (span->bytes.size == 0 && span->time.start != TK_NO_TIME) {

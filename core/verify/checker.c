@@ -4,6 +4,7 @@
 #include "manifest/reader.h"
 #include "verify/file/compare.h"
 #include "verify/frames/compare.h"
+#include "verify/gaps.h"
 #include "verify/judge.h"
 
 /* Each attempt after the first needs a rewrite to fall between two reads of the manifest. */
@@ -188,8 +189,7 @@ tk_checker_run (const TkChecker *checker, TkResult *result, TkInput *input, TkIn
     g_array_set_size (result->spans[TK_SPANS_CHECKED], 0);
     g_array_set_size (result->spans[TK_SPANS_DAMAGED], 0);
   }
-  if (result->manifest->covers == TK_COVERS_FRAMES)
-    tk_frames_find_gaps (result);
+  tk_find_gaps (result);
   tk_judge (result);
 }
 

@@ -46,7 +46,8 @@
       "listed after the lines that are vouched for") \
   ROW (REWRITTEN, "rewritten", NOT_VOUCHED, INCOMPLETE, INCOMPLETE, \
       "rewritten after the lines that are vouched for") \
-  ROW (GAP, "gap", GAPS, INTACT, INTACT, "the source delivered nothing")
+  ROW (GAP, "gap", GAPS, INTACT, INTACT, "the source delivered nothing") \
+  ROW (PAUSE, "pause", GAPS, INTACT, INTACT, "the recording was paused")
 /* clang-format on */
 
 #define TK_SPAN_KIND(kind, ...) TK_SPAN_##kind,
@@ -73,7 +74,7 @@ struct _TkSpan {
   guint64 last_segment;
   TkRange bytes;
   TkPeriod time;
-  gint64 change; /* in the file's size, for a cut or an insertion; or in time */
+  gint64 change; /* in the file's size, for a cut or an insertion; or in time, as a pause's length */
 
   guint8 has_track; /* the bytes are then those of its stream */
   guint8 track;     /* or the number of the stream in the container, where it is no track */

@@ -256,6 +256,37 @@ GST_START_TEST (test_full_disk_names_the_path)
 }
 GST_END_TEST
 
+GST_START_TEST (test_pause_of_a_live_source_is_in_the_manifest)
+{
+  const gboolean is_live = __i__ % 2, is_filter = __i__ >= 2;
+  g_autoptr (Rig) rig = rig_new ("", FALSE);
+  g_autofree char *text = NULL, *line = g_strdup_printf (
+      "videotestsrc is-live=%d ! video/x-raw,format=GRAY8,width=16,height=16,framerate=100/1 ! "
+      "%s manifest=%s durable=false segment-duration=10000000 %s sync=true",
+      is_live, is_filter ? "treekeccak" : "treekeccaksink", rig->manifest, is_filter ? "! fakesink" : "");
+  g_autoptr (GstElement) pipeline = gst_parse_launch (line, NULL);
+  g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
+
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  gst_element_get_state (pipeline, NULL, NULL, PATIENCE);
+  gst_structure_free (rig_wait (bus, "treekeccak-segment"));
+  gst_element_set_state (pipeline, GST_STATE_PAUSED);
+  gst_element_get_state (pipeline, NULL, NULL, PATIENCE);
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  gst_element_get_state (pipeline, NULL, NULL, PATIENCE);
+
+  /* The second of these was not yet being written when the pipeline went on. */
+  gst_bus_set_flushing (bus, TRUE);
+  gst_bus_set_flushing (bus, FALSE);
+  for (int i = 0; i < 2; i++)
+    gst_structure_free (rig_wait (bus, "treekeccak-segment"));
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+
+  fail_unless (g_file_get_contents (rig->manifest, &text, NULL, NULL));
+  fail_unless_equals_int (strstr (text, "\"pauses\":[[") != NULL, is_live);
+}
+GST_END_TEST
+
 static Suite *
 states_suite (void)
 {
@@ -276,6 +307,7 @@ states_suite (void)
   tcase_add_test (cases, test_manifest_is_not_the_recording);
   tcase_add_test (cases, test_second_recorder_is_refused);
   tcase_add_test (cases, test_full_disk_names_the_path);
+  tcase_add_loop_test (cases, test_pause_of_a_live_source_is_in_the_manifest, 0, 4);
   return suite;
 }
 

@@ -13,10 +13,6 @@ gboolean tk_frames_compare (
 void tk_frames_add_findings (
     TkResult *result, const TkPairing *pairing, const TkCheckOptions *options);
 
-/* In gaps.c. Adds where the source of a track delivered nothing. The manifest alone tells that, and
- * it is no fault of the recording. */
-void tk_frames_find_gaps (TkResult *result);
-
 /* In clip.c. Tells a clip of a recording from one that has lost frames at its ends. */
 typedef struct {
   TkPeriod recording;
