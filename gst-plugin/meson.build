@@ -1,8 +1,11 @@
 plugin = shared_library(
   'gsttreekeccak',
   'common/backlog.c',
+  'common/filesink.c',
+  'common/keys.c',
   'common/labels.c',
   'common/messages.c',
+  'common/pause.c',
   'common/recording.c',
   'common/records-pad.c',
   'common/relay.c',

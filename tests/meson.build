@@ -37,8 +37,13 @@ core_tests = {
   'core/hash/test-mapping': [core_dep],
   'core/hash/test-shape': [core_dep],
   'core/report/test-span-words': [core_dep],
+  'core/verify/test-gaps': [core_dep],
   'core/verify/test-watcher': [core_dep],
 }
+# The producer has a CUDA runtime of its own, as another library in the process would.
+if cuda_dep.found()
+  core_tests += {'core/hash/test-producer': [core_dep, probe_dep, cuda_runtime_dep]}
+endif
 if has_papers
   core_tests += {'papers/test-papers': [papers_dep]}
 endif
@@ -64,7 +69,7 @@ endif
 
 check_dep = dependency('gstreamer-check-1.0', version: gst_version, required: get_option('tests'))
 if check_dep.found()
-  foreach name : ['filter', 'frames', 'gpu-failure', 'names', 'sink', 'states', 'stress']
+  foreach name : ['filesink', 'filter', 'frames', 'gpu-failure', 'names', 'sink', 'states', 'stress']
     program = executable(
       'test-' + name,
       'gst-plugin' / 'test-' + name + '.c',

@@ -30,6 +30,7 @@ typedef struct {
 
   TkBackend *backend; /* that was given the frames */
   TkPages *pages;
+  GArray *gaps; /* of TkPeriod, within a segment of a file; or NULL */
   gboolean hashed;
   gboolean opens_unit; /* a cluster or fragment starts here, whose size may yet be filled in */
 
@@ -42,8 +43,9 @@ typedef struct _TkQueue TkQueue;
 TkJob *tk_job_new (TkJobType type);
 void tk_job_free (TkJob *job);
 
-/* Unless it is @eager, the queue holds bytes back for a moment, to write more of them at once. */
-TkQueue *tk_queue_new (gboolean eager);
+/* Unless it is @eager, the queue holds bytes back for a moment, to write up to @chunk_size of them
+ * at once. */
+TkQueue *tk_queue_new (gboolean eager, gsize chunk_size);
 void tk_queue_free (TkQueue *queue);
 
 /* Both add at once, and then wait while the queue is full. */

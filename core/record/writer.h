@@ -17,6 +17,10 @@ typedef struct {
   gboolean keeps_old;
   gboolean sealed_later;
   TkPin source;
+  gboolean syncs_writes;
+  gint64 write_patience;
+  _Atomic gboolean is_under_way; /* as tk_recorder_note_under_way() says */
+  GAsyncQueue *pauses; /* of TkBreak, for the next segment to list */
   TkListener listener;
 } TkWriterParts;
 
@@ -29,6 +33,10 @@ TkWriter *tk_writer_new (const TkWriterParts *parts, GError **error);
 
 /* Closes the queue and waits until its jobs are done. */
 void tk_writer_join (TkWriter *writer);
+
+/* After joining. Removes the backup of an old manifest if the recording got under way. Else returns
+ * its path, or NULL where there is none. */
+const char *tk_writer_settle_backup (TkWriter *writer);
 
 void tk_writer_free (TkWriter *writer);
 

@@ -99,7 +99,7 @@ gst_tree_keccak_open_recorder (GstElement *element, const GstTreeKeccakSettings 
   set_hash (element, "top", &progress->top, NULL);
   set_hash (element, "receipt", &progress->receipt, NULL);
   if (gst_tree_keccak_settings_to_options (settings, set, &options, &error) &&
-      (!settings->key || (key = tk_key_load (settings->key, settings->passphrase_file, &error)))) {
+      (!settings->key || (key = gst_tree_keccak_load_key (element, settings, &error)))) {
     options.key = key;
     options.listener = listener;
     recorder = tk_recorder_new (&options, &error);
@@ -121,4 +121,30 @@ gst_tree_keccak_open_recorder (GstElement *element, const GstTreeKeccakSettings 
       backend->shape.name, backend->description);
   gst_tree_keccak_post_backend (element, backend);
   return recorder;
+}
+
+void
+gst_tree_keccak_check_under_way (GstElement *element, TkRecorder *recorder)
+{
+  g_autoptr (GstObject) top = gst_object_ref (element);
+
+  for (GstObject *parent; (parent = gst_object_get_parent (top)); top = parent)
+    gst_object_unref (top);
+
+  GST_OBJECT_LOCK (top);
+  if (GST_IS_ELEMENT (top) && GST_STATE (top) == GST_STATE_PLAYING)
+    tk_recorder_note_under_way (recorder);
+  GST_OBJECT_UNLOCK (top);
+}
+
+void
+gst_tree_keccak_settle_backup (GstElement *element, TkRecorder *recorder)
+{
+  const char *backup = tk_recorder_settle_backup (recorder);
+  g_autofree char *name = backup ? g_filename_display_name (backup) : NULL;
+
+  if (name)
+    GST_ELEMENT_INFO (element, RESOURCE, WRITE,
+        ("The recording did not get under way, so the manifest before it is kept as \"%s\".", name),
+        (NULL));
 }

@@ -19,10 +19,6 @@ void tk_frames_add_container_findings (
 /* Whether what the lines say beside the digests counts, which it does not under a top alone. */
 gboolean tk_frames_believes_lines (const TkResult *result);
 
-/* In gaps.c. Adds where the source of a track delivered nothing. The manifest alone tells that, and
- * it is no fault of the recording. */
-void tk_frames_find_gaps (TkResult *result);
-
 /* In clip.c. Tells a clip of a recording from one that has lost frames at its ends. */
 typedef struct {
   TkPeriod recording;
