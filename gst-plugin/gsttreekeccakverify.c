@@ -238,6 +238,7 @@ gst_tree_keccak_verify_take_event (GstTreeKeccakRelay *relay, guint track, GstEv
     tk_watcher_end_records (self->watcher, gst_tree_keccak_relay_now (relay), &error);
   } else if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS) {
     gst_event_parse_caps (event, &caps);
+    get_track (self, track)->has_first_forms = tk_watcher_expects_first_forms (self->watcher);
     gst_tree_keccak_frames_set_caps (get_track (self, track), caps, &error);
   } else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP && self->has_frames) {
     finish (self);

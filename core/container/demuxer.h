@@ -19,7 +19,8 @@ typedef enum {
 typedef enum {
   TK_FORMS_OF_SEAL,       /* which leave out all that a muxer may rewrite */
   TK_FORMS_OF_FILTER,     /* which can be had from GStreamer's buffers too */
-  TK_FORMS_OF_FIRST_SEAL, /* of a seal that pins no source */
+  TK_FORMS_OF_FIRST_SEAL, /* these two are of manifests that list no traits */
+  TK_FORMS_OF_FIRST_FILTER,
 } TkForms;
 
 /* What a check needs to know of a container, beside its frames. */

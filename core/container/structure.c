@@ -22,6 +22,7 @@ free_track (gpointer data)
 
   g_clear_pointer (&track->entries, g_array_unref);
   g_clear_pointer (&track->configs, g_array_unref);
+  g_clear_pointer (&track->outside, g_array_unref);
   g_free (track);
 }
 

@@ -48,6 +48,10 @@ typedef struct {
    * guint64. NULL where it says that of all packets, or does not say. */
   GArray *entries;
   GArray *configs; /* of TkConfigChange; NULL where there is just one */
+
+  /* Of TkRange, in order; or NULL. The packets before and after its edit, not all of which FFmpeg
+   * gives. */
+  GArray *outside;
 } TkDeclaredTrack;
 
 typedef struct {

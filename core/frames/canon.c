@@ -144,6 +144,7 @@ give (TkCanon *canon, const GArray *pieces, TkFrames *unit, const TkFrameTaker *
 
     if (is_sound (canon))
       tk_sound_describe (&canon->sound, &piece, unit);
+    unit->spare = canon->sets && tk_nal_is_spare (&piece, canon->codec == TK_CODEC_H265);
     if (!give_piece (piece, *unit, taker))
       return FALSE;
     canon->length += unit->length;

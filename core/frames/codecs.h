@@ -60,6 +60,9 @@ gboolean tk_parameter_sets_suffice (const TkParameterSets *sets);
 
 gboolean tk_parameter_sets_hash (TkParameterSets *sets, TkDigest *hash, GError **error);
 
+/* In spare.c. Whether @nal is filling, or has only messages that change no picture. */
+gboolean tk_nal_is_spare (const TkPiece *nal, gboolean is_h265);
+
 /* In sound.c. The formats of Opus and AAC, and how long their packets last. */
 typedef struct {
   gboolean is_opus;
@@ -67,8 +70,12 @@ typedef struct {
   char format[TK_MAX_FORMAT_LENGTH + 1];
 
   gint64 frame_length; /* of AAC, in microseconds; or 0 */
-  guint channels;      /* of Opus */
-  char opus_rest[96];  /* of its format */
+  gboolean is_lenient;
+  gboolean has_program;     /* its channels are as a program config element says */
+  char program[2 * 64 + 1]; /* that element, in hex */
+  char full_format[TK_MAX_FORMAT_LENGTH + 1]; /* with that */
+  guint channels;                             /* of Opus */
+  char opus_rest[96];                         /* of its format */
 } TkSound;
 
 void tk_sound_configure (TkSound *sound, const TkCoding *coding);

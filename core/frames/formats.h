@@ -24,6 +24,10 @@ typedef struct {
 /* The source points into @trailer. */
 TkSource tk_trailer_fill (TkTrailer *trailer, const char *format);
 
+/* In recast.c. The same @frame as one unit of the format @listed; or NULL where that is not just
+ * another form of @format. */
+GBytes *tk_recast (const char *format, GBytes *frame, const char *listed);
+
 /* In opaque.c. The formats of streams that have no canonical form. */
 
 /* What decides what the same packets show. Numbers that are not known are 0. */

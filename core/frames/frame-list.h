@@ -16,6 +16,7 @@ typedef struct {
 enum {
   TK_FRAME_ENTRY = 1 << 0,
   TK_FRAME_HIDDEN = 1 << 1,
+  TK_FRAME_SPARE = 1 << 2, /* a line lists this one apart */
 };
 
 typedef struct {

@@ -27,6 +27,7 @@ typedef struct {
   guint track;
   gint64 length;        /* of coded sound in microseconds, as its own bytes give it; or 0 */
   gboolean undecodable; /* the parameter sets for it have not come */
+  gboolean spare;       /* no picture depends on it, so muxers drop and repeat it */
 
   /* How it is to be shown. */
   gint64 delay;            /* from its decoding to its time */

@@ -9,6 +9,7 @@
 #define AAC_FRAME_SAMPLES 1024
 #define AAC_SBR 5
 #define AAC_PS 29
+#define AAC_PROGRAM_ID 5
 
 static void
 append_hex (char *format, const guint8 *bytes, gsize size)
@@ -27,8 +28,47 @@ name_aac (TkSound *sound, guint object, guint rate_index, guint channels)
 
   sound->frame_length =
       rates[rate_index] ? (gint64) AAC_FRAME_SAMPLES * G_USEC_PER_SEC / rates[rate_index] : 0;
+  sound->has_program = sound->is_lenient && channels == 0;
   g_snprintf (
       sound->format, sizeof sound->format, "%s %u %u %u", AAC, object, rate_index, channels);
+}
+
+/* Reads a program config element, and keeps all of it but its padding and its comment. */
+static gboolean
+read_program (TkSound *sound, TkBits *bits)
+{
+  TkBits again = *bits;
+
+  tk_bits_read (bits, 10);
+  const guint placed = tk_bits_read (bits, 4) + tk_bits_read (bits, 4) + tk_bits_read (bits, 4);
+  const guint others = tk_bits_read (bits, 2), data = tk_bits_read (bits, 3);
+  const guint coupled = tk_bits_read (bits, 4);
+
+  for (int mix = 0; mix < 3; mix++)
+    if (tk_bits_read (bits, 1))
+      tk_bits_read (bits, mix < 2 ? 4 : 3);
+  tk_bits_read (bits, 5 * (placed + coupled) + 4 * (others + data));
+
+  const gsize end = bits->at;
+  tk_bits_read (bits, (guint) (-end % 8));
+  tk_bits_read (bits, 8 * tk_bits_read (bits, 8));
+  for (char *hex = sound->program; !bits->ended && again.at < end; hex += 2)
+    g_snprintf (hex, 3, "%02x", tk_bits_read (&again, (guint) MIN (end - again.at, 8)));
+  return !bits->ended;
+}
+
+/* In ADTS the element leads the first packet, where other containers have it in their header. */
+static void
+take_program (TkSound *sound, TkPiece *piece)
+{
+  TkBits bits = { piece->data, piece->size };
+  TkSound tried = *sound;
+
+  if (tk_bits_read (&bits, 3) == AAC_PROGRAM_ID && read_program (&tried, &bits) &&
+      bits.at / 8 < piece->size) {
+    *sound = tried;
+    *piece = (TkPiece){ piece->data + bits.at / 8, piece->size - bits.at / 8 };
+  }
 }
 
 /* Only what ADTS can say counts. A configuration with more is covered whole, and ADTS loses it. */
@@ -44,7 +84,8 @@ configure_aac (TkSound *sound, const TkCoding *coding)
     object = tk_bits_read (&bits, 5);
 
   if (tk_bits_read (&bits, 3) == 0 && !bits.ended && object >= 1 && object <= 4 &&
-      rate_index < 15 && channels >= 1 && channels <= 7) {
+      rate_index < 15 && channels <= 7 &&
+      (channels >= 1 || (sound->is_lenient && read_program (sound, &bits)))) {
     name_aac (sound, object, rate_index, channels);
   } else {
     g_strlcat (sound->format, " config=", sizeof sound->format);
@@ -110,7 +151,8 @@ length_of_opus (TkPiece packet)
 void
 tk_sound_configure (TkSound *sound, const TkCoding *coding)
 {
-  *sound = (TkSound){ coding->codec == TK_CODEC_OPUS, coding->in_band, AAC };
+  *sound = (TkSound){ coding->codec == TK_CODEC_OPUS, coding->in_band, AAC,
+    .is_lenient = coding->is_lenient };
   if (sound->is_opus)
     configure_opus (sound, coding);
   else if (!sound->has_adts)
@@ -131,5 +173,11 @@ tk_sound_describe (TkSound *sound, TkPiece *piece, TkFrames *unit)
     piece->size -= tk_adts_header_size (header);
   }
   unit->format = sound->format;
+  if (sound->has_program && !piece->malformed) {
+    take_program (sound, piece);
+    g_snprintf (sound->full_format, sizeof sound->full_format, "%s program=%s", sound->format,
+        sound->program);
+    unit->format = sound->full_format;
+  }
   unit->length = sound->is_opus ? length_of_opus (*piece) : sound->frame_length;
 }

@@ -71,9 +71,10 @@ agree (TkTrait trait, const TkTraits *listed, const TkTraits *stated, const TkTr
   if (trait == TK_TRAIT_WIDTH || trait == TK_TRAIT_HEIGHT)
     return before == now || before == 0 || now == 0 || stated->values[trait] == own->values[trait];
 
-  /* Packets that say what their colours are need no container to repeat that. */
+  /* Packets that say what their colours are need no container to repeat that, and one that
+   * does is right. */
   const gboolean is_colour = trait >= TK_TRAIT_MATRIX && trait <= TK_TRAIT_RANGE;
-  return before == now || (is_colour && !stated->values[trait] && own->values[trait]);
+  return before == now || (is_colour && own->values[trait] && now == resolve (trait, own, own));
 }
 
 TkTrait

@@ -152,6 +152,8 @@ read_frames (TkLine *line, const TkSegment *segment)
   const char *flags = get_string (line, "flags");
   const json_t *times = field (line, "times");
   const gsize count = strlen (flags);
+  const json_t *spare = field (line, "spare");
+  const char *spares = json_string_length (spare) == count ? json_string_value (spare) : NULL;
   gsize size = 0;
   g_autofree TkMark *marks = field (line, "marks")
       ? (TkMark *) tk_base64_decode (get_string (line, "marks"), &size)
@@ -170,7 +172,7 @@ read_frames (TkLine *line, const TkSegment *segment)
         !time || json_is_null (time)
             ? TK_NO_TIME
             : segment->time.start + (gint64) integer_in (line, "times", time),
-        (guint) flags[i] - '0');
+        ((guint) flags[i] - '0') | (spares && spares[i] == '1' ? TK_FRAME_SPARE : 0));
   }
 }
 
@@ -394,7 +396,8 @@ tk_line_read_breaks (const TkLine *line, GArray *breaks)
       const TkBreak found = { kind, (gint64) integer_in (&apart, name, json_array_get (pair, 0)),
         (gint64) integer_in (&apart, name, json_array_get (pair, 1)) };
 
-      if (!apart.bad && json_array_size (pair) == 2 && found.length > 0 && found.length <= TK_MAX_INTEGER - found.time)
+      if (!apart.bad && json_array_size (pair) == 2 && found.length > 0 &&
+          found.length <= TK_MAX_INTEGER - found.time)
         g_array_append_val (breaks, found);
     }
   }

@@ -14,7 +14,7 @@ struct _TkManifestWriter {
   const TkKey *key;
   TkShake *shake;
   GArray *segments; /* of TkSegment, for a file, where any may be rewritten */
-  GArray *breaks; /* of TkBreak, yet to be listed */
+  GArray *breaks;   /* of TkBreak, yet to be listed */
   TkCovers covers;
   TkTotals totals;
   char *recording;
@@ -32,7 +32,8 @@ TkManifestWriter *
 tk_manifest_writer_new (TkOutput *output, const TkKey *key)
 {
   return TK_NEW (TkManifestWriter, .output = output, .key = key, .shake = tk_shake_new (),
-      .segments = g_array_new (FALSE, FALSE, sizeof (TkSegment)), .breaks = g_array_new (FALSE, FALSE, sizeof (TkBreak)), .latest = g_string_new (NULL));
+      .segments = g_array_new (FALSE, FALSE, sizeof (TkSegment)),
+      .breaks = g_array_new (FALSE, FALSE, sizeof (TkBreak)), .latest = g_string_new (NULL));
 }
 
 TkManifestWriter *
@@ -173,7 +174,7 @@ write_frames (const TkSegment *segment, json_t *line)
 {
   const TkFrameList *list = segment->frame_list;
   const guint count = list->frames->len;
-  g_autofree char *flags = g_malloc0 (count + 1);
+  g_autofree char *flags = g_malloc0 (count + 1), *spare = g_malloc0 (count + 1);
   g_autofree TkMark *marks = g_new (TkMark, count);
   g_autoptr (json_t) times = json_array ();
   gboolean failed = FALSE;
@@ -181,7 +182,8 @@ write_frames (const TkSegment *segment, json_t *line)
   for (guint i = 0; i < count; i++) {
     const TkListedFrame *frame = tk_frame_list_get (list, i);
 
-    flags[i] = (char) ('0' + frame->flags);
+    flags[i] = (char) ('0' + (frame->flags & ~TK_FRAME_SPARE));
+    spare[i] = frame->flags & TK_FRAME_SPARE ? '1' : '0';
     marks[i] = frame->mark;
     failed |= json_array_append_new (times,
         frame->time == TK_NO_TIME
@@ -191,6 +193,7 @@ write_frames (const TkSegment *segment, json_t *line)
 
   g_autofree char *text = g_base64_encode (marks->bytes, count * sizeof *marks);
   return !failed && !json_object_set_new (line, "flags", json_string (flags)) &&
+      (!strchr (spare, '1') || !json_object_set_new (line, "spare", json_string (spare))) &&
       (segment->time.start == TK_NO_TIME || !json_object_set (line, "times", times)) &&
       (!list->has_marks || !json_object_set_new (line, "marks", json_string (text)));
 }

@@ -181,7 +181,8 @@ write_frame (TkFramer *framer, const TkFrames *frame, GError **error)
 
   tk_frame_list_add (count_in (framer, frame, 1, size, frame->time)->frame_list,
       tk_marker_mark (framer->marker, frame, &mark) ? &mark : NULL, frame->time.start,
-      (frame->entry ? TK_FRAME_ENTRY : 0) | (frame->hidden ? TK_FRAME_HIDDEN : 0));
+      (frame->entry ? TK_FRAME_ENTRY : 0) | (frame->hidden ? TK_FRAME_HIDDEN : 0) |
+          (frame->spare ? TK_FRAME_SPARE : 0));
   framer->length += frame->length;
   if (!tk_backend_append (
           framer->backend, frame->sources, frame->count, frame->release, frame->data, error))

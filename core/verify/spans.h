@@ -45,6 +45,8 @@
       "the container gives the frames no times") \
   ROW (UNSTATED, "unstated", NOT_COVERED, INCOMPLETE, INCOMPLETE, \
       "the container does not say how it is to be shown") \
+  ROW (UNSHOWN, "unshown", NOT_COVERED, INCOMPLETE, INCOMPLETE, \
+      "the container ends before the last picture, which is there but is not shown") \
   ROW (MISFLAGGED, "misflagged", NOT_COVERED, INCOMPLETE, INCOMPLETE, \
       "the container flags other keyframes, so a seek may show other pictures") \
   ROW (UNACCOUNTED, "unaccounted", NOT_COVERED, INCOMPLETE, INCOMPLETE, \
@@ -83,7 +85,8 @@ struct _TkSpan {
   guint64 last_segment;
   TkRange bytes;
   TkPeriod time;
-  gint64 change; /* in the file's size, for a cut or an insertion; or in time, as a pause's length */
+  gint64
+      change; /* in the file's size, for a cut or an insertion; or in time, as a pause's length */
 
   guint8 has_track; /* the bytes are then those of its stream */
   guint8 track;     /* or the number of the stream in the container, where it is no track */

@@ -37,7 +37,7 @@ find_config (const GstStructure *caps, TkCodec codec)
 }
 
 gboolean
-gst_tree_keccak_coding_configure (TkCanon *canon, const GstStructure *caps)
+gst_tree_keccak_coding_configure (TkCanon *canon, const GstStructure *caps, gboolean is_lenient)
 {
   const char *stream_format = gst_structure_get_string (caps, "stream-format");
 
@@ -49,7 +49,7 @@ gst_tree_keccak_coding_configure (TkCanon *canon, const GstStructure *caps)
       continue;
 
     GstBuffer *config = find_config (caps, known[i].codec);
-    TkCoding coding = { known[i].codec, .in_band = known[i].in_band };
+    TkCoding coding = { known[i].codec, .in_band = known[i].in_band, .is_lenient = is_lenient };
     g_autofree gpointer bytes = NULL;
     int channels = 0;
 

@@ -45,6 +45,23 @@ name_opaque (GstTreeKeccakFrames *frames, const GstStructure *caps, GError **err
   return tk_opaque_name (&stream, frames->format, error);
 }
 
+/* G.711 has a byte for each sample, and muxers cut it into packets as they like. */
+static gboolean
+take_as_samples (GstTreeKeccakFrames *frames, const GstStructure *caps)
+{
+  const gboolean is_alaw = gst_structure_has_name (caps, "audio/x-alaw");
+  int rate = 0, channels = 0;
+
+  gst_structure_get (caps, "rate", G_TYPE_INT, &rate, "channels", G_TYPE_INT, &channels, NULL);
+  if ((!is_alaw && !gst_structure_has_name (caps, "audio/x-mulaw")) || rate < 1 || channels < 1 ||
+      channels > 2)
+    return FALSE;
+  gst_audio_info_set_format (&frames->audio, GST_AUDIO_FORMAT_U8, rate, channels, NULL);
+  frames->kind = GST_TREE_KECCAK_PCM;
+  tk_format_name_samples (frames->format, is_alaw ? "ALAW" : "MULAW", rate, channels);
+  return TRUE;
+}
+
 gboolean
 gst_tree_keccak_frames_set_caps (GstTreeKeccakFrames *frames, const GstCaps *caps, GError **error)
 {
@@ -69,10 +86,11 @@ gst_tree_keccak_frames_set_caps (GstTreeKeccakFrames *frames, const GstCaps *cap
     frames->kind = GST_TREE_KECCAK_PCM;
     tk_format_name_samples (
         frames->format, GST_AUDIO_INFO_NAME (audio), audio->rate, audio->channels);
-  } else {
+  } else if (!take_as_samples (frames, gst_caps_get_structure (caps, 0))) {
     if (!frames->canon)
       frames->canon = tk_canon_new ();
-    if (!gst_tree_keccak_coding_configure (frames->canon, gst_caps_get_structure (caps, 0)))
+    if (!gst_tree_keccak_coding_configure (
+            frames->canon, gst_caps_get_structure (caps, 0), !frames->has_first_forms))
       return name_opaque (frames, gst_caps_get_structure (caps, 0), error);
     frames->kind = GST_TREE_KECCAK_CODED;
   }

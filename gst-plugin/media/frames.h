@@ -19,6 +19,7 @@ typedef enum {
 /* All zeros is track 0, without caps. */
 typedef struct {
   guint track;
+  gboolean has_first_forms; /* from the next caps on, units are not tidied */
   GstTreeKeccakKind kind;
   gboolean is_sound;
   char format[TK_MAX_FORMAT_LENGTH + 1];
@@ -51,7 +52,8 @@ void gst_tree_keccak_traits_from_caps (TkTraits *traits, const GstStructure *cap
 /* In coding.c. What caps say of a coded stream. */
 
 /* Returns FALSE, and leaves @canon alone, where the stream has no canonical form. */
-gboolean gst_tree_keccak_coding_configure (TkCanon *canon, const GstStructure *caps);
+gboolean gst_tree_keccak_coding_configure (
+    TkCanon *canon, const GstStructure *caps, gboolean is_lenient);
 
 /* Whether @buffer only repeats what the caps say. */
 gboolean gst_tree_keccak_coding_is_header (GstBuffer *buffer);

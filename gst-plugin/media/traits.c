@@ -13,24 +13,13 @@ to_speakers (guint64 mask)
       : (guint32) ((mask & SPEAKERS_IN_COMMON) | (mask & SIDE_SPEAKERS) >> 1);
 }
 
-/* Pixels that are not YUV have no matrix, and one range. */
-static gboolean
-is_yuv (const GstStructure *caps)
-{
-  const char *layout = gst_structure_get_string (caps, "format");
-
-  return !gst_structure_has_name (caps, "video/x-raw") || !layout ||
-      GST_VIDEO_FORMAT_INFO_IS_YUV (
-          gst_video_format_get_info (gst_video_format_from_string (layout)));
-}
-
 static void
 read_colours (TkTraits *traits, const GstStructure *caps)
 {
   const char *name = gst_structure_get_string (caps, "colorimetry");
   GstVideoColorimetry colours;
 
-  if (!name || !is_yuv (caps) || !gst_video_colorimetry_from_string (&colours, name))
+  if (!name || !gst_video_colorimetry_from_string (&colours, name))
     return;
   tk_traits_set_colours (traits, (int) gst_video_color_matrix_to_iso (colours.matrix),
       (int) gst_video_color_primaries_to_iso (colours.primaries),

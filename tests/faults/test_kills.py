@@ -24,7 +24,7 @@ def assert_tells_the_time(segments, verdict):
     assert done.returncode == EXIT_STATUS[verdict]
     ends = [segment["end_us"] for segment in segments if "end_us" in segment]
     if ends:
-        told = re.search(r" intact, \S+ to (\d+):([\d.]+)$", done.stdout.splitlines()[0])
+        told = re.search(r" intact, \S+ to (\d+):([\d.]+)(;|$)", done.stdout.splitlines()[0])
         assert told, done.stdout
         assert int(told[1]) * 60 + float(told[2]) == pytest.approx(max(ends) / 1e6, abs=0.1)
 

@@ -19,10 +19,10 @@ give_frame (const char *line, gint64 *time, const TkFrameTaker *taker)
   const TkSource source = tk_source_memory (line + 2, strlen (line + 2));
 
   *time = MAX (*time + (gint64) (line[1] - 'a') * 10000, 0);
-  return taker->take (
-      &(TkFrames){ formats[kind], &source, 1,
-          line[1] == '-' ? TK_NO_PERIOD : (TkPeriod){ *time, *time }, TRUE, kind == 1, kind == 2,
-          1000, .track = (guint) (line[0] - '0') / 3, .hidden = line[1] == 'z' },
+  return taker->take (&(TkFrames){ formats[kind], &source, 1,
+                          line[1] == '-' ? TK_NO_PERIOD : (TkPeriod){ *time, *time }, TRUE,
+                          kind == 1, kind == 2, 1000, .traits = &(TkTraits){ { 0 } },
+                          .track = (guint) (line[0] - '0') / 3, .hidden = line[1] == 'z' },
       taker->data);
 }
 
@@ -86,6 +86,8 @@ demux (const TkDemuxJob *job, GError **error)
 
   for (char **line = lines; *line; line++)
     g_assert_true (!is_frame (*line) || give_frame (*line, &time, &job->taker));
+  job->account->structure =
+      TK_NEW (TkStructure, g_ptr_array_new (), FALSE, g_array_new (FALSE, FALSE, sizeof (TkDoubt)));
   return TK_DEMUXED_ALL;
 }
 

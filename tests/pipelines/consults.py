@@ -60,7 +60,9 @@ def ffmpeg(line):
 
 def check(path, verdict, *options):
     report = verify(path, "--manifest", MANIFEST, *options)
-    assert report["verdict"] == verdict, report
+    assert report["verdict"] == verdict, json.dumps(
+        [report[name] for name in ("error", "damaged", "not_covered")]
+    )
     return report
 
 

@@ -53,6 +53,8 @@ compare (const TkDeclaredTrack *track, const AVStream *stream, const TkTally *gi
           ? given->packets < track->packets
           : given->size > track->size || given->size + track->padding < track->size)
     return "has other packets than those that FFmpeg gives";
+  if (given->hides_samples)
+    return "hides sound at its start, which cannot be checked";
   if (given->hides_entry)
     return "does not flag a picture at which a player can start";
   if (given->hidden + (given->size < track->size ? 2 : 0) < track->hidden)

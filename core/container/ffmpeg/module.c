@@ -16,6 +16,8 @@ typedef struct {
   TkStructure *structure; /* NULL where it is not needed */
   TkStream *streams[TK_MAX_TRACKS];
   TkTally tallies[TK_MAX_TRACKS];
+  TkOutside outside[TK_MAX_TRACKS];
+  AVPacket *packet, *left_out;
 } Container;
 
 static int
@@ -73,7 +75,9 @@ open_container (Container *container)
   AVFormatContext *context = avformat_alloc_context ();
   guint8 *buffer = av_malloc (BUFFER_SIZE);
 
-  if (buffer)
+  container->packet = av_packet_alloc ();
+  container->left_out = av_packet_alloc ();
+  if (buffer && container->packet && container->left_out)
     container->io =
         avio_alloc_context (buffer, BUFFER_SIZE, FALSE, container, read_input, NULL, seek_input);
   if (!context || !container->io || !(context->format_whitelist = av_strdup (CONTAINERS))) {
@@ -101,6 +105,8 @@ close_container (Container *container)
   for (gsize i = 0; i < TK_MAX_TRACKS; i++)
     tk_stream_free (container->streams[i]);
   tk_structure_free (container->structure);
+  av_packet_free (&container->packet);
+  av_packet_free (&container->left_out);
   avformat_close_input (&container->context);
   if (container->io)
     av_freep (&container->io->buffer);
@@ -108,21 +114,37 @@ close_container (Container *container)
 }
 
 static gboolean
-give_packet (Container *container, AVPacket *packet, const TkDemuxJob *job, GError **error)
+open_stream (Container *container, int index, const TkDemuxJob *job, GError **error)
 {
-  if (packet->stream_index >= TK_MAX_TRACKS)
+  const TkStructure *structure = container->structure;
+  const TkDeclaredTrack *track =
+      structure ? tk_agreement_find_track (structure, container->context, index) : NULL;
+
+  /* A seal that lists no traits has listed only the packets that FFmpeg gave. */
+  if (track && structure->doubts->len == 0 && job->forms != TK_FORMS_OF_FIRST_SEAL)
+    container->outside[index] = (TkOutside){ track, index };
+  container->streams[index] = tk_stream_new (container->context, index, track, job, error);
+  return container->streams[index] != NULL;
+}
+
+/* Gives @packet, after those that FFmpeg has left out before it. NULL is the end of the stream. */
+static gboolean
+give_packet (
+    Container *container, int index, AVPacket *packet, const TkDemuxJob *job, GError **error)
+{
+  if (index >= TK_MAX_TRACKS)
     return tk_fail (error, TK_ERROR_INVALID, "\"%s\" has more than %d streams",
         container->input->path, TK_MAX_TRACKS);
+  if (!container->streams[index] && !open_stream (container, index, job, error))
+    return FALSE;
 
-  TkStream **stream = &container->streams[packet->stream_index];
-  if (!*stream)
-    *stream = tk_stream_new (container->context, packet->stream_index,
-        container->structure ? tk_agreement_find_track (
-                                   container->structure, container->context, packet->stream_index)
-                             : NULL,
-        job, error);
-  return *stream &&
-      tk_stream_give (*stream, packet, &container->tallies[packet->stream_index], error);
+  TkStream *stream = container->streams[index];
+  TkTally *tally = &container->tallies[index];
+  while (
+      tk_outside_read (&container->outside[index], job->input, packet, container->left_out, error))
+    if (!tk_stream_give (stream, container->left_out, tally, error))
+      return FALSE;
+  return !*error && (!packet || tk_stream_give (stream, packet, tally, error));
 }
 
 /* After a long stretch that makes no sense to it, FFmpeg asks to be called again. */
@@ -142,15 +164,16 @@ read_packet (Container *container, AVPacket *packet)
 static TkDemuxed
 read_packets (Container *container, const TkDemuxJob *job, GError **error)
 {
-  AVPacket *packet = av_packet_alloc ();
+  AVPacket *packet = container->packet;
   gboolean ok = TRUE;
-  int status = AVERROR (ENOMEM);
+  int status = 0;
 
-  while (ok && packet && (status = read_packet (container, packet)) >= 0) {
-    ok = packet->size == 0 || give_packet (container, packet, job, error);
+  while (ok && (status = read_packet (container, packet)) >= 0) {
+    ok = packet->size == 0 || give_packet (container, packet->stream_index, packet, job, error);
     av_packet_unref (packet);
   }
-  av_packet_free (&packet);
+  for (int i = 0; ok && status == AVERROR_EOF && i < TK_MAX_TRACKS; i++)
+    ok = !container->streams[i] || give_packet (container, i, NULL, job, error);
 
   if (status == AVERROR (ENOMEM))
     container->failure = ENOMEM;

@@ -84,6 +84,11 @@ tk_pictures_open (const AVCodecParameters *codec, GPtrArray *formats, TkRemarks 
     return TRUE;
   }
 
+  if ((gint64) codec->width * codec->height > TK_MAX_PIXELS)
+    return tk_fail (error, TK_ERROR_INVALID,
+        "A picture of %dx%d has more pixels than the limit, which is 8192x8192", codec->width,
+        codec->height);
+
   TkPictures *own = *pictures = g_new0 (TkPictures, 1);
   *own = (TkPictures){ avcodec_alloc_context3 (decoder), av_frame_alloc (), av_frame_alloc (),
     formats };
@@ -261,6 +266,19 @@ tk_pictures_decode (TkPictures *pictures, AVPacket *packet, TkFrames *frame, GEr
   frame->count = find_planes (picture, pictures->planes);
   frame->entry = frame->picture = TRUE;
   return TRUE;
+}
+
+void
+tk_pictures_read_own (const TkPictures *pictures, TkTraits *own)
+{
+  const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get (pictures->layout->format);
+  const gboolean is_rgb = (layout->flags & AV_PIX_FMT_FLAG_RGB) != 0;
+
+  if (!is_rgb && layout->nb_components > 1)
+    return;
+  own->values[TK_TRAIT_RANGE] = AVCOL_RANGE_JPEG;
+  tk_traits_set_colours (own, is_rgb ? AVCOL_SPC_RGB : AVCOL_SPC_SMPTE170M, AVCOL_PRI_UNSPECIFIED,
+      AVCOL_TRC_UNSPECIFIED);
 }
 
 gboolean

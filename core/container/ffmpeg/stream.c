@@ -56,7 +56,8 @@ configure_canon (TkStream *stream, TkCodec codec, const guint8 *config, gsize si
     stream->canon = tk_canon_new ();
   tk_canon_configure (stream->canon,
       &(TkCoding){ codec, config, size, is_in_band (codec, config, size),
-          (guint) stream->codec->ch_layout.nb_channels, stream->job->forms == TK_FORMS_OF_SEAL });
+          (guint) stream->codec->ch_layout.nb_channels,
+          stream->job->forms < TK_FORMS_OF_FIRST_SEAL });
 }
 
 static gboolean
@@ -104,7 +105,8 @@ tk_stream_free (TkStream *stream)
  * others are as good as absent. Any other packet that hides some is left opaque, and so matches
  * nothing. */
 static gboolean
-give_samples (TkStream *stream, const AVPacket *packet, TkFrames common, GError **error)
+give_samples (
+    TkStream *stream, const AVPacket *packet, TkFrames common, TkTally *tally, GError **error)
 {
   const TkFrameTaker *taker = &stream->job->taker;
   TkFrames samples = common;
@@ -118,6 +120,7 @@ give_samples (TkStream *stream, const AVPacket *packet, TkFrames common, GError 
   const gint64 skipped =
       packet->flags & AV_PKT_FLAG_DISCARD ? count : MIN (stream->showing.skipped, count);
   stream->showing.length = count * G_USEC_PER_SEC / samples.sample_rate;
+  tally->hides_samples |= skipped == count;
   if (skipped == count)
     return TRUE;
 
@@ -195,11 +198,13 @@ tk_stream_give (TkStream *stream, AVPacket *packet, TkTally *tally, GError **err
     return ok;
   }
   if (stream->samples)
-    return give_samples (stream, packet, common, error);
+    return give_samples (stream, packet, common, tally, error);
 
   const gboolean is_flagged = common.entry;
   if (stream->pictures && tk_pictures_decode (stream->pictures, packet, &common, error)) {
     tally->hides_entry |= !is_flagged && tk_pictures_is_entry (stream->pictures);
+    if (stream->job->account)
+      tk_pictures_read_own (stream->pictures, &stream->job->account->own[common.track]);
     return taker->take (&common, taker->data);
   }
   return !*error && tk_opaque_stream_give (&stream->opaque, packet, common, taker, error);

@@ -10,8 +10,9 @@
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 
-/* More than a picture in 8K has. */
-#define TK_MAX_PIXELS (1 << 27)
+/* Of a picture that is decoded. That is 8192x8192, and twice what 8K has. */
+#define TK_MAX_PIXELS (1 << 26)
+#define TK_MAX_PACKET_SIZE (1 << 30)
 
 typedef struct _TkStream TkStream;
 
@@ -23,12 +24,27 @@ void tk_stream_free (TkStream *stream);
 /* What FFmpeg has given of a stream. */
 typedef struct {
   guint64 packets, size;
-  guint64 hidden;       /* of those packets */
-  gboolean hides_entry; /* the container does not flag a picture at which decoding can start */
+  guint64 hidden;         /* of those packets */
+  gboolean hides_entry;   /* the container does not flag a picture at which decoding can start */
+  gboolean hides_samples; /* whole packets of them, which were left out and so are not proved */
 } TkTally;
 
 /* Sets no error where the taker fails. */
 gboolean tk_stream_give (TkStream *stream, AVPacket *packet, TkTally *tally, GError **error);
+
+/* In outside.c. FFmpeg leaves out some of the packets that an edit list hides, and a player that
+ * ignores the list would show them. So they are read from where the structure has them. */
+typedef struct {
+  const TkDeclaredTrack *track; /* or NULL */
+  int index;                    /* of its stream */
+  guint next;                   /* of its packets outside the edit */
+  gint64 time, length;          /* of the latest packet, in ticks */
+} TkOutside;
+
+/* Fills @packet with the next that was left out before @coming, or at the end where that is NULL.
+ * Returns FALSE where none is left, or with an error. */
+gboolean tk_outside_read (
+    TkOutside *outside, TkInput *input, const AVPacket *coming, AVPacket *packet, GError **error);
 
 /* In agreement.c. */
 const TkDeclaredTrack *tk_agreement_find_track (
@@ -85,6 +101,9 @@ void tk_pictures_free (TkPictures *pictures);
  * none, or it has no canonical form. */
 gboolean tk_pictures_decode (
     TkPictures *pictures, AVPacket *packet, TkFrames *frame, GError **error);
+
+/* Adds the colours that the layout of the last picture implies. */
+void tk_pictures_read_own (const TkPictures *pictures, TkTraits *own);
 
 /* Whether decoding can start with the picture that was last decoded. */
 gboolean tk_pictures_is_entry (const TkPictures *pictures);

@@ -57,7 +57,8 @@ tk_matroska_take_cue (TkElement *positions)
         1);
 }
 
-/* The keyframe that @cue is for, or NULL. A player starts a time before 0 at 0. */
+/* The keyframe that @cue is for, or NULL. A player starts a time before 0 at 0, and matroskamux
+ * rounds the two times differently. */
 static const TkMatroskaPoint *
 find_key (const TkMatroska *matroska, const TkMatroskaPoint *cue)
 {
@@ -65,7 +66,7 @@ find_key (const TkMatroska *matroska, const TkMatroskaPoint *cue)
   const TkMatroskaPoint *last = tk_sorted_find (matroska->keys, cue->cluster);
 
   for (gssize i = last ? last - first : -1; i >= 0 && first[i].cluster == cue->cluster; i--)
-    if (first[i].track == cue->track && MAX (first[i].time, 0) == cue->time &&
+    if (first[i].track == cue->track && ABS (MAX (first[i].time, 0) - cue->time) <= 1 &&
         (cue->offset == 0 || cue->offset == first[i].offset))
       return &first[i];
   return NULL;
@@ -87,7 +88,7 @@ cues_are_true (const TkMatroska *matroska, const TkWalk *walk)
       return FALSE;
     if (track->medium == TK_MEDIUM_VIDEO
             ? !find_key (matroska, cue)
-            : cue->time < cluster->first || cue->time > MAX (cluster->last, 0))
+            : cue->time + 1 < cluster->first || cue->time > MAX (cluster->last, 0))
       return FALSE;
     has_start = has_start ||
         (track->medium == TK_MEDIUM_VIDEO &&

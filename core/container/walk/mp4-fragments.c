@@ -180,9 +180,13 @@ check_random_access (const TkElement *tfra)
   gboolean ok = track && tk_mp4_has_room (tfra, 16, count, size);
 
   for (guint64 i = 0, at = 16; ok && i < count; i++, at += size) {
-    const TkMp4Fragment *fragment =
-        tk_sorted_find (track->fragments, tk_element_big (tfra, at + width, width));
-    const gboolean is_first = tk_element_big (tfra, at + size - sample_size, sample_size) <= 1 &&
+    const guint64 offset = tk_element_big (tfra, at + width, width);
+    /* mp4mux leaves a 0 where it meant to start one more fragment. */
+    const gboolean is_blank = offset == 0 && i + 1 == count;
+    const TkMp4Fragment *fragment = is_blank ? tk_sorted_find_before (track->fragments, G_MAXUINT64)
+                                             : tk_sorted_find (track->fragments, offset);
+    const gboolean is_first = !is_blank &&
+        tk_element_big (tfra, at + size - sample_size, sample_size) <= 1 &&
         tk_element_big (tfra, at + size - sample_size - run_size, run_size) <= 1;
 
     ok = fragment &&

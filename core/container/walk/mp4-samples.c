@@ -4,6 +4,9 @@
 /* An edit list may leave out this much of sound, in seconds, and no more is asked about it. */
 #define SOUND_SLACK 0.15
 
+/* Samples of one size up to this are taken for PCM, which has too many to go through one by one. */
+#define MAX_PCM_SIZE 64
+
 /* Goes through a table of rising sample numbers. */
 typedef struct {
   const TkElement *box;
@@ -53,7 +56,15 @@ tk_mp4_add_chunk (TkMp4Track *track, const TkElement *box, TkRange bytes, guint6
 void
 tk_mp4_add_sample (TkMp4Track *track, guint64 offset, guint64 size, gboolean is_entry)
 {
-  tk_declared_track_add (track->declared, offset, size, is_entry);
+  TkDeclaredTrack *declared = track->declared;
+
+  if (size > 0 &&
+      (declared->packets < track->before_edit || declared->packets >= track->before_end)) {
+    if (!declared->outside)
+      declared->outside = g_array_new (FALSE, FALSE, sizeof (TkRange));
+    g_array_append_vals (declared->outside, &(TkRange){ offset, size }, 1);
+  }
+  tk_declared_track_add (declared, offset, size, is_entry);
   if (track->declared->medium == TK_MEDIUM_SOUND && track->shown_until < TK_MP4_MAX_TIME)
     track->declared->padding = track->last_size + size;
   track->last_size = size;
@@ -87,6 +98,9 @@ tk_mp4_add_times (
 
   track->declared->hidden += count_before (first, step, count, track->shown_from - slack) + count -
       count_before (first, step, count, track->shown_until + slack);
+  track->before_edit += count_before (first, step, count, track->shown_from);
+  /* The end is known only to a tick of the movie, which may be longer than the last sample. */
+  track->before_end += count_before (first, step, count, track->shown_until - track->scale / 10);
   track->first = MIN (track->first, first);
   track->last = MAX (track->last, first + (gint64) (count - 1) * step);
   track->time += (gint64) count * step;
@@ -138,7 +152,8 @@ static gboolean
 read_chunk (Tables *tables, guint64 offset, guint64 count, guint64 description)
 {
   TkMp4Track *track = tables->track;
-  const gboolean is_uniform = tables->size > 0 && track->declared->medium != TK_MEDIUM_VIDEO;
+  const gboolean is_uniform = tables->size > 0 && tables->size <= MAX_PCM_SIZE &&
+      track->declared->medium != TK_MEDIUM_VIDEO;
   guint64 size = count * tables->size;
 
   for (guint64 i = 0; tables->size == 0 && i < count; i++)
@@ -228,11 +243,12 @@ tk_mp4_read_samples (TkMp4Track *track, const TkElement *stbl)
       !tk_mp4_has_room (stts, 8, count_of (stts), 8) ||
       !tk_mp4_has_room (ctts, 8, count_of (ctts), 8) ||
       !tk_mp4_has_room (tables.entries.box, 8, count_of (tables.entries.box), 4) ||
-      !tk_mp4_has_room (tables.partial_entries.box, 8, count_of (tables.partial_entries.box), 4) ||
-      !read_chunks (&tables, stsc, stco ? 4 : 8))
+      !tk_mp4_has_room (tables.partial_entries.box, 8, count_of (tables.partial_entries.box), 4))
     return;
 
   read_times (track, stts, ctts, tables.samples);
+  if (!read_chunks (&tables, stsc, stco ? 4 : 8))
+    return;
   check_entries (&tables, &tables.entries);
   check_entries (&tables, &tables.partial_entries);
 

@@ -21,6 +21,7 @@ typedef struct {
 
   /* What its edit list shows, and how long that waits first. */
   gint64 shown_from, shown_until, pause;
+  guint64 before_edit, before_end; /* how many samples are shown before each of those */
 
   gint64 time;        /* at which the next sample is decoded */
   gint64 first, last; /* the earliest and the latest at which one is shown */

@@ -1,5 +1,16 @@
 #include "verify/follow/arrival.h"
 
+#include "frames/formats.h"
+
+/* Takes @bytes. */
+static void
+set_bytes (TkArrival *arrival, GBytes *bytes)
+{
+  g_clear_pointer (&arrival->bytes, g_bytes_unref);
+  arrival->bytes = bytes;
+  arrival->source = tk_source_memory (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
+}
+
 TkArrival *
 tk_arrival_new (const TkFrames *frames, gint64 now, GError **error)
 {
@@ -15,7 +26,7 @@ tk_arrival_new (const TkFrames *frames, gint64 now, GError **error)
   }
 
   TkArrival *arrival = g_rc_box_new0 (TkArrival);
-  arrival->source = tk_source_memory (bytes, size);
+  set_bytes (arrival, g_bytes_new_take (bytes, size));
   arrival->since = now;
   arrival->frames = *frames;
   arrival->frames.format = g_strdup (frames->format);
@@ -27,12 +38,35 @@ tk_arrival_new (const TkFrames *frames, gint64 now, GError **error)
   return arrival;
 }
 
+void
+tk_arrival_share (TkArrival *arrival, const TkArrival *earlier)
+{
+  if (arrival->frames.picture && arrival->bytes != earlier->bytes &&
+      g_bytes_equal (arrival->bytes, earlier->bytes))
+    set_bytes (arrival, g_bytes_ref (earlier->bytes));
+}
+
+void
+tk_arrival_recast (TkArrival *arrival, const char *listed)
+{
+  GBytes *unit = tk_recast (arrival->frames.format, arrival->bytes, listed);
+
+  if (!unit)
+    return;
+  set_bytes (arrival, unit);
+  g_free ((gpointer) arrival->frames.format);
+  arrival->frames.format = g_strdup (listed);
+  arrival->frames.sample_size = arrival->frames.sample_rate = 0;
+  arrival->frames.entry = TRUE;
+  arrival->has_mark = FALSE;
+}
+
 static void
 clear (gpointer data)
 {
   TkArrival *arrival = data;
 
-  g_free ((gpointer) arrival->source.data);
+  g_bytes_unref (arrival->bytes);
   g_free ((gpointer) arrival->frames.format);
   g_free ((gpointer) arrival->frames.orientation);
 }

@@ -9,7 +9,8 @@
 typedef struct {
   TkFrames frames; /* with @source as their only one */
   TkSource source;
-  gint64 since; /* on the clock of whoever bounds the wait */
+  GBytes *bytes; /* of that */
+  gint64 since;  /* on the clock of whoever bounds the wait */
 
   gboolean has_mark; /* worked out when it is first needed */
   TkMark mark;
@@ -17,6 +18,13 @@ typedef struct {
 
 /* Releases @frames, which must be in host memory. The result is a g_rc_box. */
 TkArrival *tk_arrival_new (const TkFrames *frames, gint64 now, GError **error);
+
+/* Lets a picture that is just like @earlier have its memory, so that a still takes that of one. */
+void tk_arrival_share (TkArrival *arrival, const TkArrival *earlier);
+
+/* Puts it in the format @listed, if that is another form of its own. */
+void tk_arrival_recast (TkArrival *arrival, const char *listed);
+
 void tk_arrival_unref (TkArrival *arrival);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkArrival, tk_arrival_unref)

@@ -6,8 +6,8 @@
  */
 #include "verify/follow/follower-private.h"
 
-/* Encoders pad sound at both ends, and some containers hide that. */
-#define MAX_PADDING 100000
+/* An encoder of sound starts with up to this many packets of padding, however long they last. */
+#define PRIMING_PACKETS 3
 
 /* How far into a file a frame is looked for that tells where it starts. */
 #define MAX_LOOKAHEAD 500
@@ -42,16 +42,6 @@ set_next (TkFollower *follower, TkFrameState state)
   follower->states[follower->next++] = (guint8) state;
   if (follower->next == count_listed (tk_follower_segment (follower)))
     tk_follower_close (follower);
-}
-
-static gboolean
-is_padding (const TkFollower *follower, const TkSegment *segment, gint64 time)
-{
-  const TkPeriod all = follower->list->time;
-
-  return tk_frame_list_is_of_sound (segment->frame_list) &&
-      (time == TK_NO_TIME ? follower->outcome.number == 0
-                          : time < all.start + MAX_PADDING || time >= all.end - MAX_PADDING);
 }
 
 static gboolean
@@ -119,6 +109,57 @@ may_lack_sets (const TkFollower *follower, const TkSegment *segment, const TkFra
           !g_str_equal (follower->last_format, segment->frame_list->format));
 }
 
+/* The first unit of a packet has its flag, and that may be a spare one which is gone. */
+static gboolean
+is_listed_as_entry (const TkFollower *follower, const TkFrameList *frame_list)
+{
+  guint first = follower->next;
+
+  while (first > 0 && !tk_frame_list_is_entry (frame_list, first) &&
+      follower->states[first - 1] == TK_FRAME_MISSING &&
+      tk_frame_list_get (frame_list, first - 1)->flags & TK_FRAME_SPARE)
+    first--;
+  return tk_frame_list_is_entry (frame_list, first);
+}
+
+/* A muxer that is not told how long the last picture lasts ends its edit list there. */
+static gboolean
+is_last_picture (const TkFollower *follower, const TkSegment *segment, gint64 time)
+{
+  gboolean is_last = follower->outcome.number + 1 == follower->list->end && time != TK_NO_TIME &&
+      time > follower->list->time.start && !tk_frame_list_is_of_sound (segment->frame_list);
+
+  for (guint i = 0; is_last && i < count_listed (segment); i++)
+    is_last = tk_frame_list_get (segment->frame_list, i)->time <= time;
+  return is_last;
+}
+
+/* Compares how a container shows @frame with the listed frame that is due. */
+static TkFrameState
+compare_showing (TkFollower *follower, const TkSegment *segment, const TkFrames *frame)
+{
+  const TkListedFrame *listed = tk_frame_list_get (segment->frame_list, follower->next);
+  const TkPlace place = position (follower);
+  TkOutcome *outcome = &follower->outcome;
+
+  outcome->misflagged |= frame->entry_is_claimed && !frame->picture &&
+      !frame->entry != !is_listed_as_entry (follower, segment->frame_list);
+  if (g_strcmp0 (segment->frame_list->orientation, frame->orientation) != 0)
+    *(frame->orientation ? &outcome->turned : &outcome->unturned) = TRUE;
+
+  if (!frame->hidden == !(listed->flags & TK_FRAME_HIDDEN))
+    return TK_FRAME_FOUND;
+  if (tk_segment_list_is_padding (follower->list, place) ||
+      (!frame->hidden && place < PRIMING_PACKETS &&
+          tk_frame_list_is_of_sound (segment->frame_list)))
+    outcome->reveals_padding |= !frame->hidden;
+  else if (frame->hidden && is_last_picture (follower, segment, listed->time))
+    outcome->hides_last = TRUE;
+  else
+    return TK_FRAME_CONCEALED;
+  return TK_FRAME_FOUND;
+}
+
 /* Matches the first waiting frame with the listed frame that is due. */
 static void
 accept (TkFollower *follower)
@@ -134,9 +175,10 @@ accept (TkFollower *follower)
       is_unique (follower, arrival);
   find_place_again (follower, arrival);
   follower->last_unmatched_time = TK_NO_TIME;
-  note_time (follower, listed->time,
-      position (follower) == 0 ? time_of_first (follower, segment->frame_list, frame->time.start)
-                               : frame->time.start);
+  if (!frame->hidden || tk_segment_list_is_padding (follower->list, position (follower)))
+    note_time (follower, listed->time,
+        position (follower) == 0 ? time_of_first (follower, segment->frame_list, frame->time.start)
+                                 : frame->time.start);
   if (!has_format (segment, arrival)) {
     set_next (
         follower, may_lack_sets (follower, segment, frame) ? TK_FRAME_MISSING : TK_FRAME_ALTERED);
@@ -144,18 +186,11 @@ accept (TkFollower *follower)
   }
   g_strlcpy (follower->last_format, segment->frame_list->format, sizeof follower->last_format);
 
-  const gboolean is_concealed = follower->options.clock &&
-      !frame->hidden != !(listed->flags & TK_FRAME_HIDDEN) &&
-      !is_padding (follower, segment, listed->time);
-
-  outcome->misflagged |= frame->entry_is_claimed && !frame->picture &&
-      !frame->entry != !(listed->flags & TK_FRAME_ENTRY);
+  const TkFrameState state =
+      follower->options.clock ? compare_showing (follower, segment, frame) : TK_FRAME_FOUND;
   outcome->unproved |= !g_str_equal (segment->frame_list->format, frame->format);
-  if (follower->options.clock &&
-      g_strcmp0 (segment->frame_list->orientation, frame->orientation) != 0)
-    *(frame->orientation ? &outcome->turned : &outcome->unturned) = TRUE;
   g_ptr_array_add (follower->held, g_steal_pointer (&arrival));
-  set_next (follower, is_concealed ? TK_FRAME_CONCEALED : TK_FRAME_FOUND);
+  set_next (follower, state);
 }
 
 /* Matches all of @segment at once, if the first of the waiting frames have its digest. */
@@ -290,7 +325,8 @@ is_out_of_turn (TkFollower *follower, TkPlace place)
 {
   TkArrival *next = g_queue_peek_nth (&follower->waiting, 1);
 
-  return next && next->frames.sample_size == 0 && find (follower, next, place + 1) == TK_NO_PLACE &&
+  return next && next->frames.sample_size == 0 && !next->frames.spare &&
+      find (follower, next, place + 1) == TK_NO_PLACE &&
       find (follower, next, position (follower)) < place;
 }
 
@@ -428,6 +464,20 @@ step_live (TkFollower *follower, TkPlace place, gboolean must_decide)
   return TRUE;
 }
 
+/* Whether @arrival is a spare unit of the recording, but not the one that is due at @place. */
+static gboolean
+is_stray_spare (TkFollower *follower, TkArrival *arrival, TkPlace place)
+{
+  if (!arrival->frames.spare || place == position (follower) || !follower->located)
+    return FALSE;
+
+  const TkPlace known = tk_segment_list_find (
+      follower->list, tk_comparer_mark (follower->comparer, arrival), 0, TK_NO_TIME);
+  return known != TK_NO_PLACE &&
+      tk_segment_list_at (follower->list, TK_PLACE_SEGMENT (known))->frame_list->has_marks &&
+      tk_segment_list_can_spare (follower->list, known);
+}
+
 gboolean
 tk_follow_frames (TkFollower *follower, gboolean must_decide)
 {
@@ -447,8 +497,13 @@ tk_follow_frames (TkFollower *follower, gboolean must_decide)
       return TRUE;
   }
 
-  const TkPlace place =
-      find (follower, g_queue_peek_head (&follower->waiting), position (follower));
+  TkArrival *first = g_queue_peek_head (&follower->waiting);
+  const TkPlace place = find (follower, first, position (follower));
+  if (is_stray_spare (follower, first, place)) {
+    tk_arrival_unref (tk_follower_pop (follower));
+    follower->outcome.spared++;
+    return TRUE;
+  }
   return (in_file ? step_in_file : step_live) (follower, place, must_decide);
 }
 

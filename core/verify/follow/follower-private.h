@@ -14,6 +14,7 @@
 
 typedef enum {
   TK_FRAME_MISSING,
+  TK_FRAME_SPARED,    /* it is missing, and no player needs it */
   TK_FRAME_CONCEALED, /* from here on, the frame is there; and from the next on, it is shown */
   TK_FRAME_FOUND,
   TK_FRAME_ALTERED,
@@ -51,8 +52,9 @@ struct _TkFollower {
   guint unique_frames;  /* how many frames with a unique mark have been found in a row since then */
   gboolean is_guessing; /* the start of the open segment of samples is known only by its time */
   gboolean has_shift;
-  gint64 shift;       /* how much later than listed the last found frame was */
-  gint64 first_shown; /* the listed time of the first frame that is shown */
+  gint64 shift;        /* how much later than listed the last found frame was */
+  gboolean can_decode; /* no frame has been missing since the last entry */
+  gint64 first_shown;  /* the listed time of the first frame that is shown */
   char last_format[TK_MAX_FORMAT_LENGTH + 1]; /* of the last frame that was found */
 
   /* The first @unknown waiting frames were not in the list when it ended at @unknown_until. This

@@ -110,6 +110,18 @@ tk_follower_report_unmatched (TkFollower *follower)
 }
 
 static void
+excuse_spare (TkFollower *follower, const TkSegment *segment)
+{
+  for (guint i = 0; i < segment->frames; i++) {
+    if (follower->states[i] == TK_FRAME_MISSING &&
+        tk_segment_list_can_spare (follower->list, TK_PLACE (follower->outcome.number, i))) {
+      follower->states[i] = TK_FRAME_SPARED;
+      follower->outcome.spared++;
+    }
+  }
+}
+
+static void
 find_shown (TkFollower *follower, const TkSegment *segment)
 {
   TkOutcome *outcome = &follower->outcome;
@@ -118,8 +130,11 @@ find_shown (TkFollower *follower, const TkSegment *segment)
   for (guint i = 0; i < segment->frames; i++) {
     const gint64 time = tk_frame_list_get (segment->frame_list, i)->time;
 
+    follower->can_decode = follower->states[i] != TK_FRAME_MISSING &&
+        (follower->can_decode || tk_frame_list_is_entry (segment->frame_list, i));
     if (follower->states[i] < TK_FRAME_FOUND)
       continue;
+    outcome->starts_well = outcome->shows ? outcome->starts_well : follower->can_decode;
     outcome->first = outcome->shows ? outcome->first : i;
     outcome->last = i;
     outcome->shows = TRUE;
@@ -157,7 +172,7 @@ count_frames (TkFollower *follower, const TkSegment *segment)
       outcome->missing++;
     else if (seen & 1 << TK_FRAME_CONCEALED)
       outcome->hidden++;
-    else
+    else if (seen & 1 << TK_FRAME_FOUND)
       outcome->found++;
     seen = 0;
   }
@@ -173,7 +188,7 @@ place_unshown (TkFollower *follower, const TkSegment *segment)
     /* In an open group of pictures, some that follow a keyframe are shown before it. */
     const gboolean leads = time != TK_NO_TIME && time < follower->first_shown;
 
-    if (follower->states[i] >= TK_FRAME_FOUND)
+    if (follower->states[i] >= TK_FRAME_FOUND || follower->states[i] == TK_FRAME_SPARED)
       continue;
     if (!outcome->shows || i < outcome->first || leads)
       outcome->before++;
@@ -211,6 +226,7 @@ tk_follower_close (TkFollower *follower)
   TkOutcome *outcome = &follower->outcome;
 
   if (segment->frame_list->frames) {
+    excuse_spare (follower, segment);
     find_shown (follower, segment);
     place_unshown (follower, segment);
     count_frames (follower, segment);
@@ -219,6 +235,8 @@ tk_follower_close (TkFollower *follower)
     memset (follower->states, TK_FRAME_MISSING, segment->frames);
   } else if (!outcome->shows) {
     outcome->missing = outcome->before = segment->frames;
+  } else {
+    outcome->starts_well = TRUE;
   }
   outcome->differs &= !segment->lost;
   tk_follower_enter_segment (follower);
@@ -241,8 +259,21 @@ tk_follower_close (TkFollower *follower)
 void
 tk_follower_add (TkFollower *follower, TkArrival *arrival)
 {
+  if (follower->waiting.tail)
+    tk_arrival_share (arrival, follower->waiting.tail->data);
   g_queue_push_tail (&follower->waiting, g_rc_box_acquire (arrival));
   follower->waiting_size += arrival->source.size;
+}
+
+void
+tk_follower_recast (TkFollower *follower, const char *listed)
+{
+  follower->waiting_size = 0;
+  for (const GList *link = follower->waiting.head; link; link = link->next) {
+    if (link->prev || follower->used == 0)
+      tk_arrival_recast (link->data, listed);
+    follower->waiting_size += ((TkArrival *) link->data)->source.size;
+  }
 }
 
 /* The limits leave room for the open segment, so that even a huge one can be proved whole. */

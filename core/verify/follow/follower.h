@@ -39,6 +39,9 @@ void tk_follower_free (TkFollower *follower);
 /* Queues a frame. It waits there until enough frames and records have come to place it. */
 void tk_follower_add (TkFollower *follower, TkArrival *arrival);
 
+/* Does tk_arrival_recast() for the waiting frames, which no other follower may have. */
+void tk_follower_recast (TkFollower *follower, const char *listed);
+
 /* Places the frames that can be placed. For those that arrived by the time @due it waits no longer,
  * and decides by what it has. */
 void tk_follower_advance (TkFollower *follower, gint64 due);

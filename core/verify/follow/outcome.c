@@ -32,9 +32,10 @@ tk_outcome_find_doubt (const TkOutcome *outcome, const TkSegment *segment, gbool
 {
   if (segment->lost)
     return TK_SPAN_LOST;
-  if (outcome->unproved || (!outcome->whole && !believes_marks))
+  if (outcome->unproved || ((!outcome->whole || outcome->spared > 0) && !believes_marks))
     return TK_SPAN_UNPROVED;
   return outcome->unturned  ? TK_SPAN_UNTURNED
+      : outcome->hides_last ? TK_SPAN_UNSHOWN
       : outcome->misflagged ? TK_SPAN_MISFLAGGED
       : outcome->untimed    ? TK_SPAN_UNTIMED
                             : TK_SPAN_CHECKED;

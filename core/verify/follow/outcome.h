@@ -11,6 +11,7 @@ typedef struct {
   guint64 altered;
   guint64 added;
   guint64 hidden; /* by the container; or shown by it although they were listed as hidden */
+  guint64 spared; /* units that no player needs, and that are missing or repeated */
 
   gboolean whole;      /* all frames are there, and have the segment's digest */
   gboolean differs;    /* all frames are there, and do not have it */
@@ -20,13 +21,17 @@ typedef struct {
   gboolean untimed;    /* the container gives them no times */
   gboolean misflagged; /* the container flags others among them as entries */
 
-  gboolean shows;    /* a player shows some of the segment */
-  guint first, last; /* the first and the last listed unit that it shows */
+  gboolean reveals_padding; /* of sound, which was listed as hidden */
+
+  gboolean shows;       /* a player shows some of the segment */
+  guint first, last;    /* the first and the last listed unit that it shows */
+  gboolean starts_well; /* all from an entry up to the first are there */
   TkPeriod shown;
   /* The units that are missing or hidden before, between and after those. Where none is shown, all
    * count as before. */
   guint64 before, between, after;
-  gboolean hides_end; /* some are there but hidden, and none is shown after them */
+  gboolean hides_end;  /* some are there but hidden, and none is shown after them */
+  gboolean hides_last; /* the track's very last picture is there but hidden, and is not counted */
 
   gboolean has_shift;
   gint64 least_shift, most_shift; /* how much later than listed the frames are */

@@ -22,6 +22,9 @@ typedef struct {
   guint64 offset; /* and its place in the stream */
   TkPeriod time;  /* of them all */
 
+  /* No player shows the frames before the one place, or from the other on. */
+  TkPlace needed_from, needed_end;
+
   /* For the owner to set. */
   gboolean complete; /* no more will come */
   gboolean has_last; /* and the last of them is the last of the track */
@@ -36,6 +39,16 @@ TkSegmentList *tk_segment_list_new (void);
 void tk_segment_list_free (TkSegmentList *list);
 
 void tk_segment_list_add (TkSegmentList *list, const TkSegment *segment, gint64 now);
+
+/* In needed.c. Narrows the needed frames of a list that has the whole track. With
+ * @has_unmarked_padding, the first and last packets of coded sound are taken for an encoder's. */
+void tk_segment_list_find_needed (TkSegmentList *list, gboolean has_unmarked_padding);
+
+/* Whether a copy may lack the frame at @place, and yet play the same. */
+gboolean tk_segment_list_can_spare (const TkSegmentList *list, TkPlace place);
+
+/* Whether that frame is of sound, and so near an end that containers may hide it. */
+gboolean tk_segment_list_is_padding (const TkSegmentList *list, TkPlace place);
 
 /* Drops the segments before @number. */
 void tk_segment_list_forget (TkSegmentList *list, guint64 number);

@@ -57,7 +57,7 @@ frame_list_at (const TkTrackFinding *track, guint number)
   return tk_segment_list_at (track->list, number)->frame_list;
 }
 
-/* It starts where a player can, and could not have started sooner. */
+/* It starts where a player can, be that among hidden frames, and could not have started sooner. */
 static gboolean
 start_is_cut (const TkClip *clip, const TkTrackFinding *track, guint number)
 {
@@ -68,8 +68,7 @@ start_is_cut (const TkClip *clip, const TkTrackFinding *track, guint number)
 
   if (!frame_list->frames && first->before > 0)
     last_chance = first->shown.start;
-  return clip->cuts_start && last_chance < clip->shown.start + CUT_SLACK &&
-      tk_frame_list_is_entry (frame_list, first->first);
+  return clip->cuts_start && last_chance < clip->shown.start + CUT_SLACK && first->starts_well;
 }
 
 static gboolean

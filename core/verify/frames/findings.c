@@ -109,7 +109,8 @@ find_in_segment (Finder *finder, const TkOutcome *outcome, const TkSegment *segm
   const gboolean is_sound = find_damage (finder, outcome, segment, lacks) &&
       find_showing_faults (finder, outcome, segment);
 
-  if (is_sound && !outcome->shows)
+  /* Only the lines say that frames can be spared, so a segment of just those still needs them. */
+  if (is_sound && !outcome->shows && outcome->spared < segment->frames)
     return;
   finder->result->checked_segments++;
   finder->checked.first_segment = MIN (finder->checked.first_segment, segment->index);
@@ -178,6 +179,30 @@ add_unmatched (
     span.time = TK_NO_PERIOD;
   span.frames = kind == TK_SPAN_ADDED ? (guint32) MIN (frames->frames, G_MAXUINT32) : 0;
   g_array_append_val (finder->spans[span.kind], span);
+}
+
+static void
+note_padding (const Finder *finder)
+{
+  const TkTrackFinding *track = finder->track;
+  const gboolean is_sound =
+      tk_frame_list_is_of_sound (tk_segment_list_at (track->list, 0)->frame_list);
+  gboolean reveals = FALSE, spares = FALSE;
+
+  for (guint i = 0; i < track->outcomes->len && !finder->result->is_clip; i++) {
+    reveals |= g_array_index (track->outcomes, TkOutcome, i).reveals_padding;
+    spares |= g_array_index (track->outcomes, TkOutcome, i).spared > 0;
+  }
+  if (reveals)
+    tk_remarks_add (&finder->result->notes,
+        "track %u plays an encoder's padding at an end of its sound, which the original hid",
+        track->track);
+  if (spares && !track->is_absent)
+    tk_remarks_add (&finder->result->notes,
+        is_sound
+            ? "track %u lacks packets at its ends that were hidden, or are an encoder's padding"
+            : "track %u lacks or repeats units that change no picture, as muxers do",
+        track->track);
 }
 
 static void
@@ -270,6 +295,7 @@ tk_frames_add_findings (
     finder.edges = tk_clip_edges (&clip, finder.track);
     finder.shift = shifts[i];
     find_in_track (&finder);
+    note_padding (&finder);
     narrow_clip (&result->clip, finder.track, finder.edges);
   }
   for (guint i = 0; i < pairing->streams->len; i++) {

@@ -203,9 +203,12 @@ list_tracks (const TkManifest *manifest)
     tk_segment_list_add (lists[segment->track], segment, 0);
     lists[segment->track]->complete = lists[segment->track]->has_last = TRUE;
   }
-  for (guint track = 0; track < TK_MAX_TRACKS; track++)
-    if (lists[track])
-      g_array_append_vals (pairing->tracks, &(TkTrackFinding){ track, lists[track] }, 1);
+  for (guint track = 0; track < TK_MAX_TRACKS; track++) {
+    if (!lists[track])
+      continue;
+    tk_segment_list_find_needed (lists[track], manifest->sealed_later);
+    g_array_append_vals (pairing->tracks, &(TkTrackFinding){ track, lists[track] }, 1);
+  }
   return pairing;
 }
 
@@ -246,9 +249,9 @@ list_formats (const TkManifest *manifest)
 static TkForms
 find_forms (const TkManifest *manifest)
 {
-  if (!manifest->sealed_later)
-    return TK_FORMS_OF_FILTER;
-  return manifest->source.size > 0 ? TK_FORMS_OF_SEAL : TK_FORMS_OF_FIRST_SEAL;
+  if (manifest->segments->len > 0 && !tk_segment_at (manifest->segments, 0)->frame_list->traits)
+    return manifest->sealed_later ? TK_FORMS_OF_FIRST_SEAL : TK_FORMS_OF_FIRST_FILTER;
+  return manifest->sealed_later ? TK_FORMS_OF_SEAL : TK_FORMS_OF_FILTER;
 }
 
 TkPairing *

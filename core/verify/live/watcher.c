@@ -1,5 +1,6 @@
 #include "verify/live/watcher.h"
 
+#include "frames/formats.h"
 #include "verify/judge.h"
 #include "verify/live/receiver.h"
 
@@ -12,6 +13,7 @@ typedef struct {
   TkSegmentList *list;
   TkFollower *follower;
   gint64 last_arrival;
+  char format[TK_MAX_FORMAT_LENGTH + 1]; /* of its latest record */
 
   TkFrameCounts unmatched; /* yet to be told */
   gint64 unmatched_told;
@@ -27,6 +29,7 @@ struct _TkWatcher {
   gboolean has_all_records;  /* that will come */
   gboolean has_last_records; /* none was lost since the first that came, up to the seal */
   gboolean has_every_record; /* and they are those of the whole recording */
+  gboolean has_first_forms;
 
   /* When the sender was last seen to be at which of its times. */
   gboolean has_pace;
@@ -105,7 +108,7 @@ take_outcome (const TkOutcome *outcome, gpointer data)
     set_pace (track->watcher, track->last_arrival, outcome->shown.end);
   tell_unmatched (track);
   tell (track->watcher, &verdict,
-      damage != TK_SPAN_CHECKED ? damage : tk_outcome_find_doubt (outcome, segment, FALSE));
+      damage != TK_SPAN_CHECKED ? damage : tk_outcome_find_doubt (outcome, segment, TRUE));
 }
 
 static void
@@ -161,9 +164,14 @@ static void
 take_segment (const TkSegment *segment, gpointer data)
 {
   TkWatcher *watcher = data;
+  Track *track = get_track (watcher, segment->track);
 
   watcher->first_index = watcher->records_taken++ == 0 ? segment->index : watcher->first_index;
-  tk_segment_list_add (get_track (watcher, segment->track)->list, segment, watcher->now);
+  watcher->has_first_forms = !segment->frame_list->traits;
+  tk_segment_list_add (track->list, segment, watcher->now);
+  if (!g_str_equal (track->format, segment->frame_list->format))
+    tk_follower_recast (track->follower, segment->frame_list->format);
+  g_strlcpy (track->format, segment->frame_list->format, sizeof track->format);
   if (!watcher->has_pace && watcher->records)
     set_pace (watcher, watcher->now, segment->time.end);
 }
@@ -267,6 +275,7 @@ tk_watcher_take_frames (TkWatcher *watcher, const TkFrames *frames, gint64 now, 
   if (!arrival)
     return FALSE;
   watcher->now = track->last_arrival = now;
+  tk_arrival_recast (arrival, track->format);
   tk_follower_add (track->follower, arrival);
   advance (watcher, track);
   return conclude (watcher, FALSE, error);
@@ -295,6 +304,12 @@ gboolean
 tk_watcher_expects_records (const TkWatcher *watcher)
 {
   return !watcher->has_all_records;
+}
+
+gboolean
+tk_watcher_expects_first_forms (const TkWatcher *watcher)
+{
+  return watcher->has_first_forms;
 }
 
 gboolean
@@ -331,6 +346,9 @@ tk_watcher_new (const TkWatchOptions *options, GError **error)
     close_lists (watcher);
   else
     return NULL;
+  for (guint i = 0; watcher->has_every_record && i < TK_MAX_TRACKS; i++)
+    if (watcher->tracks[i])
+      tk_segment_list_find_needed (watcher->tracks[i]->list, FALSE);
   return g_steal_pointer (&watcher);
 }
 

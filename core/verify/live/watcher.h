@@ -68,4 +68,7 @@ gboolean tk_watcher_finish (TkWatcher *watcher, GError **error);
 
 gboolean tk_watcher_expects_records (const TkWatcher *watcher);
 
+/* Whether the records so far are of a writer that lists no traits, and does not tidy units. */
+gboolean tk_watcher_expects_first_forms (const TkWatcher *watcher);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkWatcher, tk_watcher_free)

@@ -1,0 +1,75 @@
+/* Which frames of a track a player needs. Muxers drop the others: pictures before the first at
+ * which decoding can start, what is hidden at either end, and an encoder's padding of sound. */
+#include "verify/follow/segment-list.h"
+
+/* Encoders pad sound at both ends, by no more than this, and some containers hide that. */
+#define MAX_PADDING 100000
+#define MAX_PADDING_PACKETS 2
+
+static const TkFrameList *
+list_at (const TkSegmentList *list, TkPlace place)
+{
+  return tk_segment_list_at (list, TK_PLACE_SEGMENT (place))->frame_list;
+}
+
+/* A segment of samples counts as one frame, which is shown. */
+static guint
+flags_at (const TkSegmentList *list, TkPlace place)
+{
+  const TkFrameList *own = list_at (list, place);
+
+  return own->frames ? tk_frame_list_get (own, place % TK_MAX_LISTED_FRAMES)->flags
+                     : TK_FRAME_ENTRY;
+}
+
+static TkPlace
+next_place (const TkSegmentList *list, TkPlace place)
+{
+  const GArray *frames = list_at (list, place)->frames;
+
+  return frames && place % TK_MAX_LISTED_FRAMES + 1 < frames->len
+      ? place + 1
+      : TK_PLACE (TK_PLACE_SEGMENT (place) + 1, 0);
+}
+
+gboolean
+tk_segment_list_is_padding (const TkSegmentList *list, TkPlace place)
+{
+  const gint64 time = tk_segment_list_time (list, place);
+
+  return tk_frame_list_is_of_sound (list_at (list, place)) && list_at (list, place)->frames &&
+      (time == TK_NO_TIME
+              ? TK_PLACE_SEGMENT (place) == 0
+              : time < list->time.start + MAX_PADDING || time >= list->time.end - MAX_PADDING);
+}
+
+void
+tk_segment_list_find_needed (TkSegmentList *list, gboolean has_unmarked_padding)
+{
+  const TkPlace end = TK_PLACE (list->end, 0);
+  TkPlace entry = TK_NO_PLACE;
+  guint64 count = 0, seen = 0;
+
+  for (TkPlace place = 0; place < end; place = next_place (list, place))
+    count++;
+  for (TkPlace place = 0; place < end; place = next_place (list, place), seen++) {
+    const guint flags = flags_at (list, place);
+    const gboolean is_padding = has_unmarked_padding &&
+        MIN (seen, count - 1 - seen) < MAX_PADDING_PACKETS &&
+        tk_segment_list_is_padding (list, place);
+
+    entry = flags & TK_FRAME_ENTRY ? place : entry;
+    if (entry == TK_NO_PLACE || flags & TK_FRAME_HIDDEN || is_padding)
+      continue;
+    if (list->needed_end == TK_NO_PLACE)
+      list->needed_from = entry;
+    list->needed_end = place + 1;
+  }
+}
+
+gboolean
+tk_segment_list_can_spare (const TkSegmentList *list, TkPlace place)
+{
+  return place < list->needed_from || place >= list->needed_end ||
+      flags_at (list, place) & TK_FRAME_SPARE;
+}
