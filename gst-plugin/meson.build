@@ -17,6 +17,7 @@ plugin = shared_library(
   'media/coding.c',
   'media/feed.c',
   'media/frames.c',
+  'media/opaque.c',
   'media/split.c',
   'media/times.c',
   'media/traits.c',

@@ -136,6 +136,14 @@ tk_headers_take (TkHeaders *headers, const guint8 **packet, gsize *size, GError 
 }
 
 void
+tk_headers_name (const TkHeaders *headers, const char *type, char format[TK_MAX_FORMAT_LENGTH + 1])
+{
+  g_snprintf (format, TK_MAX_FORMAT_LENGTH + 1, TK_OPAQUE "%.*s%s%s", (int) strcspn (type, " "),
+      type, headers->is_known ? " headers=" : "",
+      headers->is_known ? tk_digest_hex (&headers->digest).text : "");
+}
+
+void
 tk_headers_clear (TkHeaders *headers)
 {
   g_clear_pointer (&headers->config, g_bytes_unref);

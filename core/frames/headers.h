@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/digest.h"
+#include "frames/formats.h"
 
 typedef enum {
   TK_HEADERS_NONE,  /* each packet says all that a decoder needs */
@@ -25,5 +26,9 @@ gboolean tk_headers_configure (
 
 /* Takes the headers off the start of @packet, if it has any. */
 gboolean tk_headers_take (TkHeaders *headers, const guint8 **packet, gsize *size, GError **error);
+
+/* The format of a stream under these headers. Its media type is the first word of @type. */
+void tk_headers_name (
+    const TkHeaders *headers, const char *type, char format[TK_MAX_FORMAT_LENGTH + 1]);
 
 void tk_headers_clear (TkHeaders *headers);

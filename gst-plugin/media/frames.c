@@ -6,6 +6,7 @@ void
 gst_tree_keccak_frames_clear (GstTreeKeccakFrames *frames)
 {
   tk_canon_free (frames->canon);
+  tk_headers_clear (&frames->headers);
   memset (frames, 0, sizeof *frames);
 }
 
@@ -23,26 +24,6 @@ gst_tree_keccak_caps_are_frames (const GstCaps *caps)
   return (g_str_has_prefix (name, "video/") || g_str_has_prefix (name, "audio/") ||
              g_str_has_prefix (name, "image/")) &&
       !multiplexed && !g_strv_contains (containers, strchr (name, '/') + 1);
-}
-
-static gboolean
-name_opaque (GstTreeKeccakFrames *frames, const GstStructure *caps, GError **error)
-{
-  TkOpaque stream = { gst_structure_get_name (caps), gst_structure_get_string (caps, "format") };
-  g_autoptr (GstBuffer) codec_data = NULL;
-  g_autofree gpointer bytes = NULL;
-
-  gst_structure_get_int (caps, "width", &stream.width);
-  gst_structure_get_int (caps, "height", &stream.height);
-  gst_structure_get_int (caps, "rate", &stream.rate);
-  gst_structure_get_int (caps, "channels", &stream.channels);
-  if (gst_structure_get (caps, "codec_data", GST_TYPE_BUFFER, &codec_data, NULL) && codec_data)
-    gst_buffer_extract_dup (
-        codec_data, 0, gst_buffer_get_size (codec_data), &bytes, &stream.codec_data_size);
-  stream.codec_data = bytes;
-
-  frames->kind = GST_TREE_KECCAK_OPAQUE;
-  return tk_opaque_name (&stream, frames->format, error);
 }
 
 /* G.711 has a byte for each sample, and muxers cut it into packets as they like. */
@@ -91,7 +72,7 @@ gst_tree_keccak_frames_set_caps (GstTreeKeccakFrames *frames, const GstCaps *cap
       frames->canon = tk_canon_new ();
     if (!gst_tree_keccak_coding_configure (
             frames->canon, gst_caps_get_structure (caps, 0), !frames->has_first_forms))
-      return name_opaque (frames, gst_caps_get_structure (caps, 0), error);
+      return gst_tree_keccak_opaque_configure (frames, gst_caps_get_structure (caps, 0), error);
     frames->kind = GST_TREE_KECCAK_CODED;
   }
   return TRUE;
@@ -187,13 +168,14 @@ give_pcm (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames samples
 }
 
 static gboolean
-give_packet (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames packet,
+give_packet (GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames packet,
     const TkFrameTaker *taker, GError **error)
 {
   const gboolean is_coded = frames->kind == GST_TREE_KECCAK_CODED;
   GstMapInfo map;
 
-  if (is_coded && gst_tree_keccak_coding_is_header (buffer))
+  if (is_coded ? gst_tree_keccak_coding_is_header (buffer)
+               : frames->repeats_headers && GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_HEADER))
     return TRUE;
   if (!gst_buffer_map (buffer, &map, GST_MAP_READ))
     return fail_to_read (error);
@@ -202,14 +184,14 @@ give_packet (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames pack
   packet.delay = gst_tree_keccak_buffer_delay (buffer);
   const gboolean ok = is_coded
       ? tk_canon_split (frames->canon, map.data, map.size, &packet, taker, error)
-      : tk_canon_give_whole (map.data, map.size, &packet, taker);
+      : gst_tree_keccak_opaque_give (frames, map.data, map.size, &packet, taker, error);
 
   gst_buffer_unmap (buffer, &map);
   return ok;
 }
 
 gboolean
-gst_tree_keccak_frames_give (const GstTreeKeccakFrames *frames, GstBuffer *buffer,
+gst_tree_keccak_frames_give (GstTreeKeccakFrames *frames, GstBuffer *buffer,
     const GstSegment *segment, gboolean on_gpu, const TkFrameTaker *taker, GError **error)
 {
   const TkFrames common = {

@@ -4,6 +4,7 @@
 #include "frames/canon.h"
 #include "frames/formats.h"
 #include "frames/frame-list.h"
+#include "frames/headers.h"
 #include "video-layout.h"
 
 #include <gst/audio/audio.h>
@@ -28,6 +29,11 @@ typedef struct {
   GstTreeKeccakVideoLayout video;
   GstAudioInfo audio;
   TkCanon *canon; /* once the stream has been coded */
+
+  /* Of an opaque stream. */
+  const char *family; /* its type, where @headers name its format; or NULL */
+  TkHeaders headers;
+  gboolean repeats_headers; /* of its caps, in buffers that no container stores as packets */
 } GstTreeKeccakFrames;
 
 void gst_tree_keccak_frames_clear (GstTreeKeccakFrames *frames);
@@ -43,8 +49,14 @@ void gst_tree_keccak_frames_take_tags (GstTreeKeccakFrames *frames, const GstTag
 
 /* @buffer lies in @segment. A picture stays in device memory only if it may be read @on_gpu, and
  * may be referenced until @taker releases it. Sets no error where @taker fails. */
-gboolean gst_tree_keccak_frames_give (const GstTreeKeccakFrames *frames, GstBuffer *buffer,
+gboolean gst_tree_keccak_frames_give (GstTreeKeccakFrames *frames, GstBuffer *buffer,
     const GstSegment *segment, gboolean on_gpu, const TkFrameTaker *taker, GError **error);
+
+/* In opaque.c. For a stream that has no canonical form. */
+gboolean gst_tree_keccak_opaque_configure (
+    GstTreeKeccakFrames *frames, const GstStructure *caps, GError **error);
+gboolean gst_tree_keccak_opaque_give (GstTreeKeccakFrames *frames, const guint8 *data, gsize size,
+    const TkFrames *common, const TkFrameTaker *taker, GError **error);
 
 /* In traits.c. What caps say of how the frames are to be shown. */
 void gst_tree_keccak_traits_from_caps (TkTraits *traits, const GstStructure *caps);

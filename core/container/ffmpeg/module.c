@@ -147,6 +147,16 @@ give_packet (
   return !*error && (!packet || tk_stream_give (stream, packet, tally, error));
 }
 
+/* FFmpeg makes a stream of the notes that a live FLV repeats. The walk allows no other script. */
+static gboolean
+is_note (const Container *container, const AVPacket *packet, const TkDemuxJob *job)
+{
+  const AVFormatContext *context = container->context;
+
+  return context->streams[packet->stream_index]->codecpar->codec_type > AVMEDIA_TYPE_AUDIO &&
+      g_str_equal (context->iformat->name, "flv") && job->forms != TK_FORMS_OF_FIRST_SEAL;
+}
+
 /* After a long stretch that makes no sense to it, FFmpeg asks to be called again. */
 static int
 read_packet (Container *container, AVPacket *packet)
@@ -169,7 +179,8 @@ read_packets (Container *container, const TkDemuxJob *job, GError **error)
   int status = 0;
 
   while (ok && (status = read_packet (container, packet)) >= 0) {
-    ok = packet->size == 0 || give_packet (container, packet->stream_index, packet, job, error);
+    ok = packet->size == 0 || is_note (container, packet, job) ||
+        give_packet (container, packet->stream_index, packet, job, error);
     av_packet_unref (packet);
   }
   for (int i = 0; ok && status == AVERROR_EOF && i < TK_MAX_TRACKS; i++)

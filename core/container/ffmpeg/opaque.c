@@ -9,12 +9,11 @@ typedef struct {
   enum AVCodecID id;
   TkHeaderKind headers;
   /* The types by which a manifest may know its packets, with spaces between them. The first is the
-   * one that a seal gives it, and those without "ffmpeg-" are GStreamer's. */
+   * one that a seal gives it, and the filter too if it has headers. */
   const char *types;
 } Family;
 
 #define MPEG_SOUND "audio/ffmpeg-mp3 audio/ffmpeg-mp2 audio/ffmpeg-mp1 audio/mpeg"
-#define MPEG_VIDEO "video/ffmpeg-mpeg2video"
 #define PLAIN_TEXT "subtitle/ffmpeg-subrip subtitle/ffmpeg-text text/x-raw"
 
 static const Family families[] = {
@@ -27,12 +26,13 @@ static const Family families[] = {
   { AV_CODEC_ID_TRUEHD, TK_HEADERS_NONE, "audio/ffmpeg-truehd audio/x-true-hd" },
   { AV_CODEC_ID_H263, TK_HEADERS_NONE, "video/ffmpeg-h263 video/x-h263" },
   { AV_CODEC_ID_FLV1, TK_HEADERS_NONE, "video/ffmpeg-flv1 video/x-flash-video" },
+  { AV_CODEC_ID_PRORES, TK_HEADERS_NONE, "video/ffmpeg-prores video/x-prores" },
   { AV_CODEC_ID_SUBRIP, TK_HEADERS_NONE, PLAIN_TEXT },
-  { AV_CODEC_ID_VORBIS, TK_HEADERS_XIPH, "audio/ffmpeg-vorbis" },
-  { AV_CODEC_ID_THEORA, TK_HEADERS_XIPH, "video/ffmpeg-theora" },
-  { AV_CODEC_ID_MPEG1VIDEO, TK_HEADERS_MPEG2, MPEG_VIDEO },
-  { AV_CODEC_ID_MPEG2VIDEO, TK_HEADERS_MPEG2, MPEG_VIDEO },
-  { AV_CODEC_ID_MPEG4, TK_HEADERS_MPEG4, "video/ffmpeg-mpeg4" },
+  { AV_CODEC_ID_VORBIS, TK_HEADERS_XIPH, "audio/x-vorbis" },
+  { AV_CODEC_ID_THEORA, TK_HEADERS_XIPH, "video/x-theora" },
+  { AV_CODEC_ID_MPEG1VIDEO, TK_HEADERS_MPEG2, "video/mpeg2" },
+  { AV_CODEC_ID_MPEG2VIDEO, TK_HEADERS_MPEG2, "video/mpeg2" },
+  { AV_CODEC_ID_MPEG4, TK_HEADERS_MPEG4, "video/mpeg4" },
 };
 
 static const Family *
@@ -69,15 +69,6 @@ find_listed (const Family *family, GPtrArray *listed, const char *full)
   return found;
 }
 
-static void
-name_headers (TkOpaqueStream *stream)
-{
-  g_snprintf (stream->format, sizeof stream->format, TK_OPAQUE "%.*s%s%s",
-      (int) strcspn (stream->types, " "), stream->types,
-      stream->headers.is_known ? " headers=" : "",
-      stream->headers.is_known ? tk_digest_hex (&stream->headers.digest).text : "");
-}
-
 gboolean
 tk_opaque_stream_configure (TkOpaqueStream *stream, const AVCodecParameters *codec,
     const guint8 *config, gsize size, const TkDemuxJob *job, GError **error)
@@ -93,11 +84,13 @@ tk_opaque_stream_configure (TkOpaqueStream *stream, const AVCodecParameters *cod
           stream->format, error))
     return FALSE;
 
-  if (family && job->forms == TK_FORMS_OF_SEAL) {
+  if (family &&
+      (job->forms == TK_FORMS_OF_SEAL ||
+          (job->forms == TK_FORMS_OF_FILTER && family->headers != TK_HEADERS_NONE))) {
     stream->types = family->types;
     if (!tk_headers_configure (&stream->headers, family->headers, config, size, error))
       return FALSE;
-    name_headers (stream);
+    tk_headers_name (&stream->headers, stream->types, stream->format);
   } else if (family && family->headers == TK_HEADERS_NONE &&
       !is_listed (job->listed, stream->format)) {
     const char *own = find_listed (family, job->listed, stream->format);
@@ -128,7 +121,7 @@ tk_opaque_stream_give (TkOpaqueStream *stream, const AVPacket *packet, TkFrames 
   if (stream->types && !tk_headers_take (&stream->headers, &data, &size, error))
     return FALSE;
   if (stream->types && data != packet->data)
-    name_headers (stream);
+    tk_headers_name (&stream->headers, stream->types, stream->format);
   common.format = stream->format;
   return tk_canon_give_whole (data, size, &common, taker);
 }

@@ -34,13 +34,13 @@ enum {
 
 typedef struct {
   guint64 offset;
-  double time; /* in seconds */
+  double decoded, shown; /* in seconds */
 } Key;
 
 typedef struct {
   TkWalk *walk;
   guint codecs[2]; /* the first byte of the payload of sound and of video, less what may change */
-  GArray *keys;    /* of Key: the tags of video that a player can start at, or all of sound alone */
+  GArray *keys;    /* of Key: the keyframes, and the tags of sound, which flvmux lists too */
   TkRange script;  /* that has the two lists below */
   guint64 positions, times; /* where the count of each lies, or 0 */
 } Flv;
@@ -109,6 +109,7 @@ take_media (Flv *flv, guint64 start, guint64 end, gboolean is_video)
   const gboolean has_type = is_video ? codec == AVC : role == AAC;
   const guint64 head = 1 + (!is_video ? has_type : has_type ? 4 : codec == VP6);
   const guint64 time = tk_walk_big (walk, start + 4, 3) | tk_walk_big (walk, start + 7, 1) << 24;
+  const guint64 delay = is_video && has_type ? tk_walk_big (walk, payload + 2, 3) % 1000 : 0;
   TkDeclaredTrack *track = tk_walk_find_track (walk, is_video);
 
   if (!track) {
@@ -124,8 +125,9 @@ take_media (Flv *flv, guint64 start, guint64 end, gboolean is_video)
   }
   if (!has_type || tk_walk_big (walk, payload + 1, 1) == HAS_FRAME)
     tk_declared_track_add (track, start, end - payload - head, role == KEYFRAME);
-  if (is_video ? role == KEYFRAME : !(tk_walk_big (walk, 4, 1) & 1))
-    g_array_append_vals (flv->keys, &(Key){ start, (double) time / 1000 }, 1);
+  if (!is_video || role == KEYFRAME)
+    g_array_append_vals (
+        flv->keys, &(Key){ start, (double) time / 1000, (double) (time + delay) / 1000 }, 1);
 }
 
 static double
@@ -150,8 +152,9 @@ index_is_true (const Flv *flv)
 
   for (guint64 i = 0; ok && i < count; i++) {
     const Key *key = tk_sorted_find (flv->keys, (guint64) number_in (flv->walk, flv->positions, i));
+    const double time = number_in (flv->walk, flv->times, i);
 
-    ok = key && ABS (key->time - number_in (flv->walk, flv->times, i)) < 0.01;
+    ok = key && time > key->decoded - 0.01 && time < key->shown + 0.01;
   }
   return ok;
 }

@@ -64,14 +64,26 @@ hides_itself (const TkElement *block, const TkDeclaredTrack *track, guint64 payl
 }
 
 static void
-note_time (TkMatroska *matroska, const TkDeclaredTrack *track, gint64 time)
+note_time (TkMatroska *matroska, const TkDeclaredTrack *track, guint place, gint64 time)
 {
   matroska->first = MIN (matroska->first, time);
   matroska->last = MAX (matroska->last, time);
-  if (track->medium != TK_MEDIUM_OTHER) {
-    matroska->first_shown = MIN (matroska->first_shown, time);
-    matroska->last_shown = MAX (matroska->last_shown, time);
-  }
+  if (track->packets == 0)
+    matroska->starts[place] = time;
+  if (track->medium != TK_MEDIUM_OTHER)
+    matroska->longest = MAX (matroska->longest, time - matroska->starts[place]);
+}
+
+/* Only some players set the codec up anew by it. mkvmerge may repeat the track's own @config. */
+static void
+check_state (const TkElement *state, TkRange config)
+{
+  gboolean repeats = tk_element_size (state) == config.size;
+
+  for (guint64 at = 0; state && repeats && at < config.size; at++)
+    repeats = tk_element_big (state, at, 1) == tk_walk_big (state->walk, config.offset + at, 1);
+  if (state)
+    tk_element_check (state, repeats, "sets the codec up anew for some players only");
 }
 
 /* @outer is the block itself, or its group. */
@@ -98,7 +110,10 @@ take_block (const TkElement *block, const TkElement *outer)
           "is invisible to some players"))
     return;
 
-  note_time (matroska, track, time);
+  guint place = 0;
+  g_ptr_array_find (block->walk->structure->tracks, track, &place);
+  check_state (tk_element_find (outer, "CodecState"), matroska->configs[place]);
+  note_time (matroska, track, place, time);
   tk_declared_track_add (track, block->content, block->end - at, is_key);
   if (is_key && track->medium == TK_MEDIUM_VIDEO)
     g_array_append_vals (matroska->keys,

@@ -166,7 +166,7 @@ static const TkRule block_group[] = {
   { "DiscardPadding", 0x75A2 },
   { "ReferencePriority", 0xFA, TK_INERT },
   { "BlockAdditions", 0x75A1, TK_ODD },
-  { "CodecState", 0xA4, TK_ODD },
+  { "CodecState", 0xA4 },
   { NULL },
 };
 
@@ -358,8 +358,6 @@ tk_walk_matroska (TkWalk *walk)
     .seeks = g_array_new (FALSE, FALSE, sizeof (TkMatroskaPlace)),
     .keys = g_array_new (FALSE, FALSE, sizeof (TkMatroskaPoint)),
     .cues = g_array_new (FALSE, FALSE, sizeof (TkMatroskaPoint)),
-    .first_shown = G_MAXINT64,
-    .last_shown = G_MININT64,
   };
 
   tk_elements_walk (walk, &syntax, &whole, &matroska);

@@ -97,7 +97,8 @@ cues_are_true (const TkMatroska *matroska, const TkWalk *walk)
   return has_start;
 }
 
-/* A player does not seek past the duration, and some stop there. */
+/* A player does not seek past the duration, and some stop there. matroskamux gives that of the
+ * longest track, even if another ends later. */
 static void
 check_times (const TkMatroska *matroska, const TkElement *info)
 {
@@ -106,10 +107,9 @@ check_times (const TkMatroska *matroska, const TkElement *info)
   const double length = tk_ebml_read_float (duration, 0);
 
   if (tk_element_check (info, scale > 0 && scale <= G_MAXINT32, "has no scale of time") &&
-      length != 0 && matroska->first_shown <= matroska->last_shown)
+      length != 0)
     tk_element_check (duration,
-        length + DURATION_SLACK / (double) scale >=
-            (double) (matroska->last_shown - matroska->first_shown),
+        length + DURATION_SLACK / (double) scale >= (double) matroska->longest,
         "ends the file before its last block");
 }
 

@@ -75,9 +75,12 @@ tk_matroska_take_track (TkElement *entry)
   g_autofree char *codec = tk_ebml_read_text (tk_element_find (entry, "CodecID"));
   TkDeclaredTrack *track = tk_walk_add_track (
       entry->walk, number_at (entry, "TrackNumber", 0), tk_element_range (entry), medium);
+  const TkElement *config = tk_element_find (entry, "CodecPrivate");
 
   if (!track)
     return;
+  ((TkMatroska *) entry->state)->configs[entry->walk->structure->tracks->len - 1] =
+      (TkRange){ config ? config->content : 0, tk_element_size (config) };
   tk_element_check (entry,
       track->id > 0 && number_at (entry, "TrackUID", 1) > 0 &&
           tk_ebml_read_float (tk_element_find (entry, "TrackTimestampScale"), 1) == 1,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "container/walk/elements.h"
+#include "frames/frames.h"
 
 /* An element of the Segment. Times are in the file's own ticks. */
 typedef struct {
@@ -28,7 +29,9 @@ typedef struct {
   guint64 clusters; /* that have ended */
   gint64 cluster_time;
   gint64 first, last;             /* of the blocks in the open Cluster */
-  gint64 first_shown, last_shown; /* of all blocks of video and sound */
+  TkRange configs[TK_MAX_TRACKS]; /* the CodecPrivate of each track */
+  gint64 starts[TK_MAX_TRACKS];   /* of each track */
+  gint64 longest;                 /* of those of video and sound, up to its last block */
 } TkMatroska;
 
 /* Reads a number whose first byte tells its size, less its marker; and moves @at past it. Returns

@@ -13,20 +13,22 @@
 typedef struct {
   const char *start; /* of its first packet */
   TkMedium medium;
-  guint headers;
-  guint more_at; /* where that packet has a count of more headers, in two bytes; or 0 */
+  guint headers;         /* that it always has */
+  const char *in_header; /* any more start with this; or else with anything but the next */
+  const char *in_media;
 } Codec;
 
 static const Codec codecs[] = {
   { "\x01vorbis", TK_MEDIUM_SOUND, 3 },
   { "OpusHead", TK_MEDIUM_SOUND, 2 },
-  { "\177FLAC", TK_MEDIUM_SOUND, 1, 7 },
+  { "\177FLAC", TK_MEDIUM_SOUND, 1, .in_media = "\xFF" },
   { "Speex   ", TK_MEDIUM_SOUND, 2 },
   { "\x80theora", TK_MEDIUM_VIDEO, 3 },
-  { "OVP80", TK_MEDIUM_VIDEO, 2 },
+  { "OVP80", TK_MEDIUM_VIDEO, 1, .in_header = "OVP80" },
 };
 
 typedef struct {
+  const Codec *codec;
   guint64 pages;
   guint64 headers; /* the packets of them that are yet to end */
   gint64 position;
@@ -44,8 +46,14 @@ start_stream (TkWalk *walk, TkRange page, guint64 body, Stream *stream)
     tk_structure_doubt (walk->structure, page, "a stream is of an unknown kind");
   else if (tk_walk_add_track (
                walk, tk_walk_little (walk, page.offset + 14, 4), page, codec->medium))
-    stream->headers =
-        codec->headers + (codec->more_at ? tk_walk_big (walk, body + codec->more_at, 2) : 0);
+    *stream = (Stream){ codec, .headers = codec->headers };
+}
+
+static gboolean
+is_further_header (TkWalk *walk, const Codec *codec, guint64 packet)
+{
+  return codec->in_header ? tk_walk_has (walk, packet, codec->in_header)
+                          : codec->in_media && !tk_walk_has (walk, packet, codec->in_media);
 }
 
 /* @sizes has one for each piece of a packet, and the last piece is less than 255 bytes. */
@@ -60,13 +68,14 @@ take_page (TkWalk *walk, TkRange page, const guint8 *sizes, TkDeclaredTrack *tra
       ((flags & CONTINUES) != 0) != stream->is_in_packet ||
       (position != -1 && position < stream->position))
     tk_structure_doubt (walk->structure, page, "a page does not follow from the one before it");
-  if (stream->headers > 0 && tk_walk_finds (walk, page.offset + 1, page.offset + page.size, MARK))
-    tk_structure_doubt (
-        walk->structure, page, "a header holds what a player that seeks may take for a page");
   stream->position = MAX (stream->position, position);
   stream->has_ended = (flags & IS_LAST) != 0;
 
-  for (guint i = 0; i < count; i++) {
+  gboolean has_header = FALSE;
+  for (guint64 i = 0, at = page.offset + HEAD_SIZE + count; i < count; at += sizes[i++]) {
+    if (!stream->is_in_packet && stream->headers == 0 && track->packets == 0)
+      stream->headers = (guint64) is_further_header (walk, stream->codec, at);
+    has_header |= stream->headers > 0;
     stream->is_in_packet = sizes[i] == 255;
     if (stream->headers > 0) {
       stream->headers -= !stream->is_in_packet;
@@ -75,6 +84,9 @@ take_page (TkWalk *walk, TkRange page, const guint8 *sizes, TkDeclaredTrack *tra
       track->packets += !stream->is_in_packet;
     }
   }
+  if (has_header && tk_walk_finds (walk, page.offset + 1, page.offset + page.size, MARK))
+    tk_structure_doubt (
+        walk->structure, page, "a header holds what a player that seeks may take for a page");
 }
 
 void

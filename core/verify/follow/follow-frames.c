@@ -147,16 +147,20 @@ compare_showing (TkFollower *follower, const TkSegment *segment, const TkFrames 
   if (g_strcmp0 (segment->frame_list->orientation, frame->orientation) != 0)
     *(frame->orientation ? &outcome->turned : &outcome->unturned) = TRUE;
 
+  const gboolean is_padding = tk_segment_list_is_padding (follower->list, place);
+  if (frame->hidden && is_padding)
+    return TK_FRAME_SPARED;
   if (!frame->hidden == !(listed->flags & TK_FRAME_HIDDEN))
     return TK_FRAME_FOUND;
-  if (tk_segment_list_is_padding (follower->list, place) ||
-      (!frame->hidden && place < PRIMING_PACKETS &&
-          tk_frame_list_is_of_sound (segment->frame_list)))
-    outcome->reveals_padding |= !frame->hidden;
-  else if (frame->hidden && is_last_picture (follower, segment, listed->time))
-    outcome->hides_last = TRUE;
-  else
+  if (!frame->hidden &&
+      (is_padding ||
+          (place < PRIMING_PACKETS && tk_frame_list_is_of_sound (segment->frame_list)))) {
+    outcome->reveals_padding = TRUE;
+    return TK_FRAME_FOUND;
+  }
+  if (!frame->hidden || !is_last_picture (follower, segment, listed->time))
     return TK_FRAME_CONCEALED;
+  outcome->hides_last = TRUE;
   return TK_FRAME_FOUND;
 }
 

@@ -14,7 +14,7 @@
 
 typedef enum {
   TK_FRAME_MISSING,
-  TK_FRAME_SPARED,    /* it is missing, and no player needs it */
+  TK_FRAME_SPARED,    /* it is missing or hidden, and no player needs it */
   TK_FRAME_CONCEALED, /* from here on, the frame is there; and from the next on, it is shown */
   TK_FRAME_FOUND,
   TK_FRAME_ALTERED,

@@ -4,6 +4,9 @@
  * another, but that video waits for a keyframe. */
 #define CUT_SLACK 500000
 
+/* The same where an edit list makes the cut, which needs no keyframe. */
+#define EDIT_SLACK 100000
+
 static const TkOutcome *
 outcome_at (const TkTrackFinding *track, guint number)
 {
@@ -14,16 +17,19 @@ TkClip
 tk_clip_find (const TkPairing *pairing)
 {
   TkClip clip = { TK_NO_PERIOD, TK_NO_PERIOD };
+  gboolean only_hides = TRUE; /* what it leaves out of the start */
 
   for (guint i = 0; i < pairing->tracks->len; i++) {
     const TkTrackFinding *track = &g_array_index (pairing->tracks, TkTrackFinding, i);
 
     tk_period_include (&clip.recording, track->list->time);
+    only_hides &= outcome_at (track, 0)->missing == 0 && outcome_at (track, 0)->shows;
     for (guint number = 0; number < track->outcomes->len; number++)
       tk_period_include (&clip.shown, outcome_at (track, number)->shown);
   }
   if (clip.shown.start != TK_NO_TIME) {
-    clip.cuts_start = clip.shown.start - clip.recording.start >= CUT_SLACK;
+    clip.cuts_start =
+        clip.shown.start - clip.recording.start >= (only_hides ? EDIT_SLACK : CUT_SLACK);
     clip.cuts_end = clip.recording.end - clip.shown.end >= CUT_SLACK;
   }
   return clip;

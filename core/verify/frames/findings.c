@@ -109,8 +109,7 @@ find_in_segment (Finder *finder, const TkOutcome *outcome, const TkSegment *segm
   const gboolean is_sound = find_damage (finder, outcome, segment, lacks) &&
       find_showing_faults (finder, outcome, segment);
 
-  /* Only the lines say that frames can be spared, so a segment of just those still needs them. */
-  if (is_sound && !outcome->shows && outcome->spared < segment->frames)
+  if (is_sound && !outcome->shows && outcome->before > 0)
     return;
   finder->result->checked_segments++;
   finder->checked.first_segment = MIN (finder->checked.first_segment, segment->index);
