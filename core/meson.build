@@ -155,6 +155,8 @@ core_library = shared_library(
   'verify/frames/container.c',
   'verify/frames/findings.c',
   'verify/frames/pairing.c',
+  'verify/frames/runs.c',
+  'verify/frames/stretches.c',
   'verify/frames/timing.c',
   'verify/gaps.c',
   'verify/judge.c',
@@ -190,6 +192,7 @@ if has_ffmpeg
     'container/ffmpeg/opaque.c',
     'container/ffmpeg/outside.c',
     'container/ffmpeg/pictures.c',
+    'container/ffmpeg/remux.c',
     'container/ffmpeg/samples.c',
     'container/ffmpeg/showing.c',
     'container/ffmpeg/stream.c',
@@ -206,6 +209,7 @@ endif
 api_headers = files('include/treekeccak-gio.h', 'include/treekeccak.h')
 api_sources = files(
   'api/excerpt.c',
+  'api/export.c',
   'api/files.c',
   'api/hasher.c',
   'api/processor.c',

@@ -19,6 +19,7 @@ command = executable(
   'command/check-options.c',
   'command/command.c',
   'command/excerpt.c',
+  'command/export.c',
   'command/file-hasher.c',
   'command/info.c',
   'command/inspect.c',

@@ -33,8 +33,8 @@ may_replace (const char *path, const char *proof_path, GError **error)
 }
 
 /* A private recording, which a stream may be, must not reach other users in pieces. */
-static TkReaders
-find_readers (const TkInput *source)
+TkReaders
+tk_input_find_readers (const TkInput *source)
 {
   TkReaders readers = TK_ALL_READERS;
   struct stat status;
@@ -61,7 +61,7 @@ tk_call_excerpt (TkCall *call, const TkCheckOptions *options, gpointer source, g
   if (!accepts (original, input, error) || !may_replace (path, proof_path, error))
     return NULL;
 
-  g_autoptr (TkDraft) clip = tk_draft_new_for (path, replace, find_readers (input), error);
+  g_autoptr (TkDraft) clip = tk_draft_new_for (path, replace, tk_input_find_readers (input), error);
   g_autoptr (TkDraft) proof = clip ? tk_draft_new (proof_path, replace, error) : NULL;
   if (!proof || !tk_excerpt_write (input, lines, period, clip->output, proof->output, error))
     return NULL;

@@ -1,6 +1,7 @@
 /* What the public objects share. */
 #pragma once
 
+#include "base/output.h"
 #include "base/properties.h"
 #include "base/words.h"
 #include "verify/checker.h"
@@ -56,5 +57,15 @@ TkResult *tk_call_check (
 /* Makes an excerpt, with @options that ask for all of it. */
 TkResult *tk_call_excerpt (TkCall *call, const TkCheckOptions *options, gpointer source,
     gpointer manifest, TkPeriod period, GFile *target, gboolean replace, GError **error);
+
+/* As tk_manifest_beside(), but passing over a manifest of bytes for one of frames. */
+GFile *tk_frames_manifest_beside (GFile *file);
+
+/* Exports the run that has @time, or the longest where that is negative. */
+TkResult *tk_call_export (TkCall *call, const TkCheckOptions *options, GFile *file, GFile *manifest,
+    gint64 time, GFile *target, GError **error);
+
+/* Who may read what is copied from @source. */
+TkReaders tk_input_find_readers (const TkInput *source);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (TkCall, tk_call_clear)

@@ -156,7 +156,7 @@ tk_report_list_spans (TkReport *report, TkSpanGroup group)
 
   if (group == TK_SPANS_LISTED && report->result->manifest)
     add_listed (spans, report->result->manifest);
-  for (guint i = 0; group < TK_SPANS_LISTED && i < report->result->spans[group]->len; i++)
+  for (guint i = 0; group <= TK_SPANS_OTHER_RUNS && i < report->result->spans[group]->len; i++)
     g_ptr_array_add (spans, copy_span (tk_span_at (report->result->spans[group], i)));
   return spans;
 }

@@ -323,3 +323,31 @@ tk_verifier_excerpt_stream (TkVerifier *verifier, GInputStream *stream, GInputSt
   return excerpt (
       verifier, stream, manifest, (TkPeriod){ start, end }, target, replace, cancellable, error);
 }
+
+/**
+ * tk_verifier_export:
+ * @manifest: (nullable): one that covers frames; %NULL for the one beside @file
+ * @time: in or before the run that is wanted; -1 for the longest run
+ * @target: a local file that does not exist, and whose suffix chooses its container
+ *
+ * Writes a run of proved frames, and nothing else, to a new file, and checks that. It fails, and
+ * writes nothing, if the manifest lacks the verifier's evidence or no frame is proved.
+ *
+ * Returns: (transfer full): the report on the new file, with the other runs among its spans
+ */
+TkReport *
+tk_verifier_export (TkVerifier *verifier, GFile *file, GFile *manifest, gint64 time, GFile *target,
+    GCancellable *cancellable, GError **error)
+{
+  const TkCheckOptions options = { verifier->options.backend, verifier->options.evidence, TRUE,
+    tk_demux };
+  g_autoptr (GFile) chosen = manifest ? g_object_ref (manifest) : tk_frames_manifest_beside (file);
+  GError *failure = NULL;
+  g_auto (TkCall) call;
+
+  if (!tk_call_begin (&call, verifier, cancellable, error))
+    return NULL;
+
+  TkResult *result = tk_call_export (&call, &options, file, chosen, time, target, &failure);
+  return tk_call_finish (&call, result, failure, error);
+}

@@ -3,6 +3,7 @@
 
 #include "base/input.h"
 #include "base/remarks.h"
+#include "container/remux.h"
 #include "container/structure.h"
 #include "frames/frames.h"
 
@@ -41,6 +42,9 @@ typedef struct {
   TkForms forms;
   GPtrArray *listed;  /* the manifest's formats of sound, and its opaque ones; or NULL */
   TkAccount *account; /* to be filled in; or NULL */
+
+  /* With this, the packets go to a new container and the taker gets none. */
+  const TkRemuxPlan *remux;
 } TkDemuxJob;
 
 typedef TkDemuxed (*TkDemuxFunction) (const TkDemuxJob *job, GError **error);

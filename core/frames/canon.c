@@ -231,3 +231,21 @@ tk_canon_length (const TkCanon *canon)
 {
   return canon->length;
 }
+
+GByteArray *
+tk_canon_unpack_config (GBytes *config, gboolean is_h265)
+{
+  g_autoptr (GArray) pieces = g_array_new (FALSE, FALSE, sizeof (TkPiece));
+  const guint width = tk_pieces_of_config (
+      pieces, g_bytes_get_data (config, NULL), g_bytes_get_size (config), is_h265);
+  GByteArray *units = g_byte_array_new ();
+
+  for (guint i = 0; i < pieces->len; i++) {
+    const TkPiece *piece = &g_array_index (pieces, TkPiece, i);
+    const guint32 size = GUINT32_TO_BE ((guint32) piece->size);
+
+    g_byte_array_append (units, (const guint8 *) &size + sizeof size - width, width);
+    g_byte_array_append (units, piece->data, (guint) piece->size);
+  }
+  return units;
+}

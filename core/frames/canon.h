@@ -41,6 +41,9 @@ gboolean tk_canon_split (TkCanon *canon, const guint8 *packet, gsize size, const
 /* How long the latest packet lasts, in microseconds, if it is of sound that says so; or else 0. */
 gint64 tk_canon_length (const TkCanon *canon);
 
+/* The NAL units of an avcC or hvcC record, with their lengths, as a packet would have them. */
+GByteArray *tk_canon_unpack_config (GBytes *config, gboolean is_h265);
+
 /* Gives @taker a packet of any other stream, which is one unit in the format of @common. */
 gboolean tk_canon_give_whole (
     const guint8 *packet, gsize size, const TkFrames *common, const TkFrameTaker *taker);

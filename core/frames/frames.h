@@ -28,6 +28,8 @@ typedef struct {
   gint64 length;        /* of coded sound in microseconds, as its own bytes give it; or 0 */
   gboolean undecodable; /* the parameter sets for it have not come */
   gboolean spare;       /* no picture depends on it, so muxers drop and repeat it */
+  guint64 packet;       /* its number in a container's stream */
+  gboolean leans;       /* a picture whose packet is decoded by way of earlier ones */
 
   /* How it is to be shown. */
   gint64 delay;            /* from its decoding to its time */

@@ -2,8 +2,6 @@
 
 #define UNSPECIFIED 2
 
-/* H.273 has 0 for the matrix of RGB, which here means that none is stated. */
-#define RGB_MATRIX 256
 #define BT709 1
 #define BT470 5
 #define BT601 6
@@ -29,7 +27,7 @@ tk_traits_set_aspect (TkTraits *traits, int width, int height)
 void
 tk_traits_set_colours (TkTraits *traits, int matrix, int primaries, int transfer)
 {
-  traits->values[TK_TRAIT_MATRIX] = matrix == 0 ? RGB_MATRIX
+  traits->values[TK_TRAIT_MATRIX] = matrix == 0 ? TK_RGB_MATRIX
       : matrix == UNSPECIFIED                   ? 0
                                                 : (guint32) matrix;
   traits->values[TK_TRAIT_PRIMARIES] = primaries == UNSPECIFIED ? 0 : (guint32) primaries;

@@ -19,6 +19,9 @@ typedef enum {
 
 #define TK_SQUARE 10000
 
+/* H.273 has 0 for the matrix of RGB, which here means that none is stated. */
+#define TK_RGB_MATRIX 256
+
 /* A trait is 0 where it is not stated. */
 typedef struct {
   guint32 values[TK_TRAITS];

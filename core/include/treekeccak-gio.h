@@ -34,8 +34,9 @@ typedef enum {
   TK_SPANS_NOT_COVERED,
   TK_SPANS_NOT_VOUCHED,
   TK_SPANS_GAPS,
-  TK_SPANS_CHECKED, /* all that was compared, whatever was found */
-  TK_SPANS_LISTED,  /* all that the manifest lists */
+  TK_SPANS_CHECKED,    /* all that was compared, whatever was found */
+  TK_SPANS_LISTED,     /* all that the manifest lists */
+  TK_SPANS_OTHER_RUNS, /* that are proved too, and that an export does not hold */
 } TkSpanGroup;
 
 typedef enum {
@@ -132,6 +133,8 @@ TK_API TkReport *tk_verifier_excerpt (TkVerifier *verifier, GFile *file, GFile *
 TK_API TkReport *tk_verifier_excerpt_stream (TkVerifier *verifier, GInputStream *stream,
     GInputStream *manifest, gint64 start, gint64 end, GFile *target, gboolean replace,
     GCancellable *cancellable, GError **error);
+TK_API TkReport *tk_verifier_export (TkVerifier *verifier, GFile *file, GFile *manifest,
+    gint64 time, GFile *target, GCancellable *cancellable, GError **error);
 
 #define TK_TYPE_SEALER (tk_sealer_get_type ())
 TK_API

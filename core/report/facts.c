@@ -29,14 +29,29 @@ static G_GNUC_PRINTF (4, 5) void advise (
 
 #define say(teller, ...) advise (teller, NULL, __VA_ARGS__)
 
+/* Of several doubts about a container, the last says what to do. */
+static const char *
+find_remedy (const GArray *spans, guint position)
+{
+  const TkSpanKind kind = tk_span_at (spans, position)->kind;
+
+  if (kind == TK_SPAN_OMITTED || kind == TK_SPAN_RUN)
+    return kind == TK_SPAN_RUN ? "run" : "excerpt";
+  for (guint i = position + 1; i < MIN (spans->len, MAX_SPANS); i++)
+    if (tk_span_at (spans, i)->kind == kind)
+      return NULL;
+  return kind == TK_SPAN_UNACCOUNTED || kind == TK_SPAN_MISFLAGGED || kind == TK_SPAN_UNSTATED
+      ? "export"
+      : NULL;
+}
+
 static void
 tell_spans (const Teller *teller, const char *label, const GArray *spans)
 {
   for (guint i = 0; i < MIN (spans->len, MAX_SPANS); i++) {
     g_autofree char *text = tk_word_span (tk_span_at (spans, i));
 
-    advise (teller, tk_span_at (spans, i)->kind == TK_SPAN_OMITTED ? "excerpt" : NULL, label, "%s",
-        text);
+    advise (teller, find_remedy (spans, i), label, "%s", text);
   }
   if (spans->len > MAX_SPANS)
     advise (teller, "spans", label, "and %u more", spans->len - MAX_SPANS);
@@ -130,6 +145,7 @@ tell_findings (const Teller *teller)
   tell_spans (teller, "not covered", result->spans[TK_SPANS_NOT_COVERED]);
   tell_spans (teller, "not vouched", result->spans[TK_SPANS_NOT_VOUCHED]);
   tell_spans (teller, "gap", result->spans[TK_SPANS_GAPS]);
+  tell_spans (teller, "other run", result->spans[TK_SPANS_OTHER_RUNS]);
   tell_remarks (teller, "manifest", &teller->manifest->faults);
   tk_facts_list_notes (result, &notes);
   tell_remarks (teller, "note", &notes);
@@ -332,9 +348,14 @@ tell_left_open (const Teller *teller)
   if (manifest->is_excerpt || result->is_clip)
     say (teller, "left open", "the rest of the recording, which this %s does not hold",
         result->is_clip ? "clip" : "excerpt");
+  if (result->lacks_traits)
+    say (teller, "left open",
+        "the shape of its pixels, its colours and where its channels go, which %s",
+        by_hash == TK_VOUCHED_CONTENT ? "a top does not pin" : "this manifest did not record");
   if (result->is_container)
     say (teller, "left open",
-        "all else in the container, such as its tags, colours and aspect ratio");
+        "the container's titles and tags, its default track, and its hints on interlacing and on a "
+        "high dynamic range");
   if (by_hash == TK_VOUCHED_NOT_ASKED && !by_key)
     advise (teller, "trust", "left open",
         "forgery: whoever can edit the file can write it a new manifest");
@@ -373,6 +394,8 @@ word_meaning (const TkResult *result)
   if (result->verdict == TK_VERDICT_INCOMPLETE && result->intact_segments == 0 &&
       result->parts->len == 0)
     return "none of it is covered by its manifest, so nothing is known of it";
+  if (result->verdict == TK_VERDICT_INCOMPLETE && tk_result_has (result, TK_SPAN_UNACCOUNTED))
+    return "no frame was found to differ, but its container may make a player show something else";
   if (result->verdict == TK_VERDICT_INCOMPLETE)
     return tk_result_first (result, TK_SPANS_NOT_VOUCHED)
         ? "some of it is not vouched for, and could have been added or changed later"

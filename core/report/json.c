@@ -200,5 +200,6 @@ tk_result_to_json (const TkResult *result)
   append_spans (text, "not_covered", result->spans[TK_SPANS_NOT_COVERED]);
   append_spans (text, "not_vouched", result->spans[TK_SPANS_NOT_VOUCHED]);
   append_spans (text, "gaps", result->spans[TK_SPANS_GAPS]);
+  append_spans (text, "other_runs", result->spans[TK_SPANS_OTHER_RUNS]);
   return g_string_free (g_string_append_c (text, '}'), FALSE);
 }

@@ -6,6 +6,9 @@
 /* In summary.c. What follows the verdict in the first line; empty for an unreadable recording. */
 char *tk_word_summary (const TkResult *result);
 
+/* The end of a sentence that starts with "the manifest", or NULL where nothing is wrong with it. */
+const char *tk_word_manifest_fault (const TkResult *result);
+
 /* Whether it is intact, and yet nothing that was kept elsewhere shows its manifest to be genuine.
  */
 gboolean tk_result_is_unvouched (const TkResult *result);

@@ -54,9 +54,8 @@ append_intact (GString *text, const TkResult *result)
     append_count (text, result->intact_segments, result->checked_segments, "segment");
 }
 
-/* The end of a sentence that starts with "the manifest", or NULL. */
-static const char *
-find_manifest_fault (const TkResult *result)
+const char *
+tk_word_manifest_fault (const TkResult *result)
 {
   static const char *const lacks[TK_EVIDENCE_KINDS] = {
     [TK_BY_HASH] = "does not have the expected hash",
@@ -77,7 +76,7 @@ find_manifest_fault (const TkResult *result)
 static void
 append_manifest_fault (GString *text, const TkResult *result)
 {
-  const char *fault = find_manifest_fault (result);
+  const char *fault = tk_word_manifest_fault (result);
 
   g_string_append_printf (text, "the manifest %s", fault ? fault : "does not fit");
 }
@@ -165,8 +164,29 @@ append_modified (GString *text, const TkResult *result)
   append_intact (text, result);
   if (result->partial && result->intact_segments > 0)
     g_string_append (text, " within the span");
-  if (result->intact_segments > 0 && find_manifest_fault (result))
+  if (result->intact_segments > 0 && tk_word_manifest_fault (result))
     g_string_append (text, ", by this manifest");
+}
+
+/* What keeps a container from being intact, although each of its segments may be. */
+static void
+append_doubt (GString *text, const TkResult *result)
+{
+  const GArray *spans = result->spans[TK_SPANS_NOT_COVERED];
+
+  for (guint i = 0; i < spans->len; i++) {
+    const TkSpan *span = tk_span_at (spans, i);
+
+    if (span->kind == TK_SPAN_ABSENT_TRACK)
+      g_string_append_printf (
+          text, "it lacks track %u, which is neither video nor sound; ", span->track);
+    else if (span->cause)
+      g_string_append_printf (text, "%s%s; ",
+          span->kind == TK_SPAN_UNACCOUNTED ? "players may differ on it, since " : "", span->cause);
+    else
+      continue;
+    return;
+  }
 }
 
 static void
@@ -175,6 +195,7 @@ append_sound (GString *text, const TkResult *result)
   const guint64 others = result->checked_segments - result->intact_segments;
 
   append_lack_of_seal (text, result);
+  append_doubt (text, result);
   if (others > 0 && result->manifest->covers == TK_COVERS_FRAMES)
     g_string_append_printf (text, "%s %s; ",
         result->is_container ? "there is no full proof of" : "the recorder could not hash",
@@ -319,6 +340,14 @@ tk_word_summary (const TkResult *result)
   if (result->task == TK_TASK_EXCERPT && result->verdict != TK_VERDICT_MODIFIED) {
     append_excerpt (text, result->manifest);
     g_string_append_printf (text, ", in %s", tk_words_amount (result->file_size, "byte").text);
+    return g_string_free (text, FALSE);
+  }
+
+  if (result->task == TK_TASK_EXPORT) {
+    tk_word_append_time (text, result->clip);
+    append_whole (text, result->manifest);
+    g_string_append_printf (
+        text, ", in %s%s", tk_words_amount (result->file_size, "byte").text, word_basis (result));
     return g_string_free (text, FALSE);
   }
 

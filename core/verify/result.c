@@ -77,3 +77,14 @@ tk_result_first (const TkResult *result, TkSpanGroup group)
 {
   return result->spans[group]->len > 0 ? tk_span_at (result->spans[group], 0) : NULL;
 }
+
+gboolean
+tk_result_has (const TkResult *result, TkSpanKind kind)
+{
+  const GArray *spans = result->spans[tk_span_meanings[kind].group];
+
+  for (guint i = 0; i < spans->len; i++)
+    if (tk_span_at (spans, i)->kind == kind)
+      return TRUE;
+  return FALSE;
+}

@@ -55,6 +55,7 @@ typedef struct {
 typedef enum {
   TK_TASK_VERIFY,
   TK_TASK_EXCERPT, /* a check of an excerpt that was just made */
+  TK_TASK_EXPORT,  /* or of an export */
   TK_TASK_INSPECT, /* in these two, only the manifest is read */
   TK_TASK_SEAL,
 } TkCheckTask;
@@ -81,8 +82,8 @@ typedef struct {
   gboolean lacks_traits; /* the manifest does not say how those are to be shown */
   gboolean is_clip;
   TkPeriod clip;
-  GArray *spans[TK_SPANS_LISTED + 1]; /* of TkSpan, by their group */
-  GArray *parts;                      /* of TkPartFinding, for a set */
+  GArray *spans[TK_SPANS_OTHER_RUNS + 1]; /* of TkSpan, by their group */
+  GArray *parts;                          /* of TkPartFinding, for a set */
   TkRemarks notes;
   GStringChunk *causes; /* of its spans; or NULL */
 
@@ -106,6 +107,8 @@ const char *tk_result_keep (TkResult *result, const char *cause);
 
 /* The first span of @group, or NULL. */
 const TkSpan *tk_result_first (const TkResult *result, TkSpanGroup group);
+
+gboolean tk_result_has (const TkResult *result, TkSpanKind kind);
 
 #define tk_result_is_inspection(result) ((result)->task >= TK_TASK_INSPECT)
 

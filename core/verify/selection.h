@@ -5,6 +5,8 @@
 #include "hash/backend.h"
 #include "verify/result.h"
 
+typedef struct _TkPairing TkPairing;
+
 typedef struct {
   TkBackendOptions backend;
   TkEvidence evidence;
@@ -15,6 +17,8 @@ typedef struct {
   const TkPeriod *period; /* those that overlap it; or NULL */
   const guint64 *indices; /* the first and the last, which may be TK_NO_SEGMENT; or NULL */
   gboolean may_miss;      /* it is of one part of a set, and the period may lie in others */
+
+  TkPairing **pairing; /* where to leave that of a container, with its packets; or NULL */
 } TkCheckOptions;
 
 /* The state of a segment in a check of bytes is the TkSpanKind that it gets, or one of these. */

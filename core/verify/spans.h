@@ -58,7 +58,8 @@
   ROW (REWRITTEN, "rewritten", NOT_VOUCHED, INCOMPLETE, INCOMPLETE, \
       "rewritten after the lines that are vouched for") \
   ROW (GAP, "gap", GAPS, INTACT, INTACT, "the source delivered nothing") \
-  ROW (PAUSE, "pause", GAPS, INTACT, INTACT, "the recording was paused")
+  ROW (PAUSE, "pause", GAPS, INTACT, INTACT, "the recording was paused") \
+  ROW (RUN, "run", OTHER_RUNS, INTACT, INTACT, "is proved too")
 /* clang-format on */
 
 #define TK_SPAN_KIND(kind, ...) TK_SPAN_##kind,

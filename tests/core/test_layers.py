@@ -35,7 +35,15 @@ ALLOWED = {
     "tools/report": [*PUBLIC, "tools/process"],
     **{
         f"tools/command/{name}": FRONT_END
-        for name in ("verify.c", "seal.c", "excerpt.c", "inspect.c", "check-options.c", "command.h")
+        for name in (
+            "verify.c",
+            "seal.c",
+            "excerpt.c",
+            "export.c",
+            "inspect.c",
+            "check-options.c",
+            "command.h",
+        )
     },
 }
 

@@ -1,4 +1,4 @@
-/* The options that verify, inspect and excerpt share. */
+/* The options that verify, inspect, excerpt and export share. */
 #pragma once
 
 #include "command.h"

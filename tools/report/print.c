@@ -9,6 +9,8 @@ tk_add_advice (const char *sentence, const char *remedy)
 {
   static const char *const advice[][2] = {
     { "excerpt", "; if one is what you expect, say --excerpt" },
+    { "export", "; to watch only what is proved, use treekeccak export" },
+    { "run", ", and --from with its start exports it" },
     { "spans", ", which --json lists" },
     { "authorities", ": check it with --ca" },
     { "trust",

@@ -18,6 +18,7 @@ typedef struct {
   TkTally tallies[TK_MAX_TRACKS];
   TkOutside outside[TK_MAX_TRACKS];
   AVPacket *packet, *left_out;
+  TkRemuxer *remuxer; /* or NULL */
 } Container;
 
 static int
@@ -69,8 +70,22 @@ needs_look (const AVFormatContext *context)
   return context->ctx_flags & AVFMTCTX_NOHEADER;
 }
 
+static void
+look (AVFormatContext *context)
+{
+  const guint count = context->nb_streams;
+  g_autofree AVDictionary **options = g_new0 (AVDictionary *, count + 1);
+
+  for (guint i = 0; i < count; i++)
+    av_dict_set_int (&options[i], "max_pixels", TK_MAX_PIXELS, 0);
+  avformat_find_stream_info (context, options);
+  for (guint i = 0; i < count; i++)
+    av_dict_free (&options[i]);
+}
+
+/* A muxer needs to know more of a stream than a check does. */
 static gboolean
-open_container (Container *container)
+open_container (Container *container, gboolean to_remux)
 {
   AVFormatContext *context = avformat_alloc_context ();
   guint8 *buffer = av_malloc (BUFFER_SIZE);
@@ -94,8 +109,8 @@ open_container (Container *container)
     return FALSE;
   container->context = context;
 
-  if (needs_look (context))
-    avformat_find_stream_info (context, NULL);
+  if (to_remux || needs_look (context))
+    look (context);
   return TRUE;
 }
 
@@ -104,6 +119,7 @@ close_container (Container *container)
 {
   for (gsize i = 0; i < TK_MAX_TRACKS; i++)
     tk_stream_free (container->streams[i]);
+  tk_remuxer_free (container->remuxer);
   tk_structure_free (container->structure);
   av_packet_free (&container->packet);
   av_packet_free (&container->left_out);
@@ -127,6 +143,19 @@ open_stream (Container *container, int index, const TkDemuxJob *job, GError **er
   return container->streams[index] != NULL;
 }
 
+static gboolean
+hand_on (Container *container, AVPacket *packet, GError **error)
+{
+  const int index = packet->stream_index;
+
+  if (!container->remuxer)
+    return tk_stream_give (container->streams[index], packet, &container->tallies[index], error);
+
+  g_autoptr (GBytes) config = tk_stream_read_new_config (container->streams[index], packet, error);
+  packet->time_base = container->context->streams[index]->time_base;
+  return !*error && tk_remuxer_take (container->remuxer, packet, config, error);
+}
+
 /* Gives @packet, after those that FFmpeg has left out before it. NULL is the end of the stream. */
 static gboolean
 give_packet (
@@ -138,13 +167,11 @@ give_packet (
   if (!container->streams[index] && !open_stream (container, index, job, error))
     return FALSE;
 
-  TkStream *stream = container->streams[index];
-  TkTally *tally = &container->tallies[index];
   while (
       tk_outside_read (&container->outside[index], job->input, packet, container->left_out, error))
-    if (!tk_stream_give (stream, container->left_out, tally, error))
+    if (!hand_on (container, container->left_out, error))
       return FALSE;
-  return !*error && (!packet || tk_stream_give (stream, packet, tally, error));
+  return !*error && (!packet || hand_on (container, packet, error));
 }
 
 /* FFmpeg makes a stream of the notes that a live FLV repeats. The walk allows no other script. */
@@ -200,8 +227,12 @@ read_container (Container *container, const TkDemuxJob *job, GError **error)
   if ((job->account || g_str_has_prefix (name, "mov")) &&
       !(container->structure = tk_structure_read (job->input, name, error)))
     return TK_DEMUXED_FAILED;
+  if (job->remux && !(container->remuxer = tk_remuxer_new (container->context, job->remux, error)))
+    return TK_DEMUXED_FAILED;
 
   const TkDemuxed demuxed = read_packets (container, job, error);
+  if (job->remux && demuxed != TK_DEMUXED_FAILED && !tk_remuxer_finish (container->remuxer, error))
+    return TK_DEMUXED_FAILED;
   if (job->account && container->structure->doubts->len == 0)
     tk_agreement_check (container->structure, container->context, container->tallies);
   if (job->account)
@@ -217,8 +248,9 @@ tk_ffmpeg_demux (const TkDemuxJob *job, GError **error)
   Container container = { job->input };
 
   av_log_set_level (AV_LOG_QUIET);
-  TkDemuxed demuxed =
-      open_container (&container) ? read_container (&container, job, error) : TK_DEMUXED_NOTHING;
+  TkDemuxed demuxed = open_container (&container, job->remux != NULL)
+      ? read_container (&container, job, error)
+      : TK_DEMUXED_NOTHING;
 
   if (container.failure && demuxed != TK_DEMUXED_FAILED) {
     tk_input_fail (job->input->path, container.failure, error);

@@ -6,6 +6,8 @@
 /* Times in a container may be negative, and ours cannot. */
 #define TIME_BIAS ((gint64) 1 << 40)
 
+#define FIXED_ONE (1 << 16)
+
 #define OPUS_RATE 48000
 #define OPUS_SKIP_AT 10
 
@@ -25,30 +27,29 @@ find_side_data (const AVStream *stream, enum AVPacketSideDataType type, gsize si
 #endif
 }
 
-/* By the values of GStreamer's image-orientation tag, as far as those go. */
+/* The values of GStreamer's image-orientation tag. */
+static const struct {
+  gint32 a, b, c, d;
+  const char *name;
+} known[] = {
+  { 1, 0, 0, 1, "" },
+  { 0, 1, -1, 0, "rotate-90" },
+  { -1, 0, 0, -1, "rotate-180" },
+  { 0, -1, 1, 0, "rotate-270" },
+  { -1, 0, 0, 1, "flip-rotate-0" },
+  { 0, -1, -1, 0, "flip-rotate-90" },
+  { 1, 0, 0, -1, "flip-rotate-180" },
+  { 0, 1, 1, 0, "flip-rotate-270" },
+};
+
 static void
 name_matrix (TkShowing *showing, const gint32 matrix[9])
 {
-  static const struct {
-    gint32 a, b, c, d;
-    const char *name;
-  } known[] = {
-    { 1, 0, 0, 1, "" },
-    { 0, 1, -1, 0, "rotate-90" },
-    { -1, 0, 0, -1, "rotate-180" },
-    { 0, -1, 1, 0, "rotate-270" },
-    { -1, 0, 0, 1, "flip-rotate-0" },
-    { 0, -1, -1, 0, "flip-rotate-90" },
-    { 1, 0, 0, -1, "flip-rotate-180" },
-    { 0, 1, 1, 0, "flip-rotate-270" },
-  };
-  const gint32 one = 1 << 16;
-
   g_snprintf (showing->orientation, sizeof showing->orientation, "matrix %d %d %d %d", matrix[0],
       matrix[1], matrix[3], matrix[4]);
   for (gsize i = 0; i < G_N_ELEMENTS (known); i++)
-    if (matrix[0] == known[i].a * one && matrix[1] == known[i].b * one &&
-        matrix[3] == known[i].c * one && matrix[4] == known[i].d * one)
+    if (matrix[0] == known[i].a * FIXED_ONE && matrix[1] == known[i].b * FIXED_ONE &&
+        matrix[3] == known[i].c * FIXED_ONE && matrix[4] == known[i].d * FIXED_ONE)
       g_strlcpy (showing->orientation, known[i].name, sizeof showing->orientation);
 }
 
@@ -72,8 +73,58 @@ name_orientation (TkShowing *showing)
 #endif
 }
 
+static void
+add_side_data (AVStream *stream, enum AVPacketSideDataType type, const void *data, gsize size)
+{
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
+  const AVPacketSideData *added = av_packet_side_data_new (
+      &stream->codecpar->coded_side_data, &stream->codecpar->nb_coded_side_data, type, size, 0);
+  guint8 *room = added ? added->data : NULL;
+#else
+  guint8 *room = av_stream_new_side_data (stream, type, size);
+#endif
+
+  if (room)
+    memcpy (room, data, size);
+}
+
+void
+tk_showing_write (const char *orientation, AVStream *stream)
+{
+  g_auto (GStrv) words = g_strsplit (orientation, " ", 6);
+  gint32 matrix[9] = { [8] = 1 << 30 };
+
+  for (guint i = 0; g_strv_length (words) == 5 && g_str_equal (words[0], "matrix") && i < 4; i++)
+    matrix[i + i / 2] = (gint32) g_ascii_strtoll (words[i + 1], NULL, 10);
+  for (gsize i = 0; i < G_N_ELEMENTS (known); i++)
+    if (g_str_equal (orientation, known[i].name))
+      memcpy (matrix,
+          (gint32[]){ known[i].a * FIXED_ONE, known[i].b * FIXED_ONE, 0, known[i].c * FIXED_ONE,
+              known[i].d * FIXED_ONE },
+          5 * sizeof *matrix);
+  if (matrix[0] || matrix[1])
+    add_side_data (stream, AV_PKT_DATA_DISPLAYMATRIX, matrix, sizeof matrix);
+}
+
 /* mp4mux swaps the bytes of the number of samples that a decoder skips, which libopus makes 312 or
- * 120. In Matroska, FFmpeg then takes the wrong number for a delay, and moves the sound by it. */
+ * 120. */
+static gboolean
+has_swapped_skip (const AVCodecParameters *codec)
+{
+  const int swapped = AV_RB16 (codec->extradata + OPUS_SKIP_AT);
+
+  return swapped == 312 || swapped == 120;
+}
+
+void
+tk_showing_mend_opus (AVCodecParameters *codec)
+{
+  if (codec->codec_id == AV_CODEC_ID_OPUS && codec->extradata_size >= OPUS_SKIP_AT + 2 &&
+      has_swapped_skip (codec))
+    AV_WL16 (codec->extradata + OPUS_SKIP_AT, AV_RB16 (codec->extradata + OPUS_SKIP_AT));
+}
+
+/* In Matroska, FFmpeg takes the wrong number for a delay, and moves the sound by it. */
 static void
 read_opus_skip (TkShowing *showing, const AVFormatContext *container, TkRemarks *notes)
 {
@@ -81,7 +132,7 @@ read_opus_skip (TkShowing *showing, const AVFormatContext *container, TkRemarks 
   const int said = AV_RL16 (codec->extradata + OPUS_SKIP_AT);
   const int swapped = AV_RB16 (codec->extradata + OPUS_SKIP_AT);
 
-  showing->has_swapped_skip = swapped == 312 || swapped == 120;
+  showing->has_swapped_skip = has_swapped_skip (codec);
   showing->to_skip = showing->has_swapped_skip ? swapped : said;
   if (!showing->has_swapped_skip || !g_str_has_prefix (container->iformat->name, "matroska") ||
       ABS (codec->initial_padding - said) > 1)

@@ -156,36 +156,42 @@ account_for (TkStream *stream, const AVPacket *packet, TkFrames *common, TkTally
 }
 
 /* Where an MP4 changes its configuration, some releases of FFmpeg say so a packet late. */
-static gboolean
-follow_config (TkStream *stream, const AVPacket *packet, GError **error)
+GBytes *
+tk_stream_read_new_config (TkStream *stream, const AVPacket *packet, GError **error)
 {
   const GArray *changes = stream->track ? stream->track->configs : NULL;
   gsize size;
   const guint8 *config = av_packet_get_side_data (packet, AV_PKT_DATA_NEW_EXTRADATA, &size);
 
   if (!changes || stream->job->forms == TK_FORMS_OF_FIRST_SEAL)
-    return !config || configure (stream, config, size, error);
+    return config ? g_bytes_new (config, size) : NULL;
 
   const TkConfigChange *change = NULL;
   while (stream->configs < changes->len &&
       g_array_index (changes, TkConfigChange, stream->configs).offset <= (guint64) packet->pos)
     change = &g_array_index (changes, TkConfigChange, stream->configs++);
   if (!change)
-    return TRUE;
+    return NULL;
 
   size = MIN (change->bytes.size, MAX_CONFIG_SIZE);
   g_autofree guint8 *bytes = g_malloc (size + 1);
-  return tk_input_read (stream->job->input, change->bytes.offset, size, bytes, error) &&
-      configure (stream, bytes, size, error);
+  return tk_input_read (stream->job->input, change->bytes.offset, size, bytes, error)
+      ? g_bytes_new (bytes, size)
+      : NULL;
 }
 
 gboolean
 tk_stream_give (TkStream *stream, AVPacket *packet, TkTally *tally, GError **error)
 {
   const TkFrameTaker *taker = &stream->job->taker;
-  TkFrames common = { .track = (guint) packet->stream_index, .traits = &stream->traits };
+  TkFrames common = {
+    .track = (guint) packet->stream_index, .packet = tally->packets, .traits = &stream->traits
+  };
 
-  if (!follow_config (stream, packet, error))
+  g_autoptr (GBytes) config = tk_stream_read_new_config (stream, packet, error);
+  if (*error ||
+      (config &&
+          !configure (stream, g_bytes_get_data (config, NULL), g_bytes_get_size (config), error)))
     return FALSE;
   tk_showing_describe (&stream->showing, packet, &common);
   account_for (stream, packet, &common, tally);
@@ -202,7 +208,8 @@ tk_stream_give (TkStream *stream, AVPacket *packet, TkTally *tally, GError **err
 
   const gboolean is_flagged = common.entry;
   if (stream->pictures && tk_pictures_decode (stream->pictures, packet, &common, error)) {
-    tally->hides_entry |= !is_flagged && tk_pictures_is_entry (stream->pictures);
+    common.leans = !tk_pictures_is_entry (stream->pictures);
+    tally->hides_entry |= !is_flagged && !common.leans;
     if (stream->job->account)
       tk_pictures_read_own (stream->pictures, &stream->job->account->own[common.track]);
     return taker->take (&common, taker->data);

@@ -32,6 +32,10 @@ typedef struct {
 /* Sets no error where the taker fails. */
 gboolean tk_stream_give (TkStream *stream, AVPacket *packet, TkTally *tally, GError **error);
 
+/* The codec configuration that holds from @packet on; or NULL where it stays, or with an error.
+ * tk_stream_give() calls this itself. */
+GBytes *tk_stream_read_new_config (TkStream *stream, const AVPacket *packet, GError **error);
+
 /* In outside.c. FFmpeg leaves out some of the packets that an edit list hides, and a player that
  * ignores the list would show them. So they are read from where the structure has them. */
 typedef struct {
@@ -46,6 +50,16 @@ typedef struct {
 gboolean tk_outside_read (
     TkOutside *outside, TkInput *input, const AVPacket *coming, AVPacket *packet, GError **error);
 
+/* In remux.c. */
+typedef struct _TkRemuxer TkRemuxer;
+
+TkRemuxer *tk_remuxer_new (const AVFormatContext *source, const TkRemuxPlan *plan, GError **error);
+void tk_remuxer_free (TkRemuxer *remuxer);
+
+/* Call it for each packet of the source in turn, with its new @config or NULL. */
+gboolean tk_remuxer_take (TkRemuxer *remuxer, AVPacket *packet, GBytes *config, GError **error);
+gboolean tk_remuxer_finish (TkRemuxer *remuxer, GError **error);
+
 /* In agreement.c. */
 const TkDeclaredTrack *tk_agreement_find_track (
     const TkStructure *structure, const AVFormatContext *container, int index);
@@ -57,6 +71,9 @@ void tk_agreement_check (
 /* In traits.c. @packet is the stream's first at which decoding can start. */
 void tk_traits_read_stated (const AVStream *stream, TkTraits *traits);
 void tk_traits_read_own (const AVStream *stream, const AVPacket *packet, TkTraits *own);
+
+/* Makes @stream state @traits, and nothing else of their kind. */
+void tk_traits_write (const TkTraits *traits, AVStream *stream);
 
 /* In opaque.c. All zeros is a stream that has not been configured. */
 typedef struct {
@@ -131,6 +148,12 @@ typedef struct {
 
 void tk_showing_init (TkShowing *showing, gint32 speed, const AVFormatContext *container,
     const AVStream *stream, const TkDemuxJob *job);
+
+/* The reverse, for a stream that is written. An orientation that no matrix gives is left out. */
+void tk_showing_write (const char *orientation, AVStream *stream);
+
+/* Puts right the header that mp4mux gives Opus. Other codecs are left alone. */
+void tk_showing_mend_opus (AVCodecParameters *codec);
 
 /* Call it for each packet in turn. */
 void tk_showing_describe (TkShowing *showing, const AVPacket *packet, TkFrames *frames);

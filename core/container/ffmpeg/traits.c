@@ -4,6 +4,9 @@
 /* For channels in an order that no mask can give. */
 #define ODD_SPEAKERS 0x80000000U
 
+/* No usual shape of a pixel has a larger number in its fraction. */
+#define MAX_ASPECT_TERM 255
+
 static guint32
 mask_of (const AVChannelLayout *layout)
 {
@@ -95,4 +98,36 @@ tk_traits_read_own (const AVStream *stream, const AVPacket *packet, TkTraits *ow
     av_channel_layout_default (&usual, codec->ch_layout.nb_channels);
     own->values[TK_TRAIT_SPEAKERS] = mask_of (&usual);
   }
+}
+
+void
+tk_traits_write (const TkTraits *traits, AVStream *stream)
+{
+  AVCodecParameters *codec = stream->codecpar;
+  const guint32 *values = traits->values, speakers = values[TK_TRAIT_SPEAKERS];
+  const int channels = codec->ch_layout.nb_channels;
+  TkTraits stated;
+
+  tk_traits_read_stated (stream, &stated);
+  if (stated.values[TK_TRAIT_SPEAKERS] != speakers && speakers != ODD_SPEAKERS) {
+    av_channel_layout_uninit (&codec->ch_layout);
+    codec->ch_layout.nb_channels = channels;
+    if (__builtin_popcount (speakers) == channels)
+      av_channel_layout_from_mask (&codec->ch_layout, speakers);
+  }
+  if (codec->codec_type != AVMEDIA_TYPE_VIDEO)
+    return;
+
+  if (values[TK_TRAIT_WIDTH] > 0 && values[TK_TRAIT_HEIGHT] > 0) {
+    codec->width = (int) MIN (values[TK_TRAIT_WIDTH], G_MAXINT32);
+    codec->height = (int) MIN (values[TK_TRAIT_HEIGHT], G_MAXINT32);
+  }
+  stream->sample_aspect_ratio = codec->sample_aspect_ratio =
+      av_d2q ((double) values[TK_TRAIT_ASPECT] / TK_SQUARE, MAX_ASPECT_TERM);
+  codec->color_range = values[TK_TRAIT_RANGE];
+  codec->color_space =
+      values[TK_TRAIT_MATRIX] ? values[TK_TRAIT_MATRIX] % TK_RGB_MATRIX : AVCOL_SPC_UNSPECIFIED;
+  codec->color_primaries =
+      values[TK_TRAIT_PRIMARIES] ? values[TK_TRAIT_PRIMARIES] : AVCOL_PRI_UNSPECIFIED;
+  codec->color_trc = values[TK_TRAIT_TRANSFER] ? values[TK_TRAIT_TRANSFER] : AVCOL_TRC_UNSPECIFIED;
 }

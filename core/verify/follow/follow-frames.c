@@ -183,6 +183,8 @@ accept (TkFollower *follower)
     note_time (follower, listed->time,
         position (follower) == 0 ? time_of_first (follower, segment->frame_list, frame->time.start)
                                  : frame->time.start);
+  tk_follower_tell_place (follower, frame,
+      has_format (segment, arrival) ? position (follower) : TK_NO_PLACE, listed->time);
   if (!has_format (segment, arrival)) {
     set_next (
         follower, may_lack_sets (follower, segment, frame) ? TK_FRAME_MISSING : TK_FRAME_ALTERED);
@@ -223,6 +225,7 @@ tk_follow_leave_frame (TkFollower *follower)
   const TkPeriod time = arrival->frames.time;
   const gboolean is_new = time.start == TK_NO_TIME || time.start != follower->last_unmatched_time;
 
+  tk_follower_tell_place (follower, &arrival->frames, TK_NO_PLACE, TK_NO_TIME);
   tk_unmatched_include (
       &follower->unmatched, &(TkUnmatched){ 1, is_new, arrival->source.size, time });
   follower->last_unmatched_time = time.start;

@@ -111,10 +111,14 @@ use_up (TkFollower *follower, guint64 size, const TkSegment *proved)
     const gsize part = MIN (size - all.size, first->source.size - follower->used);
     const TkPeriod time = { time_within (samples, follower->used),
       time_within (samples, follower->used + part) };
+    const gint64 listed = proved && proved->time.start != TK_NO_TIME
+        ? proved->time.start + length_of (samples, all.size)
+        : TK_NO_TIME;
 
-    if (proved && proved->time.start != TK_NO_TIME)
-      tk_follower_note_time (
-          follower, proved->time.start + length_of (samples, all.size), time.start);
+    tk_follower_note_time (follower, listed, time.start);
+    /* A packet whose first samples are hidden has more in it than these. */
+    tk_follower_tell_place (follower, samples,
+        proved && !samples->hidden ? TK_PLACE (follower->outcome.number, 0) : TK_NO_PLACE, listed);
     tk_unmatched_include (&all, &(TkUnmatched){ 0, part / samples->sample_size, part, time });
     follower->used += part;
     follower->tried = FALSE;

@@ -103,6 +103,10 @@ gint64 tk_follower_predict (const TkFollower *follower, gint64 time);
 /* Notes that the frame which is listed at one time was found at another. */
 void tk_follower_note_time (TkFollower *follower, gint64 listed, gint64 found);
 
+/* Tells the owner where @frames belong, if it asks. */
+void tk_follower_tell_place (
+    const TkFollower *follower, const TkFrames *frames, TkPlace place, gint64 time);
+
 /* Tells the owner of the unmatched frames so far, and forgets them. */
 void tk_follower_report_unmatched (TkFollower *follower);
 

@@ -97,6 +97,14 @@ tk_follower_note_time (TkFollower *follower, gint64 listed, gint64 found)
 }
 
 void
+tk_follower_tell_place (
+    const TkFollower *follower, const TkFrames *frames, TkPlace place, gint64 time)
+{
+  if (follower->options.placed)
+    follower->options.placed (frames, place, time, follower->options.data);
+}
+
+void
 tk_follower_report_unmatched (TkFollower *follower)
 {
   const gboolean past_end = follower->list->has_last && !tk_follower_segment (follower) &&

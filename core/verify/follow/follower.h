@@ -27,6 +27,10 @@ typedef struct {
   /* @past_end: the frames come after the last segment of the track. */
   void (*unmatched) (const TkUnmatched *frames, gboolean past_end, gpointer data);
   gpointer data;
+
+  /* Optional. Gets each unit or run of samples in turn, with the listed place and time that it was
+   * matched with; or with TK_NO_PLACE. Only the segment's outcome says whether that proves it. */
+  void (*placed) (const TkFrames *frames, TkPlace place, gint64 time, gpointer data);
 } TkFollowOptions;
 
 typedef struct _TkFollower TkFollower;

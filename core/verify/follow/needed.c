@@ -22,8 +22,8 @@ flags_at (const TkSegmentList *list, TkPlace place)
                      : TK_FRAME_ENTRY;
 }
 
-static TkPlace
-next_place (const TkSegmentList *list, TkPlace place)
+TkPlace
+tk_segment_list_step (const TkSegmentList *list, TkPlace place)
 {
   const GArray *frames = list_at (list, place)->frames;
 
@@ -37,10 +37,16 @@ tk_segment_list_is_padding (const TkSegmentList *list, TkPlace place)
 {
   const gint64 time = tk_segment_list_time (list, place);
 
-  return tk_frame_list_is_of_sound (list_at (list, place)) && list_at (list, place)->frames &&
-      (time == TK_NO_TIME
-              ? TK_PLACE_SEGMENT (place) == 0
-              : time < list->time.start + MAX_PADDING || time >= list->time.end - MAX_PADDING);
+  if (!tk_frame_list_is_of_sound (list_at (list, place)) || !list_at (list, place)->frames)
+    return FALSE;
+  if (time == TK_NO_TIME)
+    return TK_PLACE_SEGMENT (place) == 0;
+
+  /* In a clip, the frames before its start are hidden, and its own first ones pad it. */
+  const gboolean is_clip =
+      list->shown.start != TK_NO_TIME && list->shown.start - list->time.start >= 2 * MAX_PADDING;
+  return time >= list->time.end - MAX_PADDING ||
+      (is_clip ? ABS (time - list->shown.start) : time - list->time.start) < MAX_PADDING;
 }
 
 void
@@ -50,9 +56,13 @@ tk_segment_list_find_needed (TkSegmentList *list, gboolean has_unmarked_padding)
   TkPlace entry = TK_NO_PLACE;
   guint64 count = 0, seen = 0;
 
-  for (TkPlace place = 0; place < end; place = next_place (list, place))
-    count++;
-  for (TkPlace place = 0; place < end; place = next_place (list, place), seen++) {
+  for (TkPlace place = 0; place < end; place = tk_segment_list_step (list, place), count++) {
+    const gint64 time = tk_segment_list_time (list, place);
+
+    if (!(flags_at (list, place) & TK_FRAME_HIDDEN))
+      tk_period_include (&list->shown, (TkPeriod){ time, time });
+  }
+  for (TkPlace place = 0; place < end; place = tk_segment_list_step (list, place), seen++) {
     const guint flags = flags_at (list, place);
     const gboolean is_padding = has_unmarked_padding &&
         MIN (seen, count - 1 - seen) < MAX_PADDING_PACKETS &&
@@ -72,4 +82,13 @@ tk_segment_list_can_spare (const TkSegmentList *list, TkPlace place)
 {
   return place < list->needed_from || place >= list->needed_end ||
       flags_at (list, place) & TK_FRAME_SPARE;
+}
+
+TkPlace
+tk_segment_list_find_next_needed (const TkSegmentList *list, TkPlace place)
+{
+  for (; TK_PLACE_SEGMENT (place) < list->end; place = tk_segment_list_step (list, place))
+    if (!tk_segment_list_can_spare (list, place))
+      return place;
+  return TK_NO_PLACE;
 }

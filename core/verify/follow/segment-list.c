@@ -19,7 +19,7 @@ tk_segment_list_new (void)
 {
   TkSegmentList *list = g_new0 (TkSegmentList, 1);
 
-  list->time = TK_NO_PERIOD;
+  list->time = list->shown = TK_NO_PERIOD;
   list->needed_end = TK_NO_PLACE;
   list->listed = g_array_new (FALSE, FALSE, sizeof (TkListedSegment));
   list->index = g_array_new (FALSE, FALSE, sizeof (Entry));

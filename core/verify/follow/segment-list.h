@@ -24,6 +24,7 @@ typedef struct {
 
   /* No player shows the frames before the one place, or from the other on. */
   TkPlace needed_from, needed_end;
+  TkPeriod shown; /* the times of the first and last frame that it does show, where known */
 
   /* For the owner to set. */
   gboolean complete; /* no more will come */
@@ -47,7 +48,13 @@ void tk_segment_list_find_needed (TkSegmentList *list, gboolean has_unmarked_pad
 /* Whether a copy may lack the frame at @place, and yet play the same. */
 gboolean tk_segment_list_can_spare (const TkSegmentList *list, TkPlace place);
 
-/* Whether that frame is of sound, and so near an end that containers may hide it. */
+/* The first place from @place on that cannot be spared, or TK_NO_PLACE. */
+TkPlace tk_segment_list_find_next_needed (const TkSegmentList *list, TkPlace place);
+
+/* The place after @place, where a segment of samples has just one. */
+TkPlace tk_segment_list_step (const TkSegmentList *list, TkPlace place);
+
+/* Whether the frame at @place is of sound, and so near an end that containers may hide it. */
 gboolean tk_segment_list_is_padding (const TkSegmentList *list, TkPlace place);
 
 /* Drops the segments before @number. */

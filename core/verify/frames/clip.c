@@ -1,10 +1,6 @@
 #include "verify/frames/compare.h"
 
-/* Less than this is not cut off on purpose. And the tracks of a clip are cut within this of one
- * another, but that video waits for a keyframe. */
-#define CUT_SLACK 500000
-
-/* The same where an edit list makes the cut, which needs no keyframe. */
+/* An edit list may cut off less, and needs no keyframe. */
 #define EDIT_SLACK 100000
 
 static const TkOutcome *
@@ -23,14 +19,15 @@ tk_clip_find (const TkPairing *pairing)
     const TkTrackFinding *track = &g_array_index (pairing->tracks, TkTrackFinding, i);
 
     tk_period_include (&clip.recording, track->list->time);
-    only_hides &= outcome_at (track, 0)->missing == 0 && outcome_at (track, 0)->shows;
+    only_hides &= outcome_at (track, 0)->missing <= outcome_at (track, 0)->after &&
+        outcome_at (track, 0)->shows;
     for (guint number = 0; number < track->outcomes->len; number++)
       tk_period_include (&clip.shown, outcome_at (track, number)->shown);
   }
   if (clip.shown.start != TK_NO_TIME) {
     clip.cuts_start =
-        clip.shown.start - clip.recording.start >= (only_hides ? EDIT_SLACK : CUT_SLACK);
-    clip.cuts_end = clip.recording.end - clip.shown.end >= CUT_SLACK;
+        clip.shown.start - clip.recording.start >= (only_hides ? EDIT_SLACK : TK_CUT_SLACK);
+    clip.cuts_end = clip.recording.end - clip.shown.end >= TK_CUT_SLACK;
   }
   return clip;
 }
@@ -74,7 +71,12 @@ start_is_cut (const TkClip *clip, const TkTrackFinding *track, guint number)
 
   if (!frame_list->frames && first->before > 0)
     last_chance = first->shown.start;
-  return clip->cuts_start && last_chance < clip->shown.start + CUT_SLACK && first->starts_well;
+  if (!clip->cuts_start || !first->starts_well)
+    return FALSE;
+  return tk_frame_list_is_entry (frame_list, first->first)
+      ? last_chance < clip->shown.start + TK_CUT_SLACK
+      : times_of_frames (track->list, 0, TK_PLACE (number, first->first), 0).end <
+          clip->shown.start + EDIT_SLACK;
 }
 
 static gboolean
@@ -87,14 +89,14 @@ end_is_cut (const TkClip *clip, const TkTrackFinding *track, guint number)
 
   if (!frame_list_at (track, number)->frames && last->after > 0)
     next = last->shown.end;
-  return clip->cuts_end && (next == TK_NO_TIME || next >= clip->shown.end - CUT_SLACK);
+  return clip->cuts_end && (next == TK_NO_TIME || next >= clip->shown.end - TK_CUT_SLACK);
 }
 
 static gboolean
 lies_outside (const TkClip *clip, const TkSegmentList *list)
 {
-  const TkPeriod inside = { clip->shown.start + (clip->cuts_start ? CUT_SLACK : -CUT_SLACK),
-    clip->shown.end + (clip->cuts_end ? -CUT_SLACK : CUT_SLACK) };
+  const TkPeriod inside = { clip->shown.start + (clip->cuts_start ? TK_CUT_SLACK : -TK_CUT_SLACK),
+    clip->shown.end + (clip->cuts_end ? -TK_CUT_SLACK : TK_CUT_SLACK) };
 
   for (guint64 number = 0; number < list->end; number++) {
     const TkPeriod time = tk_segment_list_at (list, number)->time;

@@ -73,6 +73,8 @@ tk_frames_compare (TkResult *result, TkInput *input, const TkCheckOptions *optio
     const gboolean is_source = is_pinned (result, input, pairing, options);
     tk_frames_add_container_findings (result, pairing, is_source);
     tk_frames_add_findings (result, pairing, options, is_source);
+    if (options->pairing)
+      *options->pairing = g_steal_pointer (&pairing);
   }
 
   if (result->is_container || result->error || manifest->tracks <= 1)

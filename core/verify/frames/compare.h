@@ -20,6 +20,11 @@ void tk_frames_add_container_findings (
 gboolean tk_frames_believes_lines (const TkResult *result);
 
 /* In clip.c. Tells a clip of a recording from one that has lost frames at its ends. */
+
+/* Less than this is not cut off on purpose. And the tracks of a clip are cut within this of one
+ * another, but that video waits for a keyframe. */
+#define TK_CUT_SLACK 500000
+
 typedef struct {
   TkPeriod recording;
   TkPeriod shown; /* on any track */

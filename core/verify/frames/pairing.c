@@ -9,6 +9,7 @@ typedef struct {
   TkFollower *follower;
   GArray *outcomes;
   TkUnmatched unmatched;
+  GArray *packets; /* or NULL */
   guint64 found, faults;
 } Guess;
 
@@ -42,6 +43,45 @@ take_unmatched (const TkUnmatched *unmatched, gboolean past_end, gpointer data)
   guess->faults += unmatched->frames;
 }
 
+/* The first unit of a packet has the flag, and a copy may have dropped that one. */
+static gboolean
+is_listed_entry (const TkFrameList *list, guint number)
+{
+  while (number > 0 && !tk_frame_list_is_entry (list, number) &&
+      tk_frame_list_get (list, number - 1)->flags & TK_FRAME_SPARE)
+    number--;
+  return tk_frame_list_is_entry (list, number);
+}
+
+static void
+take_place (const TkFrames *frames, TkPlace place, gint64 time, gpointer data)
+{
+  const Guess *guess = data;
+  const TkSegmentList *list = guess->track->list;
+  GArray *packets = guess->packets;
+  TkPacketFinding *last =
+      packets->len > 0 ? &g_array_index (packets, TkPacketFinding, packets->len - 1) : NULL;
+
+  if (last && last->number == frames->packet) {
+    if (place == TK_NO_PLACE || last->first == TK_NO_PLACE ||
+        place > tk_segment_list_find_next_needed (list, tk_segment_list_step (list, last->last)))
+      last->first = TK_NO_PLACE;
+    last->last = place;
+    return;
+  }
+
+  TkPacketFinding packet = { frames->packet, place, place, time };
+  if (place != TK_NO_PLACE) {
+    const TkFrameList *own = tk_segment_list_at (list, TK_PLACE_SEGMENT (place))->frame_list;
+    const guint number = place % TK_MAX_LISTED_FRAMES;
+
+    packet.is_entry = !frames->leans && is_listed_entry (own, number);
+    packet.is_hidden =
+        frames->hidden || (own->frames && tk_frame_list_get (own, number)->flags & TK_FRAME_HIDDEN);
+  }
+  g_array_append_val (packets, packet);
+}
+
 static Guess *
 guess_new (const Search *search, TkStreamFinding *stream, TkTrackFinding *track)
 {
@@ -50,7 +90,8 @@ guess_new (const Search *search, TkStreamFinding *stream, TkTrackFinding *track)
 
   options.data = guess;
   *guess = (Guess){ stream, track, tk_follower_new (track->list, search->comparer, &options),
-    g_array_new (FALSE, FALSE, sizeof (TkOutcome)), { .time = TK_NO_PERIOD } };
+    g_array_new (FALSE, FALSE, sizeof (TkOutcome)), { .time = TK_NO_PERIOD },
+    options.placed ? g_array_new (FALSE, FALSE, sizeof (TkPacketFinding)) : NULL };
   return guess;
 }
 
@@ -61,6 +102,7 @@ guess_free (gpointer data)
 
   tk_follower_free (guess->follower);
   g_array_unref (guess->outcomes);
+  g_clear_pointer (&guess->packets, g_array_unref);
   g_free (guess);
 }
 
@@ -116,8 +158,10 @@ keep (const Search *search, Guess *guess)
   guess->track->outcomes = g_array_ref (guess->outcomes);
   guess->track->unmatched = guess->unmatched;
   guess->track->is_absent = !guess->stream;
+  guess->track->packets = g_steal_pointer (&guess->packets);
   if (!guess->stream)
     return;
+  guess->track->stream = guess->stream->stream;
   guess->track->stated = guess->stream->traits;
   guess->track->own = search->account.own[guess->stream->stream];
   g_clear_pointer (&guess->stream->format, g_free);
@@ -176,6 +220,7 @@ clear_track (gpointer data)
 
   tk_segment_list_free (track->list);
   g_clear_pointer (&track->outcomes, g_array_unref);
+  g_clear_pointer (&track->packets, g_array_unref);
 }
 
 static void
@@ -274,9 +319,10 @@ tk_pairing_new (TkInput *input, const TkManifest *manifest, const TkCheckOptions
   search->pairing = pairing;
   search->comparer = comparer;
   search->options = (TkFollowOptions){ &search->clock, !manifest->sealed || manifest->seal.stopped,
-    take_outcome, take_unmatched };
+    take_outcome, take_unmatched, .placed = options->pairing ? take_place : NULL };
+  pairing->forms = find_forms (manifest);
   pairing->demuxed = options->demux (&(TkDemuxJob){ input, { take_frames, search }, formats, notes,
-                                         find_forms (manifest), listed, &search->account },
+                                         pairing->forms, listed, &search->account },
       error);
   pairing->structure = search->account.structure;
   if (pairing->demuxed == TK_DEMUXED_UNABLE)

@@ -6,6 +6,14 @@
 #include "verify/follow/follower.h"
 #include "verify/selection.h"
 
+/* A packet of a container, and the listed frames that it holds. */
+typedef struct {
+  guint64 number;
+  TkPlace first, last;        /* @first is TK_NO_PLACE if it holds anything else, or skips one */
+  gint64 time;                /* as listed */
+  guint8 is_entry, is_hidden; /* by the manifest, or also by the container */
+} TkPacketFinding;
+
 typedef struct {
   guint track;
   TkSegmentList *list;
@@ -13,6 +21,8 @@ typedef struct {
   GArray *outcomes;      /* of TkOutcome, one for each of its segments */
   TkUnmatched unmatched; /* after the last of them */
   TkTraits stated, own;  /* of its stream */
+  guint stream;
+  GArray *packets; /* of TkPacketFinding, where the pairing is to be kept; else NULL */
 } TkTrackFinding;
 
 typedef struct {
@@ -22,13 +32,14 @@ typedef struct {
   TkTraits traits;
 } TkStreamFinding;
 
-typedef struct {
+struct _TkPairing {
   TkDemuxed demuxed;
+  TkForms forms;
   GError *unable;         /* why, where that is TK_DEMUXED_UNABLE */
   TkStructure *structure; /* NULL where no container was found */
   GArray *tracks;         /* of TkTrackFinding, by number */
   GArray *streams;        /* of TkStreamFinding, for those that are no track */
-} TkPairing;
+};
 
 /* NULL with an error. */
 TkPairing *tk_pairing_new (TkInput *input, const TkManifest *manifest,
