@@ -52,7 +52,7 @@ struct _GstTreeKeccak {
 
   GstTreeKeccakLabels *labels; /* from PAUSED up */
   GstTreeKeccakPause pause;
-  _Atomic guint fed_tracks;    /* that have had a buffer */
+  _Atomic guint fed_tracks; /* that have had a buffer */
 
   /* The relay's thread's. */
   GstTreeKeccakSettings started_with;

@@ -14,7 +14,7 @@
 #define USUAL_TRANSFERS (USUAL_PRIMARIES | 1 << 13 | 1 << 14 | 1 << 15)
 
 const char *const tk_trait_names[TK_TRAITS] = { "width", "height", "aspect", "matrix", "primaries",
-  "transfer", "range", "speakers", "cover" };
+  "transfer", "range", "speakers", "cover", "fields" };
 
 void
 tk_traits_set_aspect (TkTraits *traits, int width, int height)

@@ -14,6 +14,7 @@ typedef enum {
   TK_TRAIT_RANGE,    /* 1 is limited, and 2 is full */
   TK_TRAIT_SPEAKERS, /* a mask as in WAV, for sound that does not say that itself */
   TK_TRAIT_COVER,    /* 1 for a picture that is attached to the file, and is no video */
+  TK_TRAIT_FIELDS,   /* 1 for interlaced video */
   TK_TRAITS,
 } TkTrait;
 

@@ -47,7 +47,7 @@ typedef struct {
   /* Of TkSegment, with their current digests. They tile the file unless there are faults. */
   GArray *segments;
   GArray *rewrites; /* of TkListedRewrite */
-  GArray *breaks; /* of TkBreak */
+  GArray *breaks;   /* of TkBreak */
 
   gboolean sealed;
   TkSeal seal;

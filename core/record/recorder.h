@@ -79,8 +79,8 @@ void tk_recorder_set_hurried (TkRecorder *recorder, gboolean hurried);
  */
 gboolean tk_recorder_finish (TkRecorder *recorder, gboolean stopped);
 
-/* Says that a live source stood still for @length microseconds at the stream time @time, which may be
- * TK_NO_TIME. It counts only once the recording has begun. For any thread. */
+/* Says that a live source stood still for @length microseconds at the stream time @time, which may
+ * be TK_NO_TIME. It counts only once the recording has begun. For any thread. */
 void tk_recorder_note_pause (TkRecorder *recorder, gint64 time, gint64 length);
 
 /* Says that whoever stores the frames has begun to, so that the old manifest is of no more use. For

@@ -23,7 +23,7 @@ struct _TkSegmenter {
   gboolean lacks_entry;     /* or it does not, and has media that needs an earlier entry */
   gboolean past_entry;
   gboolean past_header;
-  gint64 reached; /* the latest time that any media has ended at */
+  gint64 reached;  /* the latest time that any media has ended at */
   guint64 lead_in; /* where the bytes that introduce the next media start */
 };
 

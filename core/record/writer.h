@@ -20,7 +20,7 @@ typedef struct {
   gboolean syncs_writes;
   gint64 write_patience;
   _Atomic gboolean is_under_way; /* as tk_recorder_note_under_way() says */
-  GAsyncQueue *pauses; /* of TkBreak, for the next segment to list */
+  GAsyncQueue *pauses;           /* of TkBreak, for the next segment to list */
   TkListener listener;
 } TkWriterParts;
 

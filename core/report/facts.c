@@ -350,11 +350,11 @@ tell_left_open (const Teller *teller)
         result->is_clip ? "clip" : "excerpt");
   if (result->lacks_traits)
     say (teller, "left open",
-        "the shape of its pixels, its colours and where its channels go, which %s",
+        "the shape of its pixels, its colours, its interlacing and where its channels go, which %s",
         by_hash == TK_VOUCHED_CONTENT ? "a top does not pin" : "this manifest did not record");
   if (result->is_container)
     say (teller, "left open",
-        "the container's titles and tags, its default track, and its hints on interlacing and on a "
+        "the container's titles and tags, its default track, and its hints for a display with a "
         "high dynamic range");
   if (by_hash == TK_VOUCHED_NOT_ASKED && !by_key)
     advise (teller, "trust", "left open",

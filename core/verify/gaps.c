@@ -7,8 +7,8 @@
 /* The frame rate may change, so the usual step is the median of this many on either side. */
 #define NEIGHBOURS 4
 
-/* Jitter is measured over this many steps on either side. A jump must be this many times as large as
- * their median deviation, which for evenly spread jitter is twice the most that it can be. */
+/* Jitter is measured over this many steps on either side. A jump must be this many times as large
+ * as their median deviation, which for evenly spread jitter is twice the most that it can be. */
 #define JITTER_NEIGHBOURS 16
 #define JITTER_FACTOR 6
 

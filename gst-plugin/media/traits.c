@@ -43,6 +43,8 @@ gst_tree_keccak_traits_from_caps (TkTraits *traits, const GstStructure *caps)
   if (gst_structure_get_fraction (caps, "pixel-aspect-ratio", &width, &height))
     tk_traits_set_aspect (traits, width, height);
   read_colours (traits, caps);
+  traits->values[TK_TRAIT_FIELDS] = gst_structure_has_field (caps, "interlace-mode") &&
+      g_strcmp0 (gst_structure_get_string (caps, "interlace-mode"), "progressive") != 0;
   if (gst_structure_has_name (caps, "audio/x-raw") &&
       gst_structure_get (caps, "channel-mask", GST_TYPE_BITMASK, &mask, NULL))
     traits->values[TK_TRAIT_SPEAKERS] = to_speakers (mask);

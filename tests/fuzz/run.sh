@@ -23,6 +23,6 @@ ninja --quiet -C build-fuzz "${targets[@]/#/tests/fuzz/fuzz-}"
 for target in "${targets[@]}"; do
   mkdir -p "build-fuzz/corpus/$target"
   G_SLICE=always-malloc G_DEBUG=fatal-warnings "build-fuzz/tests/fuzz/fuzz-$target" \
-    -max_total_time="$seconds" -timeout=20 -max_len=4096 -print_final_stats=1 \
+    -max_total_time="$seconds" -timeout=20 -max_len=16384 -print_final_stats=1 \
     -artifact_prefix="tests/fuzz/cases/$target/" "build-fuzz/corpus/$target" "tests/fuzz/cases/$target"
 done

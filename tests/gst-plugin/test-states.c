@@ -260,10 +260,13 @@ GST_START_TEST (test_pause_of_a_live_source_is_in_the_manifest)
 {
   const gboolean is_live = __i__ % 2, is_filter = __i__ >= 2;
   g_autoptr (Rig) rig = rig_new ("", FALSE);
-  g_autofree char *text = NULL, *line = g_strdup_printf (
-      "videotestsrc is-live=%d ! video/x-raw,format=GRAY8,width=16,height=16,framerate=100/1 ! "
-      "%s manifest=%s durable=false segment-duration=10000000 %s sync=true",
-      is_live, is_filter ? "treekeccak" : "treekeccaksink", rig->manifest, is_filter ? "! fakesink" : "");
+  g_autofree char
+      *text = NULL,
+      *line = g_strdup_printf (
+          "videotestsrc is-live=%d ! video/x-raw,format=GRAY8,width=16,height=16,framerate=100/1 ! "
+          "%s manifest=%s durable=false segment-duration=10000000 %s sync=true",
+          is_live, is_filter ? "treekeccak" : "treekeccaksink", rig->manifest,
+          is_filter ? "! fakesink" : "");
   g_autoptr (GstElement) pipeline = gst_parse_launch (line, NULL);
   g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
 

@@ -38,6 +38,7 @@ tk_traits_read_stated (const AVStream *stream, TkTraits *traits)
     traits->values[TK_TRAIT_WIDTH] = (guint32) MAX (codec->width, 0);
     traits->values[TK_TRAIT_HEIGHT] = (guint32) MAX (codec->height, 0);
     traits->values[TK_TRAIT_RANGE] = codec->color_range;
+    traits->values[TK_TRAIT_FIELDS] = codec->field_order > AV_FIELD_PROGRESSIVE;
     tk_traits_set_aspect (traits, aspect.num, aspect.den);
     tk_traits_set_colours (
         traits, (int) codec->color_space, (int) codec->color_primaries, (int) codec->color_trc);
@@ -51,6 +52,23 @@ static int
 refuse_memory (AVCodecContext *decoder, AVFrame *picture, int flags)
 {
   return AVERROR (EINVAL);
+}
+
+static gboolean
+has_fields (AVCodecContext *decoder, const AVPacket *packet)
+{
+  AVCodecParserContext *parser = av_parser_init ((int) decoder->codec_id);
+  guint8 *frame;
+  int size;
+
+  if (!parser)
+    return FALSE;
+  parser->flags |= PARSER_FLAG_COMPLETE_FRAMES;
+  av_parser_parse2 (parser, decoder, &frame, &size, packet->data, packet->size, 0, 0, 0);
+
+  const gboolean has = parser->field_order > AV_FIELD_PROGRESSIVE;
+  av_parser_close (parser);
+  return has;
 }
 
 static void
@@ -82,6 +100,7 @@ ask_decoder (const AVCodecParameters *codec, const AVPacket *packet, TkTraits *o
       tk_traits_set_colours (
           own, (int) decoder->colorspace, (int) decoder->color_primaries, (int) decoder->color_trc);
     }
+    own->values[TK_TRAIT_FIELDS] = (guint32) has_fields (decoder, packet);
   }
   avcodec_free_context (&decoder);
 }
@@ -124,6 +143,8 @@ tk_traits_write (const TkTraits *traits, AVStream *stream)
   }
   stream->sample_aspect_ratio = codec->sample_aspect_ratio =
       av_d2q ((double) values[TK_TRAIT_ASPECT] / TK_SQUARE, MAX_ASPECT_TERM);
+  if (values[TK_TRAIT_FIELDS] != stated.values[TK_TRAIT_FIELDS])
+    codec->field_order = values[TK_TRAIT_FIELDS] ? AV_FIELD_TT : AV_FIELD_UNKNOWN;
   codec->color_range = values[TK_TRAIT_RANGE];
   codec->color_space =
       values[TK_TRAIT_MATRIX] ? values[TK_TRAIT_MATRIX] % TK_RGB_MATRIX : AVCOL_SPC_UNSPECIFIED;

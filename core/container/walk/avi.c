@@ -6,6 +6,7 @@
 
 #define MAX_STREAMS 100
 #define IS_DISABLED 0x1
+#define HAS_INDEX 0x10
 #define IS_KEY 0x10
 #define IS_LIST 0x1
 #define IS_NO_KEY 0x80000000U
@@ -215,14 +216,22 @@ check_indexes (TkElement *whole)
     return;
   for (const Stream *own = avi->streams; old_index && own < avi->streams + avi->count; own++)
     start_entries (own);
-  if (old_index)
+  if (old_index &&
+      tk_element_check (old_index,
+          old_index->start > avi->media &&
+              tk_element_little (tk_element_find (whole, "AVI /hdrl/avih"), 12, 4) & HAS_INDEX,
+          "is found by some players only"))
     tk_element_check (old_index, old_index_is_true (avi, old_index), WRONG_PLACE);
 
   for (const Stream *own = avi->streams; own < avi->streams + avi->count; own++) {
     if (own->length > 0 && own->length < own->chunks->len)
       tk_structure_doubt (
           whole->walk->structure, own->track->bytes, "the chunk \"strh\" ends the stream early");
-    if (!own->index.walk || tk_element_little (&own->index, 4, 4) == 0)
+    const gboolean has_own_index = own->index.walk && tk_element_little (&own->index, 4, 4) > 0;
+    if (!old_index && !has_own_index && own->track->medium == TK_MEDIUM_VIDEO)
+      tk_structure_doubt (whole->walk->structure, own->track->bytes,
+          "the video has no index, so a player that seeks takes any frame for a keyframe");
+    if (!has_own_index)
       continue;
 
     /* Where there are two indexes, they must flag the same keyframes. */

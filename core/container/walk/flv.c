@@ -40,8 +40,9 @@ typedef struct {
 typedef struct {
   TkWalk *walk;
   guint codecs[2]; /* the first byte of the payload of sound and of video, less what may change */
-  GArray *keys;    /* of Key: the keyframes, and the tags of sound, which flvmux lists too */
-  TkRange script;  /* that has the two lists below */
+  guint64 times_reached[2];
+  GArray *keys;   /* of Key: the keyframes, and the tags of sound, which flvmux lists too */
+  TkRange script; /* that has the two lists below */
   guint64 positions, times; /* where the count of each lies, or 0 */
 } Flv;
 
@@ -123,6 +124,10 @@ take_media (Flv *flv, guint64 start, guint64 end, gboolean is_video)
     tk_walk_doubt (walk, start, end, "a tag is not of the kind that its stream is");
     return;
   }
+  if (has_type && tk_walk_big (walk, payload + 1, 1) > HAS_FRAME &&
+      time < flv->times_reached[is_video])
+    tk_walk_doubt (walk, start, end, "a tag ends its stream before the last frame");
+  flv->times_reached[is_video] = time;
   if (!has_type || tk_walk_big (walk, payload + 1, 1) == HAS_FRAME)
     tk_declared_track_add (track, start, end - payload - head, role == KEYFRAME);
   if (!is_video || role == KEYFRAME)

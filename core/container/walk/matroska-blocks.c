@@ -70,8 +70,8 @@ note_time (TkMatroska *matroska, const TkDeclaredTrack *track, guint place, gint
   matroska->last = MAX (matroska->last, time);
   if (track->packets == 0)
     matroska->starts[place] = time;
-  if (track->medium != TK_MEDIUM_OTHER)
-    matroska->longest = MAX (matroska->longest, time - matroska->starts[place]);
+  matroska->longest[track->medium] =
+      MAX (matroska->longest[track->medium], time - matroska->starts[place]);
 }
 
 /* Only some players set the codec up anew by it. mkvmerge may repeat the track's own @config. */

@@ -97,6 +97,17 @@ cues_are_true (const TkMatroska *matroska, const TkWalk *walk)
   return has_start;
 }
 
+static gboolean
+cues_can_be_found (const TkMatroska *matroska, const TkElement *cues)
+{
+  gboolean is_found = !cues || matroska->keys->len == 0 ||
+      cues->start < g_array_index (matroska->keys, TkMatroskaPoint, 0).cluster;
+
+  for (guint i = 0; !is_found && i < matroska->seeks->len; i++)
+    is_found = g_array_index (matroska->seeks, TkMatroskaPlace, i).start == cues->start;
+  return is_found;
+}
+
 /* A player does not seek past the duration, and some stop there. matroskamux gives that of the
  * longest track, even if another ends later. */
 static void
@@ -109,7 +120,8 @@ check_times (const TkMatroska *matroska, const TkElement *info)
   if (tk_element_check (info, scale > 0 && scale <= G_MAXINT32, "has no scale of time") &&
       length != 0)
     tk_element_check (duration,
-        length + DURATION_SLACK / (double) scale >= (double) matroska->longest,
+        length + 1 >= (double) matroska->longest[TK_MEDIUM_VIDEO] &&
+            length + DURATION_SLACK / (double) scale >= (double) matroska->longest[TK_MEDIUM_SOUND],
         "ends the file before its last block");
 }
 
@@ -125,6 +137,9 @@ tk_matroska_check_segment (TkElement *segment)
   if (!cues_are_true (matroska, walk))
     tk_element_doubt (
         tk_element_find (segment, "Cues"), "sends a player that seeks to the wrong place");
+
+  if (!cues_can_be_found (matroska, tk_element_find (segment, "Cues")))
+    tk_element_doubt (tk_element_find (segment, "Cues"), "is found by some players only");
 
   /* What lay past the end of a file that was cut short is simply not found. */
   for (guint i = 0; i < matroska->seeks->len && tk_walk_goes_on (walk); i++) {

@@ -28,10 +28,10 @@ typedef struct {
 
   guint64 clusters; /* that have ended */
   gint64 cluster_time;
-  gint64 first, last;             /* of the blocks in the open Cluster */
-  TkRange configs[TK_MAX_TRACKS]; /* the CodecPrivate of each track */
-  gint64 starts[TK_MAX_TRACKS];   /* of each track */
-  gint64 longest;                 /* of those of video and sound, up to its last block */
+  gint64 first, last;               /* of the blocks in the open Cluster */
+  TkRange configs[TK_MAX_TRACKS];   /* the CodecPrivate of each track */
+  gint64 starts[TK_MAX_TRACKS];     /* of each track */
+  gint64 longest[TK_MEDIUM_TITLES]; /* of the tracks of each medium, up to the last block */
 } TkMatroska;
 
 /* Reads a number whose first byte tells its size, less its marker; and moves @at past it. Returns

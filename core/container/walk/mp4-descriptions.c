@@ -123,6 +123,11 @@ check_picture (const TkElement *entry, const TkElement *tkhd, gboolean is_first)
     tk_element_check (colr,
         tk_letters_are_among ((guint32) tk_element_big (colr, 0, 4), "nclx nclc"),
         "has a colour profile, which the manifest does not cover");
+  if (pasp)
+    tk_element_check (pasp,
+        tk_element_big (pasp, 0, 8) == 0 ||
+            (tk_element_big (pasp, 4, 4) > 0 && ratio (pasp, 0) >= 0.1 && ratio (pasp, 0) <= 10),
+        "gives the pixels a shape that only some players take");
   if (pasp && is_first && shown > 0 && height > 0)
     tk_element_check (pasp,
         is_near (shown, width / height * ratio (pasp, 0)) || is_near (shown, width / height),

@@ -63,6 +63,7 @@ read_edits (TkMp4Track *track, const TkElement *elst, const TkElement *mvhd)
   const guint64 count = tk_element_big (elst, 4, 4);
   gboolean is_plain = TRUE;
 
+  track->has_edits = count > 0;
   track->shown_from = -TK_MP4_MAX_TIME;
   track->shown_until = TK_MP4_MAX_TIME;
   if (!tk_mp4_has_room (elst, 8, count, size))
@@ -183,6 +184,7 @@ tk_mp4_take_track (TkElement *trak)
   TkMp4Track *track = &mp4->tracks[mp4->count++];
   *track = (TkMp4Track){ declared, (gint64) late_field (mdhd, 12, 20, 4),
     .is_enabled = tk_element_big (tkhd, 3, 1) & 1,
+    .has_length = tk_mp4_wide_field (mdhd, 16, 24) > 0,
     .configs = g_array_new (FALSE, FALSE, sizeof (TkRange)), .first = TK_MP4_MAX_TIME,
     .last = -TK_MP4_MAX_TIME, .fragments = g_array_new (FALSE, FALSE, sizeof (TkMp4Fragment)) };
   tk_mp4_has_room (mdhd, tk_element_big (mdhd, 0, 1) == 1 ? 36 : 24, 0, 0);
@@ -256,7 +258,14 @@ tk_mp4_check_movie (TkElement *file)
     if (!can_be_chosen (mp4, track))
       tk_structure_doubt (
           file->walk->structure, track->declared->bytes, "the box \"trak\" is switched off");
-    if (!is_long_enough (track, from_movie_time (track, mvhd, length), last_in_movie (track))) {
+    if (!track->has_length && !mp4->is_fragmented && track->declared->packets > 1)
+      tk_structure_doubt (file->walk->structure, track->declared->bytes,
+          "the box \"trak\" has no length, and some players leave it out");
+
+    /* Without an edit list, a movie starts at 0 although its first frame is shown later. */
+    const gint64 last =
+        mp4->is_fragmented || track->has_edits ? last_in_movie (track) : track->last;
+    if (!is_long_enough (track, from_movie_time (track, mvhd, length), last)) {
       tk_element_doubt (header, "ends the movie before its last sample");
       return;
     }

@@ -13,6 +13,7 @@ typedef struct {
   TkDeclaredTrack *declared;
   gint64 scale;
   gboolean is_enabled;
+  gboolean has_length, has_edits;
   const TkElement *header; /* its tkhd, while its descriptions are read */
   guint descriptions;
   GArray *configs;               /* of TkRange, one for each description */

@@ -58,7 +58,7 @@ give (Take *take, gint64 start)
   else
     g_assert_true (tk_recorder_write_frames (take->recorder,
         &(TkFrames){ is_pcm ? "audio/raw U8 1000 1" : "opaque test", &source, 1, time, TRUE,
-          .sample_size = is_pcm ? 1 : 0, .sample_rate = is_pcm ? 1000 : 0 }));
+            .sample_size = is_pcm ? 1 : 0, .sample_rate = is_pcm ? 1000 : 0 }));
   take->offset += sizeof bytes;
 }
 
