@@ -20,7 +20,7 @@ clear (gpointer data)
   g_free (list->format);
   g_free (list->orientation);
   g_free (list->traits);
-  g_clear_pointer (&list->frames, g_array_unref);
+  g_free (list->frames);
 }
 
 void
@@ -37,9 +37,8 @@ tk_frame_list_add (TkFrameList *list, const TkMark *mark, gint64 time, guint fla
     flags };
 
   list->has_marks = mark && (!list->frames || list->has_marks);
-  if (!list->frames)
-    list->frames = g_array_new (FALSE, FALSE, sizeof frame);
-  g_array_append_val (list->frames, frame);
+  list->frames = g_renew (TkListedFrame, list->frames, list->count + 1);
+  list->frames[list->count++] = frame;
 }
 
 gboolean

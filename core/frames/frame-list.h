@@ -33,7 +33,10 @@ typedef struct {
   gint64 delay;
   guint64 anchor; /* of samples */
 
-  GArray *frames; /* of TkListedFrame; NULL for samples, and where the line does not list them */
+  /* NULL for samples, and where the line does not list them. They are most of a manifest's memory,
+   * so they get no room to spare, as they would in a GArray. */
+  TkListedFrame *frames;
+  guint count;
   gboolean has_marks;
 } TkFrameList;
 
@@ -48,7 +51,7 @@ void tk_frame_list_add (TkFrameList *list, const TkMark *mark, gint64 time, guin
 static inline const TkListedFrame *
 tk_frame_list_get (const TkFrameList *list, guint number)
 {
-  return &g_array_index (list->frames, TkListedFrame, number);
+  return &list->frames[number];
 }
 
 /* Whether a player can start at that frame, as it can at any sample. */

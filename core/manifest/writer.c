@@ -173,7 +173,7 @@ static gboolean
 write_frames (const TkSegment *segment, json_t *line)
 {
   const TkFrameList *list = segment->frame_list;
-  const guint count = list->frames->len;
+  const guint count = list->count;
   g_autofree char *flags = g_malloc0 (count + 1), *spare = g_malloc0 (count + 1);
   g_autofree TkMark *marks = g_new (TkMark, count);
   g_autoptr (json_t) times = json_array ();

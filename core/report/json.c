@@ -186,9 +186,10 @@ tk_result_to_json (const TkResult *result)
   put_number (object, "intact_segments", result->intact_segments, TRUE);
   put (object, "checked", checked ? pack_span (checked) : json_null ());
   put (object, "clip",
-      result->is_clip ? json_pack ("{sI sI}", "start_us", (json_int_t) result->clip.start, "end_us",
-                            (json_int_t) result->clip.end)
-                      : json_null ());
+      result->is_clip || result->task == TK_TASK_EXPORT
+          ? json_pack ("{sI sI}", "start_us", (json_int_t) result->clip.start, "end_us",
+                (json_int_t) result->clip.end)
+          : json_null ());
   add_parts (put_list (object, "parts"), result->parts);
   put_text (object, "expected", vouched[weighing->vouched[TK_BY_HASH]]);
   put_text (object, "signed", vouched[weighing->vouched[TK_BY_KEY]]);
@@ -200,6 +201,7 @@ tk_result_to_json (const TkResult *result)
   append_spans (text, "not_covered", result->spans[TK_SPANS_NOT_COVERED]);
   append_spans (text, "not_vouched", result->spans[TK_SPANS_NOT_VOUCHED]);
   append_spans (text, "gaps", result->spans[TK_SPANS_GAPS]);
-  append_spans (text, "other_runs", result->spans[TK_SPANS_OTHER_RUNS]);
+  if (result->task == TK_TASK_EXPORT)
+    append_spans (text, "other_runs", result->spans[TK_SPANS_OTHER_RUNS]);
   return g_string_free (g_string_append_c (text, '}'), FALSE);
 }

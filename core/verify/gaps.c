@@ -98,7 +98,7 @@ find_between_samples (TkResult *result, guint track, const GArray *listed)
     const gint64 jump = jump_to (times, i);
     gint64 before = 0, after = 0, least_before = 0, least_after = 0;
 
-    for (guint away = 1; away <= NEIGHBOURS; away++) {
+    for (guint away = 1; away <= JITTER_NEIGHBOURS; away++) {
       before += away < i ? jump_to (times, i - away) : 0;
       after += i + away < listed->len ? jump_to (times, i + away) : 0;
       least_before = MIN (least_before, before);

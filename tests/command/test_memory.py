@@ -1,10 +1,22 @@
 """Huge and absurd input under a limit on the address space, with the threads of a large host."""
 
 import json
+import os
+import subprocess
 from pathlib import Path
 
 import pytest
-from support import COMMAND, noise, run, save, sealed, treekeccak, unsealed
+from support import (
+    COMMAND,
+    need_demuxer,
+    noise,
+    run,
+    run_ffmpeg,
+    save,
+    sealed,
+    treekeccak,
+    unsealed,
+)
 
 pytestmark = pytest.mark.unsanitized  # AddressSanitizer reserves terabytes
 
@@ -149,3 +161,27 @@ def test_keys_that_are_made_to_collide(covers, fields):
     if covers == "set":
         path = Path(f"{path}.tkm").rename("consult.tks")
     assert limited("verify", path).returncode == 1
+
+
+def peak_mebibytes(*arguments):
+    process = subprocess.Popen([COMMAND, *arguments, "--backend", "cpu"], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return usage.ru_maxrss / 1024
+
+
+def test_picture_past_the_limit_is_refused():
+    need_demuxer()
+    run_ffmpeg("-f lavfi -i color=size=16000x8000:rate=1:duration=1 -c:v ffv1 huge.mkv")
+    done = treekeccak("seal", "--frames", "huge.mkv")
+    assert (done.returncode, "16000x8000" in done.stderr) == (2, True)
+
+
+def test_a_long_still_takes_no_more_memory_than_a_short_one():
+    need_demuxer()
+    peaks = []
+    for seconds in (1, 10):
+        run_ffmpeg(f"-f lavfi -i color=size=1280x720:duration={seconds} -c:v ffv1 {seconds}.mkv")
+        assert treekeccak("seal", "--frames", f"{seconds}.mkv").returncode == 0
+        peaks.append(peak_mebibytes("verify", f"{seconds}.mkv"))
+    assert peaks[1] < peaks[0] + 20

@@ -19,7 +19,18 @@ from support import (
     verify,
 )
 
-COMMANDS = ["verify", "seal", "inspect", "keygen", "stamp", "excerpt", "sum", "info", "bench"]
+COMMANDS = [
+    "verify",
+    "seal",
+    "inspect",
+    "keygen",
+    "stamp",
+    "excerpt",
+    "export",
+    "sum",
+    "info",
+    "bench",
+]
 FILE = "consult.mkv"
 
 

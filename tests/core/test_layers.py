@@ -30,7 +30,7 @@ ALLOWED = {
     "core/verify/frames": [*VERIFY, "core/verify/follow"],
     "core/verify/live": [*VERIFY, "core/verify/follow"],
     "core/report": VERIFY,
-    "core/api": [*VERIFY, "core/record", "core/report"],
+    "core/api": [*VERIFY, "core/verify/frames", "core/record", "core/report"],
     "gst-plugin": [*CORE, "core/record", "core/verify/live"],
     "tools/report": [*PUBLIC, "tools/process"],
     **{

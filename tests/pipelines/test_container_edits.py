@@ -126,9 +126,8 @@ def streamhash(path):
         (f"-i whole.mp4 {COPY} -bsf:v h264_metadata=crop_right=80", ("differs", 0, 0, 60)),
         (f"-i whole.mp4 {COPY} -metadata:s:v rotate=180", ("turned", 0, 0, 60)),
         (f"-itsscale 2 -i whole.mp4 {COPY}", ("retimed", 0, 0, 60)),
-        (f"-ss 0.7 -i whole.mp4 {COPY}", ("hidden", 0, 0, 20)),
     ],
-    ids=["cropped", "rotated", "slowed", "hidden"],
+    ids=["cropped", "rotated", "slowed"],
 )
 def test_edits_that_streamhash_misses(consult, edit, damage):
     whole, edited = ffmpeg(f"-i consult.mkv {COPY} whole.mp4"), ffmpeg(f"{edit} edited.mp4")

@@ -225,10 +225,15 @@ def test_edit_list_that_was_sealed_must_stay(consult):
 
 def test_other_codecs_are_opaque():
     record(CAMERA, f"{sound()} ! lamemp3enc ! mpegaudioparse")
-    assert places(check("consult.mkv", "incomplete")["not_covered"]) == [("unproved", 1, 0, 60)]
+    check("consult.mkv", "intact")
     treekeccak("seal", "--frames", "consult.mkv")
     copy = ffmpeg(f"-i consult.mkv {COPY} copy.ts")
     assert verify(copy, "--manifest", "consult.mkv.tkm")["verdict"] == "intact"
+
+
+def test_opaque_codec_that_leans_on_its_caps_is_unproved():
+    record(CAMERA, f"{sound()} ! flacenc ! flacparse")
+    assert places(check("consult.mkv", "incomplete")["not_covered"]) == [("unproved", 1, 0, 60)]
 
 
 def test_manifest_for_frames_is_found_for_each_copy(consult):

@@ -292,7 +292,7 @@ def test_opaque_video_is_cut_at_keyframes(gop, count, backend):
             "video/x-bayer,height=2,width=4,format=bggr",
             "video/x-bayer format=bggr width=4 height=2",
         ),
-        ("audio/x-alaw,channels=1,rate=8000", "audio/x-alaw rate=8000 channels=1"),
+        ("audio/x-gsm,channels=1,rate=8000", "audio/x-gsm rate=8000 channels=1"),
         (
             "video/x-divx,codec_data=(buffer)616263",
             f"video/x-divx codec_data={shake256(b'abc', 32).hex()}",

@@ -47,12 +47,17 @@ def crc(data, value):
 
 
 class Changer:
-    def __init__(self, path, chance):
+    def __init__(self, path, chance=None):
         self.data, self.suffix, self.chance = path.read_bytes(), path.suffix, chance
         self.syntax = layouts.READERS[path.suffix]
         self.by_kind = {}
         for part, around in layouts.read(path).descend():
             self.by_kind.setdefault((around[-1].kind, part.kind), []).append((part, around))
+
+    def find(self, kind):
+        """Each part of that kind, with those that it lies in."""
+        found = [each for key, all_ in self.by_kind.items() if key[1] == kind for each in all_]
+        return sorted(found, key=lambda each: each[0].start)
 
     def change(self):
         """Says what it did too. Each kind of part is as likely as any other, however rare."""
@@ -84,6 +89,10 @@ class Changer:
             start = part.start + 5
             end = min(start + data[start + 2] - 1, part.end - 4)
             data[end : end + 4] = crc(data[start:end], 0xFFFFFFFF).to_bytes(4)
+        elif self.syntax is layouts.marked and data[part.content] < 0x80:
+            start, end = part.content + 1, part.content + data[part.content] - 3
+            if start <= end <= part.end - 4:
+                data[end : end + 4] = crc(data[start:end], 0).to_bytes(4)
         return data
 
     def padding(self, size):

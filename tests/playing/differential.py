@@ -42,6 +42,7 @@ def record(name, folder=Path()):
     path = folder / name
     run_ffmpeg(f"-y {SUBJECTS[name]} -metadata title=Consult -fflags +bitexact {path}")
     assert treekeccak("seal", "--frames", "--backend", "cpu", path).returncode == 0
+    assert "may differ" not in treekeccak("verify", path).stdout, "each change would be in doubt"
     return path
 
 

@@ -13,7 +13,7 @@ SEEKS = (0, 0.45, 1.65)
 SECONDS, PICTURES_A_SECOND, RATE = 3, 10, 48000
 BYTES_A_SECOND = 4 * RATE
 
-# The format lets an encoder's padding come and go at each end of the sound, and times move a little.
+# The format lets an encoder's padding come and go at each end, and lets times move a little.
 PADDING = BYTES_A_SECOND * 13 // 100
 
 

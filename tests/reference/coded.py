@@ -102,18 +102,27 @@ class NalUnits:
         yield from ((self.format, canonical(each)) for each in waiting)
 
 
+def _leb128(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _leb128(number >> 7)
+
+
 def av1_units(packet: bytes) -> Iterator[Unit]:
+    """In the second edition of the forms."""
     while packet:
-        start, end = 2 if packet[0] & 4 else 1, len(packet)
+        head, end = 2 if packet[0] & 4 else 1, len(packet)
+        start = head
         if packet[0] & 2:
-            digits = re.match(rb"[\x80-\xff]{0,7}[\x00-\x7f]", packet[start:])
+            digits = re.match(rb"[\x80-\xff]{0,7}[\x00-\x7f]", packet[head:])
             size = sum((b & 127) << 7 * i for i, b in enumerate(digits[0])) if digits else end
-            end = start + (digits.end() if digits else 0) + size
+            start += digits.end() if digits else 0
+            end = start + size
         if end > len(packet):
             yield "video/av1", canonical(packet, malformed=True)
             return
-        if packet[0] >> 3 & 15 not in (2, 15):
-            yield "video/av1", canonical(packet[:end])
+        if packet[0] >> 3 & 15 not in (2, 7, 15):
+            payload = packet[start:end]
+            header = bytes([packet[0] | 2]) + packet[1:head]
+            yield "video/av1", canonical(header + _leb128(len(payload)) + payload)
         packet = packet[end:]
 
 

@@ -42,7 +42,7 @@ def misuses():
     yield f"usage treekeccak unknown-command {treekeccak('unknown').returncode}"
     for command in (line.split()[1] for line in promised("command")):
         yield f"usage {command} unknown-flag {treekeccak(command, '--unknown').returncode}"
-    for command in ("verify", "seal", "inspect", "keygen", "stamp", "excerpt"):
+    for command in ("verify", "seal", "inspect", "keygen", "stamp", "excerpt", "export"):
         yield f"usage {command} no-argument {treekeccak(command).returncode}"
 
 

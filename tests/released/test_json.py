@@ -85,8 +85,10 @@ def edited_frames():
     run_ffmpeg("-i call.mkv -map 0 -map 0:a -c copy call.more.mkv")
     run_ffmpeg("-f lavfi -i sine=d=3 -af aselect=not(between(t\\,1\\,2)) -c:a pcm_s16le gap.mkv")
     assert treekeccak("seal", "--frames", "gap.mkv").returncode == 0
+    Path("call.odd.mkv").write_bytes(Path("call.mkv").read_bytes() * 2)
     against = ["--manifest", "call.frames.tkm"]
-    return [["gap.mkv"], *([f"call.{edit}.mkv", *against] for edit in ("clip", "less", "more"))]
+    edits = "clip", "less", "more", "odd"
+    return [["gap.mkv"], *([f"call.{edit}.mkv", *against] for edit in edits)]
 
 
 def test_verify(calls):
@@ -96,6 +98,14 @@ def test_verify(calls):
 
 def test_inspect(calls):
     assert printed("inspect", *calls) == promised("json inspect")
+
+
+def test_export_adds_one_key_to_those_of_verify(calls):
+    need_demuxer()
+    found = printed("export", ["call.mkv", "proved.mkv"])
+    keys = {line.split()[2] for line in found if line.split()[2].isidentifier()}
+    assert {f"key verify {key}" for key in keys - {"other_runs"}} == promised("key verify")
+    assert promised("json export") <= found
 
 
 def test_info():

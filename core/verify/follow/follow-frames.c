@@ -11,6 +11,7 @@
 
 /* How far into a file a frame is looked for that tells where it starts. */
 #define MAX_LOOKAHEAD 500
+#define MAX_SPARES_IN_A_ROW 8
 
 /* It takes this many unique frames to be sure of a place. One alone may be silence that is unique
  * only among the records at hand, and that really belongs to a record which has not come. */
@@ -19,7 +20,7 @@
 static guint
 count_listed (const TkSegment *segment)
 {
-  return segment->frame_list->frames ? segment->frame_list->frames->len : 0;
+  return segment->frame_list->count;
 }
 
 static TkPlace
@@ -91,7 +92,7 @@ time_of_first (const TkFollower *follower, const TkFrameList *frame_list, gint64
   const TkArrival *next = follower->waiting.head ? follower->waiting.head->data : NULL;
 
   if (!next || time == TK_NO_TIME || !tk_frame_list_is_of_sound (frame_list) ||
-      frame_list->frames->len < 2)
+      frame_list->count < 2)
     return time;
 
   const gint64 length =
@@ -158,6 +159,7 @@ compare_showing (TkFollower *follower, const TkSegment *segment, const TkFrames 
     outcome->reveals_padding = TRUE;
     return TK_FRAME_FOUND;
   }
+  outcome->reveals |= !frame->hidden;
   if (!frame->hidden || !is_last_picture (follower, segment, listed->time))
     return TK_FRAME_CONCEALED;
   outcome->hides_last = TRUE;
@@ -325,24 +327,36 @@ look_ahead (TkFollower *follower, gboolean must_decide)
   return must_decide || follower->waiting.length >= MAX_LOOKAHEAD;
 }
 
-/* Whether the frame after this one belongs before @place. This one has then been moved here, and
- * following it would skip frames that are still coming. */
-static gboolean
-is_out_of_turn (TkFollower *follower, TkPlace place)
+/* The frame after the first waiting one. Spare units are passed over, since muxers move them. */
+static TkArrival *
+peek_next (const TkFollower *follower)
 {
-  TkArrival *next = g_queue_peek_nth (&follower->waiting, 1);
+  const GList *link = follower->waiting.head->next;
 
-  return next && next->frames.sample_size == 0 && !next->frames.spare &&
-      find (follower, next, place + 1) == TK_NO_PLACE &&
+  for (guint passed = 0; link && ((TkArrival *) link->data)->frames.spare; link = link->next)
+    if (++passed == MAX_SPARES_IN_A_ROW)
+      return NULL;
+  return link ? link->data : NULL;
+}
+
+/* Whether @next belongs before @place. The frame before it has then been moved here, and following
+ * that would skip frames that are still coming. */
+static gboolean
+is_out_of_turn (TkFollower *follower, TkArrival *next, TkPlace place)
+{
+  return next && next->frames.sample_size == 0 && find (follower, next, place + 1) == TK_NO_PLACE &&
       find (follower, next, position (follower)) < place;
 }
 
 static gboolean
 step_in_file (TkFollower *follower, TkPlace place, gboolean must_decide)
 {
-  if (place != TK_NO_PLACE && follower->waiting.length < 2 && !must_decide)
+  TkArrival *next = peek_next (follower);
+
+  if (place != TK_NO_PLACE && !next && follower->waiting.length <= MAX_SPARES_IN_A_ROW &&
+      !must_decide)
     return FALSE;
-  if (place == TK_NO_PLACE || is_out_of_turn (follower, place))
+  if (place == TK_NO_PLACE || is_out_of_turn (follower, next, place))
     tk_follow_leave_frame (follower);
   else if (place != position (follower) || follower->unmatched.units > 0)
     go_to (follower, place);

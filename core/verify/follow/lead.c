@@ -24,16 +24,14 @@ remember (TkLead *lead, const guint8 *bytes)
 void
 tk_lead_pass (TkLead *lead, const TkSegment *segment, const TkOutcome *outcome)
 {
-  const GArray *frames = segment->frame_list->frames;
-
   if (lead->size == 0)
     return;
   if (!lead->passed)
     lead->passed =
         g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref, NULL);
 
-  gboolean is_fresh = !frames && remember (lead, segment->digest.bytes);
-  for (guint i = 0; frames && i < frames->len; i++)
+  gboolean is_fresh = !segment->frame_list->frames && remember (lead, segment->digest.bytes);
+  for (guint i = 0; i < segment->frame_list->count; i++)
     is_fresh |= remember (lead, tk_frame_list_get (segment->frame_list, i)->mark.bytes);
 
   lead->repeats |= !is_fresh;

@@ -25,9 +25,7 @@ flags_at (const TkSegmentList *list, TkPlace place)
 TkPlace
 tk_segment_list_step (const TkSegmentList *list, TkPlace place)
 {
-  const GArray *frames = list_at (list, place)->frames;
-
-  return frames && place % TK_MAX_LISTED_FRAMES + 1 < frames->len
+  return place % TK_MAX_LISTED_FRAMES + 1 < list_at (list, place)->count
       ? place + 1
       : TK_PLACE (TK_PLACE_SEGMENT (place) + 1, 0);
 }

@@ -17,12 +17,12 @@ tk_outcome_find_damage (const TkOutcome *outcome, gboolean lacks, guint64 *frame
     return TK_SPAN_DIFFERS;
 
   *frames = outcome->added;
-  if (!lacks)
+  if (!lacks && !outcome->reveals)
     return outcome->added > 0 ? TK_SPAN_ADDED : TK_SPAN_CHECKED;
 
   /* A decoder skips the first packet of any sound, so one that is hidden after a loss says nothing.
    */
-  const gboolean is_hidden = outcome->hidden > (outcome->missing > 0);
+  const gboolean is_hidden = outcome->reveals || outcome->hidden > (outcome->missing > 0);
   *frames = is_hidden ? outcome->hidden : outcome->missing;
   return is_hidden ? TK_SPAN_HIDDEN : TK_SPAN_DROPPED;
 }

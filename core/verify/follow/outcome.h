@@ -21,7 +21,8 @@ typedef struct {
   gboolean untimed;    /* the container gives them no times */
   gboolean misflagged; /* the container flags others among them as entries */
 
-  gboolean reveals_padding; /* of sound, which was listed as hidden */
+  /* The container shows what was listed as hidden: an encoder's padding of sound, or more. */
+  gboolean reveals_padding, reveals;
 
   gboolean shows;       /* a player shows some of the segment */
   guint first, last;    /* the first and the last listed unit that it shows */

@@ -1,9 +1,11 @@
 #include "verify/follow/segment-list.h"
 
-/* Sorted rather than hashed, since silence and still pictures give thousands of equal marks. */
+/* The index is sorted rather than hashed, since silence and still pictures give thousands of equal
+ * marks. It has an entry for each frame, so that holds just enough of the mark to spare most
+ * comparisons a look at the whole. */
 typedef struct {
-  TkMark mark;
-  TkPlace place;
+  guint64 head : 24;
+  TkPlace place : 40;
 } Entry;
 
 static const TkMark no_mark;
@@ -85,15 +87,6 @@ tk_segment_list_time (const TkSegmentList *list, TkPlace place)
       : segment->time.start;
 }
 
-static int
-compare_entries (gconstpointer a, gconstpointer b)
-{
-  const Entry *left = a, *right = b;
-  const int order = memcmp (&left->mark, &right->mark, sizeof left->mark);
-
-  return order ? order : (left->place > right->place) - (left->place < right->place);
-}
-
 static TkMark
 mark_of_anchor (guint64 anchor)
 {
@@ -103,27 +96,53 @@ mark_of_anchor (guint64 anchor)
   return mark;
 }
 
+static TkMark
+mark_at (const TkSegmentList *list, TkPlace place)
+{
+  const TkFrameList *own = tk_segment_list_at (list, TK_PLACE_SEGMENT (place))->frame_list;
+
+  return own->frames ? tk_frame_list_get (own, place % TK_MAX_LISTED_FRAMES)->mark
+                     : mark_of_anchor (own->anchor);
+}
+
+/* By mark, and then by place. */
+static int
+compare_to (const TkSegmentList *list, Entry entry, TkMark mark, TkPlace place)
+{
+  const TkMark own = mark_at (list, entry.place);
+  const int order = memcmp (&own, &mark, sizeof mark);
+
+  return order ? order : (entry.place > place) - (entry.place < place);
+}
+
+static int
+compare_entries (gconstpointer a, gconstpointer b, gpointer list)
+{
+  const Entry *left = a, *right = b;
+
+  return left->head != right->head
+      ? (int) left->head - (int) right->head
+      : compare_to (list, *left, mark_at (list, right->place), right->place);
+}
+
 static void
 make_index (TkSegmentList *list)
 {
   g_array_set_size (list->index, 0);
-  for (guint64 number = first_number (list); number < list->end; number++) {
-    const TkFrameList *frame_list = tk_segment_list_at (list, number)->frame_list;
+  for (TkPlace place = TK_PLACE (first_number (list), 0); place < TK_PLACE (list->end, 0);
+       place = tk_segment_list_step (list, place)) {
+    const TkMark mark = mark_at (list, place);
+    const Entry entry = { mark.bytes[0] << 16 | mark.bytes[1] << 8 | mark.bytes[2], place };
 
-    if (!frame_list->frames)
-      g_array_append_vals (
-          list->index, &(Entry){ mark_of_anchor (frame_list->anchor), TK_PLACE (number, 0) }, 1);
-    for (guint i = 0; frame_list->frames && i < frame_list->frames->len; i++)
-      g_array_append_vals (list->index,
-          &(Entry){ tk_frame_list_get (frame_list, i)->mark, TK_PLACE (number, i) }, 1);
+    g_array_append_val (list->index, entry);
   }
-  g_array_sort (list->index, compare_entries);
+  g_array_sort_with_data (list->index, compare_entries, list);
   list->indexed = list->end;
 }
 
-/* The first entry that is not before @wanted. */
+/* The first entry that is not before @mark at @place. */
 static guint
-seek (TkSegmentList *list, Entry wanted)
+seek (TkSegmentList *list, TkMark mark, TkPlace place)
 {
   if (list->indexed != list->end)
     make_index (list);
@@ -132,7 +151,7 @@ seek (TkSegmentList *list, Entry wanted)
   while (low < high) {
     const guint middle = low + (high - low) / 2;
 
-    if (compare_entries (&g_array_index (list->index, Entry, middle), &wanted) < 0)
+    if (compare_to (list, g_array_index (list->index, Entry, middle), mark, place) < 0)
       low = middle + 1;
     else
       high = middle;
@@ -158,8 +177,8 @@ is_before (const TkSegmentList *list, TkPlace place, gint64 time)
 static TkPlace
 find (TkSegmentList *list, TkMark mark, TkPlace from, gint64 not_before)
 {
-  const guint first = seek (list, (Entry){ mark, from });
-  const guint end = seek (list, (Entry){ mark, TK_NO_PLACE });
+  const guint first = seek (list, mark, from);
+  const guint end = seek (list, mark, TK_NO_PLACE);
   guint low = first, high = end;
 
   if (first == end)
@@ -193,8 +212,7 @@ tk_segment_list_find_anchor (TkSegmentList *list, guint64 anchor, TkPlace from, 
 TkPlace
 tk_segment_list_find_unique (TkSegmentList *list, const TkMark *mark)
 {
-  const guint first = seek (list, (Entry){ *mark, 0 });
+  const guint first = seek (list, *mark, 0);
 
-  return seek (list, (Entry){ *mark, TK_NO_PLACE }) == first + 1 ? place_at (list, first)
-                                                                 : TK_NO_PLACE;
+  return seek (list, *mark, TK_NO_PLACE) == first + 1 ? place_at (list, first) : TK_NO_PLACE;
 }
