@@ -15,6 +15,7 @@ typedef enum {
   TK_TRAIT_SPEAKERS, /* a mask as in WAV, for sound that does not say that itself */
   TK_TRAIT_COVER,    /* 1 for a picture that is attached to the file, and is no video */
   TK_TRAIT_FIELDS,   /* 1 for interlaced video */
+  TK_TRAIT_SBR,      /* what the header of AAC says of its high band, which ADTS cannot say */
   TK_TRAITS,
 } TkTrait;
 
@@ -35,6 +36,9 @@ void tk_traits_set_aspect (TkTraits *traits, int width, int height);
 
 /* Takes the codes of H.273, of which 2 is "unspecified". */
 void tk_traits_set_colours (TkTraits *traits, int matrix, int primaries, int transfer);
+
+/* Takes an AudioSpecificConfig. */
+void tk_traits_set_sbr (TkTraits *traits, const guint8 *config, gsize size);
 
 /* The first trait by which @stated would be shown otherwise than @listed, or TK_TRAITS for none.
  * @own is what the packets say themselves, which holds where a container is silent. */

@@ -5,6 +5,8 @@
 #define SIDE_SPEAKERS 0xC00
 #define OTHER_SPEAKERS 0x80000000U
 
+#define MAX_AAC_CONFIG_SIZE 512
+
 static guint32
 to_speakers (guint64 mask)
 {
@@ -33,6 +35,7 @@ gst_tree_keccak_traits_from_caps (TkTraits *traits, const GstStructure *caps)
 {
   int width, height;
   guint64 mask;
+  g_autoptr (GstBuffer) config = NULL;
 
   *traits = (TkTraits){ { 0 } };
   if (gst_structure_get_int (caps, "width", &width) &&
@@ -48,4 +51,10 @@ gst_tree_keccak_traits_from_caps (TkTraits *traits, const GstStructure *caps)
   if (gst_structure_has_name (caps, "audio/x-raw") &&
       gst_structure_get (caps, "channel-mask", GST_TYPE_BITMASK, &mask, NULL))
     traits->values[TK_TRAIT_SPEAKERS] = to_speakers (mask);
+  if (gst_structure_has_name (caps, "audio/mpeg") &&
+      gst_structure_get (caps, "codec_data", GST_TYPE_BUFFER, &config, NULL)) {
+    guint8 bytes[MAX_AAC_CONFIG_SIZE];
+
+    tk_traits_set_sbr (traits, bytes, gst_buffer_extract (config, 0, bytes, sizeof bytes));
+  }
 }

@@ -10,7 +10,7 @@ from layouts import TS_PACKET
 from support import read_manifest, run_ffmpeg, treekeccak, verify
 
 VIDEO, TRACK_ENTRY, CUE_PLACE, SIMPLE_BLOCK, PIXEL_WIDTH = 0xE0, 0xAE, 0xF1, 0xA3, 0xB0
-CUES, TAGS = 0x1C53BB6B, 0x1254C367
+CUES, CUE_TIME, DURATION, RATE = 0x1C53BB6B, 0xB3, 0x4489, 0xB5
 
 
 def box(kind, content=""):
@@ -35,6 +35,10 @@ def setting(kind, at, new, number=0):
         return file.data[:start] + new + file.data[start + len(new) :]
 
     return edit
+
+
+def blanking(kind):
+    return lambda file: file.blank(*file.find(kind)[0])
 
 
 def replacing(old, new):
@@ -85,6 +89,11 @@ DOUBTFUL = {
     "stereo": ("plain.mkv", after(PIXEL_WIDTH, bytes.fromhex("53b88101")), "StereoMode"),
     "alpha": ("plain.webm", after(PIXEL_WIDTH, bytes.fromhex("53c08101")), "AlphaMode"),
     "cue": ("plain.mkv", setting(CUE_PLACE, 0, b"\1", 1), "Cue"),
+    "late cue": ("plain.mkv", setting(CUE_TIME, 0, b"\x16"), "Cues"),
+    "lost cues": ("plain.mkv", lambda file: file.remove(*file.find(CUES)[0]), "SeekHead"),
+    "no duration": ("plain.webm", blanking(DURATION), "duration"),
+    "rate of Opus": ("plain.webm", blanking(RATE), "Opus"),
+    "order in AVI": ("plain.avi", after(b"strh", b"JUNK" + bytes(4)), "strf"),
     "error bit": ("plain.ts", with_error_bit, "packet"),
     "index of AVI": ("plain.avi", setting(b"idx1", 8, b"\x40"), "idx1"),
     "second format": ("plain.wav", after(b"fmt "), "fmt"),
@@ -112,6 +121,7 @@ HARMFUL = {
     "other shape": ("plain.mp4", setting(b"pasp", 3, b"\3"), "misstated"),
     "colours": ("plain.mp4", after(b"avcC", box(b"colr", "6e636c78 000900100009 80")), "misstated"),
     "other speakers": ("plain.wav", setting(b"fmt ", 20, b"\x0c"), "misstated"),
+    "high band": ("plain.mp4", replacing(b"\x56\xe5\0", b"\x56\xe5\x80"), "unstated"),
     "no keyframes": ("plain.mkv", without_keyframe_flags, "misflagged"),
 }
 
@@ -129,7 +139,7 @@ HARMLESS = {
     "free box": ("plain.mp4", after(b"mvhd", box(b"free", "00" * 40))),
     "free box at the end": ("plain.mp4", after(b"moov", box(b"skip", "ab" * 40))),
     "maker's notes": ("plain.mp4", after(b"meta", box(b"CNTH", "ab" * 40))),
-    "tags made void": ("plain.mkv", lambda file: file.blank(*file.find(0x7373)[0])),
+    "tags made void": ("plain.mkv", blanking(0x7373)),
     "null packets": ("plain.ts", with_null_packets),
     "junk": ("plain.wav", after(b"fmt ", b"JUNK\4\0\0\0junk")),
 }

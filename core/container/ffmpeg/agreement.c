@@ -39,6 +39,21 @@ medium_of (const AVStream *stream)
                                     : TK_MEDIUM_OTHER;
 }
 
+/* A check decodes no coded sound, so it would not notice settings that stop a player. */
+static gboolean
+is_refused (const AVCodecParameters *codec)
+{
+  const AVCodec *kind =
+      codec->ch_layout.nb_channels > 0 ? avcodec_find_decoder (codec->codec_id) : NULL;
+  AVCodecContext *decoder = kind ? avcodec_alloc_context3 (kind) : NULL;
+  const gboolean refuses = decoder &&
+      (avcodec_parameters_to_context (decoder, codec) < 0 ||
+          avcodec_open2 (decoder, kind, NULL) < 0);
+
+  avcodec_free_context (&decoder);
+  return refuses;
+}
+
 /* NULL where they agree. */
 static const char *
 compare (const TkDeclaredTrack *track, const AVStream *stream, const TkTally *given)
@@ -49,6 +64,8 @@ compare (const TkDeclaredTrack *track, const AVStream *stream, const TkTally *gi
       (track->codecs &&
           !av_match_name (avcodec_get_name (stream->codecpar->codec_id), track->codecs)))
     return "is declared as of another kind than FFmpeg takes it for";
+  if (is_refused (stream->codecpar))
+    return "has settings that its decoder refuses";
   if (track->size == TK_UNKNOWN_SIZE
           ? given->packets < track->packets
           : given->size > track->size || given->size + track->padding < track->size)

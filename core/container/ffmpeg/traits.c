@@ -42,6 +42,8 @@ tk_traits_read_stated (const AVStream *stream, TkTraits *traits)
     tk_traits_set_aspect (traits, aspect.num, aspect.den);
     tk_traits_set_colours (
         traits, (int) codec->color_space, (int) codec->color_primaries, (int) codec->color_trc);
+  } else if (codec->codec_id == AV_CODEC_ID_AAC) {
+    tk_traits_set_sbr (traits, codec->extradata, (gsize) codec->extradata_size);
   } else if (takes_speakers_from_container (codec->codec_id)) {
     traits->values[TK_TRAIT_SPEAKERS] = mask_of (&codec->ch_layout);
   }

@@ -32,15 +32,15 @@ static void check_indexes (TkElement *whole);
 
 /* clang-format off */
 static const TkRule stream[] = {
-  { "strh", .flags = TK_NEEDED },
-  { "strf", .flags = TK_NEEDED },
+  { "strh", .flags = TK_NEEDED | TK_NEXT },
+  { "strf", .flags = TK_NEEDED | TK_NEXT },
   { "indx" }, { "vprp" },
   { "strn", .flags = TK_INERT },
   { NULL },
 };
 
 static const TkRule header[] = {
-  { "avih", .flags = TK_NEEDED },
+  { "avih", .flags = TK_NEEDED | TK_NEXT },
   { "strl", .flags = TK_MANY, stream, take_stream },
   { "odml", .flags = TK_INERT },
   { "IDIT", .flags = TK_INERT },
@@ -48,9 +48,9 @@ static const TkRule header[] = {
 };
 
 static const TkRule movie[] = {
-  { "hdrl", .flags = TK_NEEDED, header },
+  { "hdrl", .flags = TK_NEEDED | TK_NEXT, header },
   { "movi", .flags = TK_NEEDED | TK_STREAMS, .take = take_media },
-  { "idx1" },
+  { "idx1", .flags = TK_NEXT },
   { "_PMX", .flags = NOTE },
   { NULL },
 };
@@ -218,8 +218,7 @@ check_indexes (TkElement *whole)
     start_entries (own);
   if (old_index &&
       tk_element_check (old_index,
-          old_index->start > avi->media &&
-              tk_element_little (tk_element_find (whole, "AVI /hdrl/avih"), 12, 4) & HAS_INDEX,
+          tk_element_little (tk_element_find (whole, "AVI /hdrl/avih"), 12, 4) & HAS_INDEX,
           "is found by some players only"))
     tk_element_check (old_index, old_index_is_true (avi, old_index), WRONG_PLACE);
 

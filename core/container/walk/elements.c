@@ -225,6 +225,7 @@ tk_element_walk_children (TkElement *element, const TkRule *table, guint64 skip)
   const TkSyntax *syntax = element->syntax;
   TkWalk *walk = element->walk;
   guint64 at = element->content + skip, taken = 0;
+  const TkRule *due = table;
 
   if (!tk_element_check (element, at <= element->end, "is too short"))
     return;
@@ -246,6 +247,9 @@ tk_element_walk_children (TkElement *element, const TkRule *table, guint64 skip)
     if (!fit (&child))
       return;
 
+    if (own && own->flags & TK_NEXT)
+      tk_element_check (&child, own == due, "is not where some players look for it");
+    due = own ? own + 1 : NULL;
     taken |= own && own->flags & TK_NEEDED ? (guint64) 1 << (own - table) : 0;
     at = take_child (g_memdup2 (&child, sizeof child),
         child.rule && !find_child (element, child.rule->name, strlen (child.rule->name)));

@@ -9,13 +9,14 @@ typedef struct _TkElement TkElement;
 typedef struct _TkSyntax TkSyntax;
 
 typedef enum {
-  TK_MANY = 1 << 0,   /* it may be there more than once */
-  TK_NEEDED = 1 << 1, /* it must be there */
-  TK_ODD = 1 << 2,    /* it changes what plays in a way that no manifest covers */
-  TK_USUAL = 1 << 3,  /* it is a number, and is odd unless it has its usual value */
-  TK_INERT = 1 << 4,  /* it is padding or a note, which no player acts on */
-  TK_NOTES = 1 << 5,  /* beside its listed children it holds notes, under any name */
-  TK_STREAMS = 1 << 6 /* it may have no stated size, or be cut short with the file */
+  TK_MANY = 1 << 0,    /* it may be there more than once */
+  TK_NEEDED = 1 << 1,  /* it must be there */
+  TK_ODD = 1 << 2,     /* it changes what plays in a way that no manifest covers */
+  TK_USUAL = 1 << 3,   /* it is a number, and is odd unless it has its usual value */
+  TK_INERT = 1 << 4,   /* it is padding or a note, which no player acts on */
+  TK_NOTES = 1 << 5,   /* beside its listed children it holds notes, under any name */
+  TK_STREAMS = 1 << 6, /* it may have no stated size, or be cut short with the file */
+  TK_NEXT = 1 << 7, /* it comes right after what the row before names; or first, in the first row */
 } TkRuleFlags;
 
 struct _TkRule {

@@ -58,7 +58,7 @@ tk_matroska_take_cue (TkElement *positions)
 }
 
 /* The keyframe that @cue is for, or NULL. A player starts a time before 0 at 0, and matroskamux
- * rounds the two times differently. */
+ * may round a cue down. With a later one, FFmpeg would skip to the next keyframe. */
 static const TkMatroskaPoint *
 find_key (const TkMatroska *matroska, const TkMatroskaPoint *cue)
 {
@@ -66,7 +66,7 @@ find_key (const TkMatroska *matroska, const TkMatroskaPoint *cue)
   const TkMatroskaPoint *last = tk_sorted_find (matroska->keys, cue->cluster);
 
   for (gssize i = last ? last - first : -1; i >= 0 && first[i].cluster == cue->cluster; i--)
-    if (first[i].track == cue->track && ABS (MAX (first[i].time, 0) - cue->time) <= 1 &&
+    if (first[i].track == cue->track && (guint64) (MAX (first[i].time, 0) - cue->time) <= 1 &&
         (cue->offset == 0 || cue->offset == first[i].offset))
       return &first[i];
   return NULL;
@@ -117,6 +117,8 @@ check_times (const TkMatroska *matroska, const TkElement *info)
   const TkElement *duration = tk_element_find (info, "Duration");
   const double length = tk_ebml_read_float (duration, 0);
 
+  tk_element_check (info, length != 0 || matroska->cues->len == 0,
+      "has no duration, so some players go to the wrong cue");
   if (tk_element_check (info, scale > 0 && scale <= G_MAXINT32, "has no scale of time") &&
       length != 0)
     tk_element_check (duration,
@@ -142,11 +144,14 @@ tk_matroska_check_segment (TkElement *segment)
     tk_element_doubt (tk_element_find (segment, "Cues"), "is found by some players only");
 
   /* What lay past the end of a file that was cut short is simply not found. */
+  TkElement stated = *segment;
+  const gboolean is_whole =
+      segment->syntax->read_head (&stated) && !stated.is_unsized && stated.end <= walk->size;
   for (guint i = 0; i < matroska->seeks->len && tk_walk_goes_on (walk); i++) {
     const TkMatroskaPlace *said = &g_array_index (matroska->seeks, TkMatroskaPlace, i);
     const TkMatroskaPlace *found = tk_sorted_find (matroska->places, said->start);
 
-    if (said->start < walk->size && (!found || found->id != said->id))
+    if ((is_whole || said->start < walk->size) && (!found || found->id != said->id))
       tk_walk_doubt (walk, said->start, said->start + 1,
           "the element \"SeekHead\" points here, where the element that it names does not start");
   }

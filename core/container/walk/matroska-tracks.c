@@ -12,6 +12,8 @@
 
 #define OPUS_RATE 48000
 #define OPUS_SKIP_AT 10
+#define OPUS_SOURCE_RATE_AT 12
+#define USUAL_RATE 8000
 
 /* FFmpeg goes by the start of an id, and others by the whole of it. */
 static const char *const known[] = { "V_MPEG4/ISO/AVC", "V_MPEGH/ISO/HEVC", "V_AV1", "V_VP8",
@@ -43,6 +45,19 @@ check_delay (const TkElement *entry, TkMedium medium, const char *codec)
     tk_element_check (delay,
         medium == TK_MEDIUM_SOUND && length <= MAX (MAX_DELAY, skipped + 1000000),
         "moves the track for some players only");
+}
+
+/* GStreamer decodes at this rate, and so may drop the high band. */
+static void
+check_opus_rate (const TkElement *entry)
+{
+  const double rate =
+      tk_ebml_read_float (tk_element_find (entry, "Audio/SamplingFrequency"), USUAL_RATE);
+  const TkElement *head = tk_element_find (entry, "CodecPrivate");
+
+  tk_element_check (entry,
+      rate == OPUS_RATE || rate == (double) tk_element_little (head, OPUS_SOURCE_RATE_AT, 4),
+      "has another rate than its Opus header");
 }
 
 /* GStreamer takes the shape of the picture from these, in whichever unit they are. */
@@ -97,6 +112,8 @@ tk_matroska_take_track (TkElement *entry)
   check_delay (entry, medium, codec);
   if (medium == TK_MEDIUM_VIDEO)
     check_picture (entry);
+  if (g_str_equal (codec, "A_OPUS"))
+    check_opus_rate (entry);
   if (packing)
     tk_element_check (
         packing, method == ZLIB || method == HEADER_STRIPPING, "is of an unknown kind");

@@ -15,6 +15,7 @@ static const char *const trait_words[TK_TRAITS] = {
   [TK_TRAIT_SPEAKERS] = "where its channels go",
   [TK_TRAIT_COVER] = "whether it is a cover picture",
   [TK_TRAIT_FIELDS] = "whether it is interlaced",
+  [TK_TRAIT_SBR] = "how its high band of sound is decoded",
 };
 
 /* Anyone can write a manifest for a given top, and say what they like in all that it leaves out. */
@@ -75,7 +76,8 @@ compare_traits (TkResult *result, const TkTrackFinding *track)
   if (change == TK_TRAITS)
     return;
 
-  /* Muxers guess at interlacing, so another word on that is no accusation. */
+  /* Muxers guess at interlacing and at SBR, so another word on those is no accusation. */
+  const gboolean is_guessed = change == TK_TRAIT_FIELDS || change == TK_TRAIT_SBR;
   const gboolean is_stated = track->stated.values[change] != 0;
   g_autofree char *cause = g_strdup_printf ("the container %s %s",
       !is_listed      ? "disagrees with the packets on"
@@ -83,8 +85,7 @@ compare_traits (TkResult *result, const TkTrackFinding *track)
                       : "has lost",
       trait_words[change]);
   tk_result_add_span (result,
-      TK_BARE_SPAN (is_listed && is_stated && change != TK_TRAIT_FIELDS ? TK_SPAN_MISSTATED
-                                                                        : TK_SPAN_UNSTATED,
+      TK_BARE_SPAN (is_listed && is_stated && !is_guessed ? TK_SPAN_MISSTATED : TK_SPAN_UNSTATED,
           .time = track->list->time, .has_track = TRUE, .track = (guint8) track->track,
           .cause = tk_result_keep (result, cause)));
 }
