@@ -36,13 +36,16 @@ typedef struct {
   guint64 id;
   TkRange bytes; /* that declare it */
   TkMedium medium;
-  const char *codecs; /* FFmpeg's names for what it may hold, with commas; or NULL for any */
-  gint32 speed;       /* that its edit list gives it, which FFmpeg does not read */
+  const char *codecs;  /* FFmpeg's names for what it may hold, with commas; or NULL for any */
+  gint32 speed;        /* that its edit list gives it, which FFmpeg does not read */
+  gboolean has_fields; /* FFmpeg misses that it is interlaced, unless their order is given too */
 
   guint64 packets;
   guint64 size;    /* of their payload, or TK_UNKNOWN_SIZE */
   guint64 padding; /* the bytes at its end that FFmpeg may leave out: the last packets of sound */
   guint64 hidden;  /* the packets that an edit list leaves out */
+  gboolean has_time;
+  double time; /* that the walk has reached in it, in seconds */
 
   /* The offsets of the packets at which the container says that a player can start, in order, as
    * guint64. NULL where it says that of all packets, or does not say. */
@@ -58,6 +61,7 @@ typedef struct {
   GPtrArray *tracks;    /* of TkDeclaredTrack, in the order in which they are declared */
   gboolean goes_by_ids; /* their ids are FFmpeg's too, and their order may not be */
   GArray *doubts;       /* of TkDoubt */
+  const char *excess;   /* what it has past a limit, so that FFmpeg must not read it; or NULL */
 } TkStructure;
 
 /* @container is FFmpeg's name for it. Fails only where the input cannot be read. */

@@ -363,7 +363,8 @@ tell_left_open (const Teller *teller)
     say (teller, "left open",
         "whoever holds the key can sign another recording in the place of this one");
   if (by_hash == TK_VOUCHED_CONTENT && !by_key)
-    say (teller, "left open", "the times and the identity, which a top does not pin");
+    say (teller, "left open", "the times%s and the identity, which a top does not pin",
+        result->is_container ? ", the orientation" : "");
   if (*manifest->membership.set && !result->within_set)
     say (teller, "left open", "the other parts of its set, which a check of their folder takes in");
   if (by_hash == TK_VOUCHED_PART)

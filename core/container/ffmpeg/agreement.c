@@ -4,6 +4,32 @@
 
 #include <libavutil/avstring.h>
 
+/* Encoders allow for this much reordering, even where they then make no use of it. */
+#define USUAL_REORDERING 2
+
+/* Players seek by the times of decoding. No manifest lists those, since muxers work them out, so
+ * they are held to the order in which the packets are shown. */
+void
+tk_tally_add (TkTally *tally, const AVPacket *packet)
+{
+  const guint room = G_N_ELEMENTS (tally->shown);
+  guint overtaken = 0, waiting = 0, late = 0;
+
+  tally->packets++;
+  tally->size += (guint64) packet->size;
+  if (packet->pts == AV_NOPTS_VALUE || packet->dts == AV_NOPTS_VALUE)
+    return;
+  for (guint i = 0; i < MIN (tally->timed, room); i++) {
+    overtaken += tally->shown[i] >= packet->pts;
+    waiting += tally->shown[i] > packet->dts;
+    late += tally->decoded[i] > packet->pts;
+  }
+  tally->reordering = MAX (tally->reordering, overtaken);
+  tally->drift = MAX (tally->drift, MAX (waiting, late));
+  tally->decoded[tally->timed % room] = packet->dts;
+  tally->shown[tally->timed++ % room] = packet->pts;
+}
+
 /* FFmpeg makes a stream of each attachment too. */
 static gboolean
 is_of_track (const AVStream *stream)
@@ -54,9 +80,24 @@ is_refused (const AVCodecParameters *codec)
   return refuses;
 }
 
+/* As from a group of samples in MP4, which other players do not read. */
+static gboolean
+has_other_entries (const TkDeclaredTrack *track, AVStream *stream)
+{
+  for (int i = 0; i < avformat_index_get_entries_count (stream); i++) {
+    const AVIndexEntry *entry = avformat_index_get_entry (stream, i);
+
+    if (entry->flags & AVINDEX_KEYFRAME &&
+        !tk_declared_track_has_entry (track, (guint64) entry->pos))
+      return TRUE;
+  }
+  return FALSE;
+}
+
 /* NULL where they agree. */
 static const char *
-compare (const TkDeclaredTrack *track, const AVStream *stream, const TkTally *given)
+compare (const TkDeclaredTrack *track, const AVFormatContext *container, AVStream *stream,
+    const TkTally *given)
 {
   if (track->medium == TK_MEDIUM_TITLES || (track->packets == 0 && given->size == 0))
     return NULL;
@@ -74,6 +115,13 @@ compare (const TkDeclaredTrack *track, const AVStream *stream, const TkTally *gi
     return "hides sound at its start, which cannot be checked";
   if (given->hides_entry)
     return "does not flag a picture at which a player can start";
+  if (g_str_has_prefix (container->iformat->name, "mov") && has_other_entries (track, stream))
+    return "has keyframes for some players only";
+  if (given->drift > given->reordering + USUAL_REORDERING)
+    return "is decoded far from when it is shown, which sends a player that seeks to the wrong "
+           "place";
+  if (given->mistimes_lace)
+    return "gives its laced packets another length than they have";
   if (given->hidden + (given->size < track->size ? 2 : 0) < track->hidden)
     return "has an edit list that hides more for other players than for FFmpeg";
   return NULL;
@@ -88,7 +136,8 @@ tk_agreement_check (
   g_ptr_array_set_free_func (unseen, NULL);
   for (int i = 0; i < (int) MIN (container->nb_streams, TK_MAX_TRACKS); i++) {
     const TkDeclaredTrack *track = tk_agreement_find_track (structure, container, i);
-    const char *trouble = track ? compare (track, container->streams[i], &tallies[i]) : NULL;
+    const char *trouble =
+        track ? compare (track, container, container->streams[i], &tallies[i]) : NULL;
 
     g_ptr_array_remove (unseen, (gpointer) track);
     if (trouble)

@@ -3,6 +3,7 @@
 #include "container/ffmpeg/stream.h"
 
 #include <errno.h>
+#include <libavutil/avstring.h>
 
 #define CONTAINERS "mov,matroska,mpegts,avi,flv,ivf,nut,ogg,wav"
 #define BUFFER_SIZE 65536
@@ -83,11 +84,11 @@ look (AVFormatContext *context)
     av_dict_free (&options[i]);
 }
 
-/* A muxer needs to know more of a stream than a check does. */
-static gboolean
-open_container (Container *container, gboolean to_remux)
+/* The content alone says what the file is. */
+static const AVInputFormat *
+probe (Container *container)
 {
-  AVFormatContext *context = avformat_alloc_context ();
+  const AVInputFormat *format = NULL;
   guint8 *buffer = av_malloc (BUFFER_SIZE);
 
   container->packet = av_packet_alloc ();
@@ -95,17 +96,43 @@ open_container (Container *container, gboolean to_remux)
   if (buffer && container->packet && container->left_out)
     container->io =
         avio_alloc_context (buffer, BUFFER_SIZE, FALSE, container, read_input, NULL, seek_input);
-  if (!context || !container->io || !(context->format_whitelist = av_strdup (CONTAINERS))) {
-    av_free (container->io ? NULL : buffer);
-    avformat_free_context (context);
+  if (!container->io) {
+    av_free (buffer);
+    container->failure = ENOMEM;
+    return NULL;
+  }
+  return av_probe_input_buffer2 (container->io, &format, "", NULL, 0, 0) >= 0 &&
+          av_match_list (format->name, CONTAINERS, ',') > 0
+      ? format
+      : NULL;
+}
+
+/* Without a check, the structure is needed only for what FFmpeg gets wrong. */
+static gboolean
+read_structure (Container *container, const char *name, const TkDemuxJob *job, GError **error)
+{
+  if (!job->account && !g_str_has_prefix (name, "mov") && !g_str_has_prefix (name, "matroska"))
+    return TRUE;
+  container->structure = tk_structure_read (job->input, name, error);
+  return container->structure &&
+      (!container->structure->excess ||
+          tk_fail (error, TK_ERROR_INVALID, "\"%s\" has %s", job->input->path,
+              container->structure->excess));
+}
+
+/* A muxer needs to know more of a stream than a check does. */
+static gboolean
+open_container (Container *container, const AVInputFormat *format, gboolean to_remux)
+{
+  AVFormatContext *context = avformat_alloc_context ();
+
+  if (!context) {
     container->failure = ENOMEM;
     return FALSE;
   }
-
   context->pb = container->io;
   context->io_open = refuse_to_open;
-  /* It gets no name, so that the content alone says what the file is. */
-  if (avformat_open_input (&context, "", NULL, NULL) < 0)
+  if (avformat_open_input (&context, "", format, NULL) < 0)
     return FALSE;
   container->context = context;
 
@@ -218,15 +245,15 @@ read_packets (Container *container, const TkDemuxJob *job, GError **error)
   return !ok ? TK_DEMUXED_FAILED : status == AVERROR_EOF ? TK_DEMUXED_ALL : TK_DEMUXED_PART;
 }
 
-/* Without a check, the structure is needed only for what FFmpeg gets wrong of an MP4. */
 static TkDemuxed
 read_container (Container *container, const TkDemuxJob *job, GError **error)
 {
-  const char *name = container->context->iformat->name;
+  const AVInputFormat *format = probe (container);
 
-  if ((job->account || g_str_has_prefix (name, "mov")) &&
-      !(container->structure = tk_structure_read (job->input, name, error)))
+  if (format && !read_structure (container, format->name, job, error))
     return TK_DEMUXED_FAILED;
+  if (!format || !open_container (container, format, job->remux != NULL))
+    return TK_DEMUXED_NOTHING;
   if (job->remux && !(container->remuxer = tk_remuxer_new (container->context, job->remux, error)))
     return TK_DEMUXED_FAILED;
 
@@ -248,9 +275,7 @@ tk_ffmpeg_demux (const TkDemuxJob *job, GError **error)
   Container container = { job->input };
 
   av_log_set_level (AV_LOG_QUIET);
-  TkDemuxed demuxed = open_container (&container, job->remux != NULL)
-      ? read_container (&container, job, error)
-      : TK_DEMUXED_NOTHING;
+  TkDemuxed demuxed = read_container (&container, job, error);
 
   if (container.failure && demuxed != TK_DEMUXED_FAILED) {
     tk_input_fail (job->input->path, container.failure, error);

@@ -8,6 +8,9 @@
 
 #define FIXED_ONE (1 << 16)
 
+/* A lace shares its length out evenly, although its packets may differ. */
+#define LACE_SLACK 150000
+
 #define OPUS_RATE 48000
 #define OPUS_SKIP_AT 10
 
@@ -134,16 +137,18 @@ read_opus_skip (TkShowing *showing, const AVFormatContext *container, TkRemarks 
 
   showing->has_swapped_skip = has_swapped_skip (codec);
   showing->to_skip = showing->has_swapped_skip ? swapped : said;
-  if (!showing->has_swapped_skip || !g_str_has_prefix (container->iformat->name, "matroska") ||
-      ABS (codec->initial_padding - said) > 1)
+  if (!showing->has_swapped_skip)
     return;
 
-  showing->correction = av_rescale (said - swapped, G_USEC_PER_SEC, OPUS_RATE);
+  const gint64 excess = av_rescale (said - swapped, G_USEC_PER_SEC, OPUS_RATE);
+  if (g_str_has_prefix (container->iformat->name, "matroska") &&
+      ABS (codec->initial_padding - said) <= 1)
+    showing->correction = excess;
   if (notes)
     tk_remarks_add (notes,
-        "stream %d has the faulty Opus header that mp4mux writes, so players may play it %d ms "
-        "early; its times were checked without that",
-        showing->stream->index, (int) (showing->correction / 1000));
+        "stream %d has the faulty Opus header that mp4mux writes, so players may skip its start "
+        "or play it %d ms early; it was checked without that",
+        showing->stream->index, (int) (excess / 1000));
 }
 
 void
@@ -221,13 +226,12 @@ find_time (TkShowing *showing, const AVPacket *packet)
   const gboolean is_laced = showing->has_laces && packet->pos >= 0 &&
       packet->pos == showing->position && showing->length > 0 && showing->time != TK_NO_TIME;
   const gint64 ticks = unwrap (showing, packet->pts);
+  const gint64 stated = ticks == AV_NOPTS_VALUE
+      ? TK_NO_TIME
+      : MAX (to_microseconds (showing, ticks) + showing->correction + TIME_BIAS, 0);
 
-  if (is_laced)
-    showing->time += showing->length;
-  else if (ticks == AV_NOPTS_VALUE)
-    showing->time = TK_NO_TIME;
-  else
-    showing->time = MAX (to_microseconds (showing, ticks) + showing->correction + TIME_BIAS, 0);
+  showing->time = is_laced ? showing->time + showing->length : stated;
+  showing->is_mistimed = stated != TK_NO_TIME && ABS (stated - showing->time) > LACE_SLACK;
   showing->position = packet->pos;
   showing->length = 0;
   return showing->time;

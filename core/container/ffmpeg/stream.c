@@ -81,6 +81,7 @@ tk_stream_new (const AVFormatContext *container, int index, const TkDeclaredTrac
 
   tk_showing_init (&stream->showing, track ? track->speed : TK_NORMAL_SPEED, container, own, job);
   tk_traits_read_stated (own, &stream->traits);
+  stream->traits.values[TK_TRAIT_FIELDS] |= track && track->has_fields;
   if (!configure (stream, codec->extradata, (gsize) codec->extradata_size, error) ||
       !tk_pictures_open (codec, job->formats, job->notes, &stream->pictures, error) ||
       !tk_samples_open (codec, job->listed, tk_opaque_stream_is_listed (&stream->opaque, job),
@@ -142,9 +143,9 @@ account_for (TkStream *stream, const AVPacket *packet, TkFrames *common, TkTally
 {
   TkAccount *account = stream->job->account;
 
-  tally->packets++;
-  tally->size += (guint64) packet->size;
+  tk_tally_add (tally, packet);
   tally->hidden += common->hidden;
+  tally->mistimes_lace |= stream->showing.is_mistimed;
   if (account && common->entry && !stream->has_own_traits) {
     tk_traits_read_own (stream->showing.stream, packet, &account->own[packet->stream_index]);
     stream->has_own_traits = TRUE;

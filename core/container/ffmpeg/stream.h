@@ -21,12 +21,22 @@ TkStream *tk_stream_new (const AVFormatContext *container, int index, const TkDe
     const TkDemuxJob *job, GError **error);
 void tk_stream_free (TkStream *stream);
 
+/* No decoder holds more pictures back. */
+#define TK_MAX_REORDERING 16
+
 /* What FFmpeg has given of a stream. */
 typedef struct {
   guint64 packets, size;
   guint64 hidden;         /* of those packets */
   gboolean hides_entry;   /* the container does not flag a picture at which decoding can start */
   gboolean hides_samples; /* whole packets of them, which were left out and so are not proved */
+  gboolean mistimes_lace;
+
+  /* Of the latest packets, in a ring. */
+  gint64 decoded[2 * TK_MAX_REORDERING], shown[2 * TK_MAX_REORDERING];
+  guint64 timed;
+  guint reordering; /* the most packets that one has overtaken */
+  guint drift;      /* the most that have come between the decoding of one and its showing */
 } TkTally;
 
 /* Sets no error where the taker fails. */
@@ -61,6 +71,8 @@ gboolean tk_remuxer_take (TkRemuxer *remuxer, AVPacket *packet, GBytes *config, 
 gboolean tk_remuxer_finish (TkRemuxer *remuxer, GError **error);
 
 /* In agreement.c. */
+void tk_tally_add (TkTally *tally, const AVPacket *packet);
+
 const TkDeclaredTrack *tk_agreement_find_track (
     const TkStructure *structure, const AVFormatContext *container, int index);
 
@@ -144,6 +156,7 @@ typedef struct {
   /* Of the packet at hand. */
   gint64 skipped; /* at its start, which may be more than it has */
   gboolean is_cut_short;
+  gboolean is_mistimed; /* its lace gives it a time at which the packet before does not end */
 } TkShowing;
 
 void tk_showing_init (TkShowing *showing, gint32 speed, const AVFormatContext *container,

@@ -128,11 +128,16 @@ take_media (Flv *flv, guint64 start, guint64 end, gboolean is_video)
       time < flv->times_reached[is_video])
     tk_walk_doubt (walk, start, end, "a tag ends its stream before the last frame");
   flv->times_reached[is_video] = time;
-  if (!has_type || tk_walk_big (walk, payload + 1, 1) == HAS_FRAME)
+
+  const gboolean has_frame = !has_type || tk_walk_big (walk, payload + 1, 1) == HAS_FRAME;
+  if (has_frame)
     tk_declared_track_add (track, start, end - payload - head, role == KEYFRAME);
-  if (!is_video || role == KEYFRAME)
-    g_array_append_vals (
-        flv->keys, &(Key){ start, (double) time / 1000, (double) (time + delay) / 1000 }, 1);
+  if (is_video && role != KEYFRAME)
+    return;
+  g_array_append_vals (
+      flv->keys, &(Key){ start, (double) time / 1000, (double) (time + delay) / 1000 }, 1);
+  if (has_frame)
+    tk_walk_keep_pace (walk, track, (double) time / 1000, (TkRange){ start, end - start });
 }
 
 static double

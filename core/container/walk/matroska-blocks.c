@@ -114,6 +114,12 @@ take_block (const TkElement *block, const TkElement *outer)
   g_ptr_array_find (block->walk->structure->tracks, track, &place);
   check_state (tk_element_find (outer, "CodecState"), matroska->configs[place]);
   note_time (matroska, track, place, time);
+  if (track->medium == TK_MEDIUM_SOUND)
+    tk_element_check (block, (double) time * matroska->tick > -TK_MATROSKA_SOUND_SLACK,
+        "has a time before the start, which players take differently");
+  if (track->medium == TK_MEDIUM_SOUND || (is_key && track->medium == TK_MEDIUM_VIDEO))
+    tk_walk_keep_pace (
+        block->walk, track, (double) time * matroska->tick, tk_element_range (block));
   tk_declared_track_add (track, block->content, block->end - at, is_key);
   if (is_key && track->medium == TK_MEDIUM_VIDEO)
     g_array_append_vals (matroska->keys,

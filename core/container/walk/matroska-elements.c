@@ -3,10 +3,12 @@
 
 #define NOTE (TK_MANY | TK_INERT)
 #define MAX_TEXT 64
+#define USUAL_SCALE 1000000
 
 static void check_document (TkElement *header);
 static void check_in_head (TkElement *element);
 static void check_unturned (TkElement *angle);
+static void take_info (TkElement *element);
 
 /* clang-format off */
 static const TkRule header[] = {
@@ -239,7 +241,7 @@ static const TkRule attachments[] = { { "AttachedFile", 0x61A7, TK_MANY | TK_NOT
 
 static const TkRule segment[] = {
   { "Cluster", 0x1F43B675, TK_MANY | TK_STREAMS, cluster, tk_matroska_take_place },
-  { "Info", 0x1549A966, TK_NEEDED, info, check_in_head },
+  { "Info", 0x1549A966, TK_NEEDED, info, take_info },
   { "Tracks", 0x1654AE6B, TK_NEEDED, tracks, check_in_head },
   { "SeekHead", 0x114D9B74, TK_MANY, seek_head, tk_matroska_take_place },
   { "Cues", 0x1C53BB6B, 0, cues, tk_matroska_take_place },
@@ -316,6 +318,17 @@ check_in_head (TkElement *element)
   tk_element_check (
       element, ((TkMatroska *) element->state)->clusters == 0, "comes after the first Cluster");
   tk_matroska_take_place (element);
+}
+
+static void
+take_info (TkElement *element)
+{
+  const guint64 scale =
+      tk_element_number (tk_element_find (element, "TimestampScale"), USUAL_SCALE);
+
+  ((TkMatroska *) element->state)->tick = (double) scale / 1e9;
+  tk_element_check (element, scale > 0 && scale <= G_MAXINT32, "has no scale of time");
+  check_in_head (element);
 }
 
 static void

@@ -2,10 +2,6 @@
 #include "container/walk/matroska.h"
 
 #define CLUSTER_ID 0x1F43B675
-#define USUAL_SCALE 1000000
-
-/* In nanoseconds. A file's duration may leave out this much, since encoders pad sound. */
-#define DURATION_SLACK 1.5e8
 
 /* Positions count from the content of the Segment, which is @levels above @element. */
 static guint64
@@ -113,17 +109,16 @@ cues_can_be_found (const TkMatroska *matroska, const TkElement *cues)
 static void
 check_times (const TkMatroska *matroska, const TkElement *info)
 {
-  const guint64 scale = tk_element_number (tk_element_find (info, "TimestampScale"), USUAL_SCALE);
   const TkElement *duration = tk_element_find (info, "Duration");
   const double length = tk_ebml_read_float (duration, 0);
 
   tk_element_check (info, length != 0 || matroska->cues->len == 0,
       "has no duration, so some players go to the wrong cue");
-  if (tk_element_check (info, scale > 0 && scale <= G_MAXINT32, "has no scale of time") &&
-      length != 0)
+  if (length != 0)
     tk_element_check (duration,
         length + 1 >= (double) matroska->longest[TK_MEDIUM_VIDEO] &&
-            length + DURATION_SLACK / (double) scale >= (double) matroska->longest[TK_MEDIUM_SOUND],
+            length + TK_MATROSKA_SOUND_SLACK / matroska->tick >=
+                (double) matroska->longest[TK_MEDIUM_SOUND],
         "ends the file before its last block");
 }
 

@@ -3,6 +3,7 @@
 
 #define VIDEO_TYPE 1
 #define SOUND_TYPE 2
+#define INTERLACED 1
 
 #define ZLIB 0
 #define HEADER_STRIPPING 3
@@ -112,6 +113,7 @@ tk_matroska_take_track (TkElement *entry)
   check_delay (entry, medium, codec);
   if (medium == TK_MEDIUM_VIDEO)
     check_picture (entry);
+  track->has_fields = number_at (entry, "Video/FlagInterlaced", 0) == INTERLACED;
   if (g_str_equal (codec, "A_OPUS"))
     check_opus_rate (entry);
   if (packing)

@@ -5,6 +5,9 @@
 #include "container/walk/elements.h"
 #include "frames/frames.h"
 
+/* In seconds. A file's times may leave out this much of sound, since encoders pad it. */
+#define TK_MATROSKA_SOUND_SLACK 0.15
+
 /* An element of the Segment. Times are in the file's own ticks. */
 typedef struct {
   guint64 start;
@@ -26,6 +29,7 @@ typedef struct {
   GArray *keys;   /* these two are of TkMatroskaPoint */
   GArray *cues;
 
+  double tick;      /* in seconds */
   guint64 clusters; /* that have ended */
   gint64 cluster_time;
   gint64 first, last;               /* of the blocks in the open Cluster */

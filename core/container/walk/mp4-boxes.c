@@ -2,11 +2,13 @@
 #include "container/walk/mp4.h"
 
 #define NOTE (TK_MANY | TK_INERT)
+#define XMP_UUID 0xBE7ACFCB97A942E8
 
 static void check_before_runs (TkElement *box);
 static void check_first (TkElement *box);
 static void check_data_reference (TkElement *box);
 static void check_uuid (TkElement *box);
+static void check_xmp (TkElement *box);
 static void take_chapters (TkElement *box);
 static void take_meta (TkElement *box);
 
@@ -22,6 +24,7 @@ static const TkRule meta[] = {
 
 static const TkRule user_data[] = {
   { "meta", .flags = TK_MANY | TK_NOTES, .take = take_meta },
+  { "XMP_", .flags = TK_MANY, .take = check_xmp },
   { NULL },
 };
 
@@ -194,12 +197,28 @@ check_data_reference (TkElement *box)
   tk_element_check (box, tk_element_big (box, 0, 4) & 1, "points to another file");
 }
 
+/* GStreamer turns the picture by this note, unless it is 1. */
+static void
+check_xmp (TkElement *box)
+{
+  static const char name[] = ":Orientation";
+  TkWalk *walk = box->walk;
+
+  for (guint64 at = box->content; (at = tk_walk_find (walk, at, box->end, name)) < box->end;) {
+    at += strlen (name);
+    if (tk_walk_has (walk, at, ">1</"))
+      at = tk_walk_find (walk, at + 1, box->end, ">");
+    else if (!tk_element_check (
+                 box, tk_walk_has (walk, at, "=\"1\""), "turns the picture for some players"))
+      return;
+  }
+}
+
 static void
 check_uuid (TkElement *box)
 {
   static const guint64 notes[] = {
-    0xBE7ACFCB97A942E8,                     /* XMP */
-    0x85C0B687820F11E0,                     /* Canon */
+    XMP_UUID, 0x85C0B687820F11E0,           /* Canon */
     0x50524F4621D24FCE,                     /* Sony's PROF and USMT */
     0x55534D5421D24FCE, 0xD8FEC3D61B0E483C, /* C2PA */
   };
@@ -208,6 +227,8 @@ check_uuid (TkElement *box)
   for (gsize i = 0; i < G_N_ELEMENTS (notes); i++)
     is_note |= tk_element_big (box, 0, 8) == notes[i];
   tk_element_check (box, is_note, "is of an unknown kind");
+  if (tk_element_big (box, 0, 8) == XMP_UUID)
+    check_xmp (box);
 }
 
 static void

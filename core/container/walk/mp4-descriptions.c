@@ -103,6 +103,20 @@ is_near (double a, double b)
   return a > b * 0.98 && a < b * 1.02;
 }
 
+/* FFmpeg takes the colours from the last box that has them, and GStreamer from vpcC. */
+static void
+check_colours (const TkElement *colr, const TkElement *vpcc)
+{
+  gboolean agree = tk_element_big (colr, 10, 1) >> 7 == (tk_element_big (vpcc, 6, 1) & 1);
+
+  for (guint i = 0; i < 3; i++)
+    agree &= tk_element_big (colr, 4 + 2 * i, 2) == tk_element_big (vpcc, 7 + i, 1);
+  tk_element_check (colr, tk_letters_are_among ((guint32) tk_element_big (colr, 0, 4), "nclx nclc"),
+      "has a colour profile, which the manifest does not cover");
+  if (vpcc)
+    tk_element_check (colr, agree, "gives other colours than \"vpcC\" does");
+}
+
 /* Some players size the picture by the track's header, and others by the shape of its pixels. */
 static void
 check_picture (const TkElement *entry, const TkElement *tkhd, gboolean is_first)
@@ -120,9 +134,7 @@ check_picture (const TkElement *entry, const TkElement *tkhd, gboolean is_first)
             ratio (clap, 24) == 0,
         "crops the picture");
   if (colr)
-    tk_element_check (colr,
-        tk_letters_are_among ((guint32) tk_element_big (colr, 0, 4), "nclx nclc"),
-        "has a colour profile, which the manifest does not cover");
+    check_colours (colr, tk_element_find (entry, "vpcC"));
   if (pasp)
     tk_element_check (pasp,
         tk_element_big (pasp, 0, 8) == 0 ||
@@ -172,6 +184,7 @@ take_description (TkElement *entry)
 
   if (codec->medium == TK_MEDIUM_VIDEO)
     check_picture (entry, track->header, track->configs->len == 0);
+  track->declared->has_fields |= tk_element_big (tk_element_find (entry, "fiel"), 0, 1) == 2;
   track->declared->codecs = codec->codecs;
   g_array_append_vals (
       track->configs, &(TkRange){ config ? config->content : 0, tk_element_size (config) }, 1);

@@ -126,7 +126,7 @@ tk_mp4_take_run (TkElement *trun)
   const guint64 count = tk_element_big (trun, 4, 4);
 
   mp4->is_fragmented = TRUE;
-  if (!tk_mp4_has_room (header.box, header.at, 0, 0) ||
+  if (!tk_mp4_count_samples (trun, count) || !tk_mp4_has_room (header.box, header.at, 0, 0) ||
       !tk_mp4_has_room (
           trun, run.at, count, 4 * (guint64) __builtin_popcountll (run.flags & 0xF00)) ||
       !tk_element_check (trun,
@@ -169,6 +169,7 @@ is_time_of (const TkMp4Track *track, const TkMp4Fragment *fragment, double time,
   return time >= (double) earliest - slack && time <= (double) latest + slack;
 }
 
+/* A player takes the first row for any earlier time, and expects the rest in order. */
 static gboolean
 check_random_access (const TkElement *tfra)
 {
@@ -178,6 +179,7 @@ check_random_access (const TkElement *tfra)
   const gsize run_size = (sizes >> 2 & 3) + 1, sample_size = (sizes & 3) + 1;
   const gsize size = 2 * width + (sizes >> 4 & 3) + 1 + run_size + sample_size;
   gboolean ok = track && tk_mp4_has_room (tfra, 16, count, size);
+  const TkMp4Fragment *before = NULL;
 
   for (guint64 i = 0, at = 16; ok && i < count; i++, at += size) {
     const guint64 offset = tk_element_big (tfra, at + width, width);
@@ -190,7 +192,9 @@ check_random_access (const TkElement *tfra)
         tk_element_big (tfra, at + size - sample_size - run_size, run_size) <= 1;
 
     ok = fragment &&
+        (before ? fragment >= before : fragment == (TkMp4Fragment *) track->fragments->data) &&
         is_time_of (track, fragment, (double) tk_element_big (tfra, at, width), is_first);
+    before = fragment;
   }
   return ok;
 }

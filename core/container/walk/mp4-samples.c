@@ -7,6 +7,11 @@
 /* Samples of one size up to this are taken for PCM, which has too many to go through one by one. */
 #define MAX_PCM_SIZE 64
 
+/* A real file takes at least this many bytes for each sample, since a table has the size of each.
+ * One that was cut short may list some more. */
+#define MIN_SAMPLE_SIZE 4
+#define FEW_SAMPLES (1 << 20)
+
 /* Goes through a table of rising sample numbers. */
 typedef struct {
   const TkElement *box;
@@ -27,6 +32,17 @@ comes_next (Numbers *numbers, guint64 sample)
 
   numbers->next += comes;
   return comes;
+}
+
+gboolean
+tk_mp4_count_samples (const TkElement *box, guint64 count)
+{
+  TkMp4 *mp4 = box->state;
+
+  mp4->samples += count;
+  if (mp4->samples > MAX (box->walk->size / MIN_SAMPLE_SIZE, FEW_SAMPLES))
+    box->walk->structure->excess = "a list of more samples than it has room for";
+  return !box->walk->structure->excess;
 }
 
 gboolean
@@ -244,6 +260,12 @@ tk_mp4_read_samples (TkMp4Track *track, const TkElement *stbl)
       !tk_mp4_has_room (ctts, 8, count_of (ctts), 8) ||
       !tk_mp4_has_room (tables.entries.box, 8, count_of (tables.entries.box), 4) ||
       !tk_mp4_has_room (tables.partial_entries.box, 8, count_of (tables.partial_entries.box), 4))
+    return;
+
+  /* FFmpeg lists PCM by its chunks. */
+  const gboolean is_pcm = track->declared->medium == TK_MEDIUM_SOUND && count_of (stts) == 1 &&
+      tk_element_big (stts, 12, 4) == 1;
+  if (!is_pcm && !tk_mp4_count_samples (stsz, tables.samples))
     return;
 
   read_times (track, stts, ctts, tables.samples);

@@ -4,6 +4,7 @@
 #define FIXED_ONE 0x10000
 #define FULL_VOLUME 0x100
 #define MATRIX_SIZE 36
+#define MAX_EDITS 1000
 
 /* A header's length may leave out this much of sound, in seconds, since encoders pad it. */
 #define SOUND_SLACK 0.15
@@ -68,6 +69,8 @@ read_edits (TkMp4Track *track, const TkElement *elst, const TkElement *mvhd)
   track->shown_until = TK_MP4_MAX_TIME;
   if (!tk_mp4_has_room (elst, 8, count, size))
     return;
+  if (count > MAX_EDITS)
+    elst->walk->structure->excess = "more than " G_STRINGIFY (MAX_EDITS) " edits in a track";
   for (guint64 i = 0, at = 8; i < count; i++, at += size) {
     const gint64 length = from_movie_time (track, mvhd, tk_element_big (elst, at, width));
     const guint64 start = tk_element_big (elst, at + width, width);
@@ -183,8 +186,7 @@ tk_mp4_take_track (TkElement *trak)
 
   TkMp4Track *track = &mp4->tracks[mp4->count++];
   *track = (TkMp4Track){ declared, (gint64) late_field (mdhd, 12, 20, 4),
-    .is_enabled = tk_element_big (tkhd, 3, 1) & 1,
-    .has_length = tk_mp4_wide_field (mdhd, 16, 24) > 0,
+    .is_enabled = tk_element_big (tkhd, 3, 1) & 1, .length = tk_mp4_wide_field (mdhd, 16, 24),
     .configs = g_array_new (FALSE, FALSE, sizeof (TkRange)), .first = TK_MP4_MAX_TIME,
     .last = -TK_MP4_MAX_TIME, .fragments = g_array_new (FALSE, FALSE, sizeof (TkMp4Fragment)) };
   tk_mp4_has_room (mdhd, tk_element_big (mdhd, 0, 1) == 1 ? 36 : 24, 0, 0);
@@ -232,6 +234,17 @@ can_be_chosen (const TkMp4 *mp4, const TkMp4Track *track)
   return medium != TK_MEDIUM_VIDEO && medium != TK_MEDIUM_SOUND;
 }
 
+/* GStreamer does that with a track that has less than a fifth of the movie's length. */
+static gboolean
+is_taken_for_preview (const TkMp4Track *track, const TkElement *mvhd)
+{
+  const TkMedium medium = track->declared->medium;
+  const gint64 movie = from_movie_time (track, mvhd, tk_mp4_wide_field (mvhd, 16, 24));
+
+  return (medium == TK_MEDIUM_VIDEO || medium == TK_MEDIUM_SOUND) && track->declared->packets > 0 &&
+      track->length < (guint64) (movie + 4) / 5;
+}
+
 void
 tk_mp4_check_movie (TkElement *file)
 {
@@ -258,9 +271,9 @@ tk_mp4_check_movie (TkElement *file)
     if (!can_be_chosen (mp4, track))
       tk_structure_doubt (
           file->walk->structure, track->declared->bytes, "the box \"trak\" is switched off");
-    if (!track->has_length && !mp4->is_fragmented && track->declared->packets > 1)
+    if (!mp4->is_fragmented && is_taken_for_preview (track, mvhd))
       tk_structure_doubt (file->walk->structure, track->declared->bytes,
-          "the box \"trak\" has no length, and some players leave it out");
+          "the box \"trak\" is so much shorter than the movie that some players leave it out");
 
     /* Without an edit list, a movie starts at 0 although its first frame is shown later. */
     const gint64 last =

@@ -13,7 +13,8 @@ typedef struct {
   TkDeclaredTrack *declared;
   gint64 scale;
   gboolean is_enabled;
-  gboolean has_length, has_edits;
+  gboolean has_edits;
+  guint64 length;          /* as its mdhd says */
   const TkElement *header; /* its tkhd, while its descriptions are read */
   guint descriptions;
   GArray *configs;               /* of TkRange, one for each description */
@@ -42,6 +43,7 @@ typedef struct {
   TkMp4Track tracks[TK_MAX_TRACKS];
   guint count;
   guint64 chapter_track;
+  guint64 samples;  /* that are listed one by one */
   GArray *media;    /* of TkRange: the content of each mdat */
   GArray *starts;   /* of guint64: where each box starts that may lead a fragment */
   GArray *indexes;  /* of TkElement: the sidx and tfra boxes, which are checked at the end */
@@ -68,6 +70,9 @@ void tk_mp4_read_descriptions (TkMp4Track *track, TkElement *stsd, const TkEleme
 
 /* In mp4-samples.c. */
 void tk_mp4_read_samples (TkMp4Track *track, const TkElement *stbl);
+
+/* FFmpeg takes memory for each of the @count samples that @box lists, be they there or not. */
+gboolean tk_mp4_count_samples (const TkElement *box, guint64 count);
 
 /* Notes that the next samples lie in @bytes, and have the description @number. */
 gboolean tk_mp4_add_chunk (TkMp4Track *track, const TkElement *box, TkRange bytes, guint64 number);

@@ -21,12 +21,14 @@
 /* How long before and after the clock reaches its time a packet may come, in seconds. GStreamer
  * places each packet by the clock, and FFmpeg does not read that. */
 #define MAX_LEAD 10
-#define MAX_LAG 1
+#define MAX_LAG 0.25
 
 typedef struct {
   TkTs ts;
   gboolean has_clock;
   guint64 clock;
+  gint64 elapsed;                  /* by that clock, without its wraps */
+  gint64 setback;                  /* by which it has gone back since the latest unit */
   guint64 unclocked;               /* the units that have come before any clock */
   guint8 marks[TK_TS_PACKET_SIZE]; /* for each place, in how many packets in a row it had a SYNC */
 } Reader;
@@ -59,6 +61,22 @@ is_of_media (guint id)
   return id == 0xBD || (id >= 0xC0 && id <= 0xEF) || id == 0xFC || id == 0xFD;
 }
 
+/* Where the clock goes back, the times of the units must go back with it. */
+static void
+check_time (Reader *reader, TkDeclaredTrack *track, guint64 ticks)
+{
+  const gint64 ahead = ticks_between (reader->clock, ticks);
+  const double lead = (double) ahead / TICKS_PER_SECOND;
+  const double time = (double) (reader->elapsed + ahead) / TICKS_PER_SECOND;
+
+  if (lead > MAX_LEAD || lead < -MAX_LAG ||
+      ((double) reader->setback / TICKS_PER_SECOND > MAX_LAG && track->has_time &&
+          time > track->time))
+    tk_ts_doubt (&reader->ts, "the program's clock does not keep to the times of its packets");
+  reader->setback = 0;
+  tk_walk_keep_pace (reader->ts.walk, track, time, reader->ts.packet);
+}
+
 /* Returns the size of the unit's header, or 0 where that is not a plain one. */
 static gsize
 start_unit (Reader *reader, TkTsChannel *channel, const guint8 *head, gsize size)
@@ -75,10 +93,8 @@ start_unit (Reader *reader, TkTsChannel *channel, const guint8 *head, gsize size
       (flags & 1 && head[UNIT_HEAD_SIZE + 5 * times] & 0xF0))
     return 0;
 
-  const gint64 lead = times > 0 ? ticks_between (reader->clock, read_time (last)) : 0;
-  if (reader->has_clock && channel->track->medium != TK_MEDIUM_OTHER &&
-      (lead > (gint64) MAX_LEAD * TICKS_PER_SECOND || lead < (gint64) -MAX_LAG * TICKS_PER_SECOND))
-    tk_ts_doubt (&reader->ts, "the program's clock is far from the time of its packets");
+  if (times > 0 && reader->has_clock && channel->track->medium != TK_MEDIUM_OTHER)
+    check_time (reader, channel->track, read_time (last));
   reader->unclocked += !reader->has_clock;
 
   const gint64 length = (gint64) tk_read_big_endian (head + 4, 2);
@@ -132,7 +148,12 @@ take_adaptation (Reader *reader, guint pid, const guint8 *packet)
     return 0;
 
   if (flags & HAS_CLOCK && pid == reader->ts.clock_pid) {
-    reader->clock = tk_read_big_endian (packet + 6, 5) >> 7;
+    const guint64 clock = tk_read_big_endian (packet + 6, 5) >> 7;
+    const gint64 step = reader->has_clock ? ticks_between (reader->clock, clock) : 0;
+
+    reader->elapsed = CLAMP (reader->elapsed + step, -TK_MAX_INTEGER, TK_MAX_INTEGER);
+    reader->setback = CLAMP (reader->setback - step, 0, TK_MAX_INTEGER);
+    reader->clock = clock;
     reader->has_clock = TRUE;
   }
   return 5 + length;
@@ -218,7 +239,7 @@ tk_walk_ts (TkWalk *walk)
     take_packet (reader, packet);
   }
 
-  if (!reader->has_clock && reader->unclocked > 0 && ts->clock_pid != TK_TS_NO_PID)
+  if (!reader->has_clock && reader->unclocked > 0)
     tk_walk_doubt (walk, 0, walk->size, "the program's clock never comes");
   for (TkTsChannel **channel = ts->channels; channel < ts->channels + TK_TS_PIDS; channel++) {
     if (*channel) {

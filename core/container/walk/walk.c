@@ -3,6 +3,10 @@
 #include "container/container.h"
 #include "frames/frames.h"
 
+/* How far sound may lie before and after the pictures that go with it, in seconds. */
+#define MAX_SOUND_LEAD 1
+#define MAX_SOUND_LAG 10
+
 gboolean
 tk_walk_goes_on (const TkWalk *walk)
 {
@@ -61,18 +65,26 @@ tk_walk_has (TkWalk *walk, guint64 offset, const char *text)
   return memcmp (tk_walk_peek (walk, offset, strlen (text)), text, strlen (text)) == 0;
 }
 
-gboolean
-tk_walk_finds (TkWalk *walk, guint64 start, guint64 end, const char *text)
+guint64
+tk_walk_find (TkWalk *walk, guint64 start, guint64 end, const char *text)
 {
   const gsize length = strlen (text);
 
   for (; start + length <= end && !walk->failure; start += TK_MAX_PEEK - length + 1) {
     const gsize size = MIN (TK_MAX_PEEK, end - start);
+    const guint8 *bytes = tk_walk_peek (walk, start, size);
+    const guint8 *found = memmem (bytes, size, text, length);
 
-    if (memmem (tk_walk_peek (walk, start, size), size, text, length))
-      return TRUE;
+    if (found)
+      return start + (guint64) (found - bytes);
   }
-  return FALSE;
+  return end;
+}
+
+gboolean
+tk_walk_finds (TkWalk *walk, guint64 start, guint64 end, const char *text)
+{
+  return tk_walk_find (walk, start, end, text) < end;
 }
 
 TkDeclaredTrack *
@@ -112,6 +124,31 @@ tk_declared_track_add (TkDeclaredTrack *track, guint64 offset, guint64 size, gbo
     track->entries = g_array_new (FALSE, FALSE, sizeof (guint64));
   if (is_entry)
     g_array_append_val (track->entries, offset);
+}
+
+/* A player that seeks reads on from a keyframe, and so never gets the sound that lies before it.
+ * Where the time of a track jumps back, the others have yet to follow. */
+void
+tk_walk_keep_pace (TkWalk *walk, TkDeclaredTrack *track, double time, TkRange bytes)
+{
+  const GPtrArray *tracks = walk->structure->tracks;
+  const gboolean is_video = track->medium == TK_MEDIUM_VIDEO;
+  const gboolean jumps_back = track->has_time && time < track->time - MAX_SOUND_LEAD;
+
+  for (guint i = 0; i < tracks->len && !walk->is_out_of_step; i++) {
+    TkDeclaredTrack *other = tracks->pdata[i];
+
+    if (!other->has_time || other->medium == track->medium)
+      continue;
+    other->has_time = !jumps_back;
+    if (!jumps_back && other->time - time > (is_video ? MAX_SOUND_LEAD : MAX_SOUND_LAG)) {
+      tk_structure_doubt (walk->structure, bytes,
+          "sound lies far from its pictures, and some players then leave it out");
+      walk->is_out_of_step = TRUE;
+    }
+  }
+  track->has_time = TRUE;
+  track->time = time;
 }
 
 gpointer

@@ -12,6 +12,7 @@ typedef struct {
   guint64 size;
   TkStructure *structure;
   GError *failure; /* of the first read that failed */
+  gboolean is_out_of_step;
 
   /* An MP4 has this many tables that are read side by side. */
   struct {
@@ -51,6 +52,9 @@ gboolean tk_walk_has (TkWalk *walk, guint64 offset, const char *text);
  * such a mark, and takes what follows for media, even inside padding. */
 gboolean tk_walk_finds (TkWalk *walk, guint64 start, guint64 end, const char *text);
 
+/* Where it first lies, or @end. */
+guint64 tk_walk_find (TkWalk *walk, guint64 start, guint64 end, const char *text);
+
 /* A track whose size is 0 so far. NULL, with a doubt, where the id is taken or there are too many.
  */
 TkDeclaredTrack *tk_walk_add_track (TkWalk *walk, guint64 id, TkRange bytes, TkMedium medium);
@@ -59,6 +63,10 @@ TkDeclaredTrack *tk_walk_find_track (const TkWalk *walk, guint64 id);
 /* Counts a packet. The entries of video are noted, as its container flags them. */
 void tk_declared_track_add (
     TkDeclaredTrack *track, guint64 offset, guint64 size, gboolean is_entry);
+
+/* For a container that is played in the order of its bytes. Call it for each packet of sound, and
+ * each of video at which a player may start, with its @time in seconds. */
+void tk_walk_keep_pace (TkWalk *walk, TkDeclaredTrack *track, double time, TkRange bytes);
 
 /* The item of @array that starts with the guint64 @key, by which the array is sorted; or NULL. */
 gpointer tk_sorted_find (const GArray *array, guint64 key);

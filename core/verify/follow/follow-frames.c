@@ -151,11 +151,14 @@ compare_showing (TkFollower *follower, const TkSegment *segment, const TkFrames 
   const gboolean is_padding = tk_segment_list_is_padding (follower->list, place);
   if (frame->hidden && is_padding)
     return TK_FRAME_SPARED;
-  if (!frame->hidden == !(listed->flags & TK_FRAME_HIDDEN))
+
+  const gboolean primes =
+      place < PRIMING_PACKETS && tk_frame_list_is_of_sound (segment->frame_list);
+  if (!frame->hidden == !(listed->flags & TK_FRAME_HIDDEN)) {
+    outcome->keeps_hidden |= frame->hidden && !primes;
     return TK_FRAME_FOUND;
-  if (!frame->hidden &&
-      (is_padding ||
-          (place < PRIMING_PACKETS && tk_frame_list_is_of_sound (segment->frame_list)))) {
+  }
+  if (!frame->hidden && (is_padding || primes)) {
     outcome->reveals_padding = TRUE;
     return TK_FRAME_FOUND;
   }

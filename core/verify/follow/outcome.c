@@ -32,7 +32,8 @@ tk_outcome_find_doubt (const TkOutcome *outcome, const TkSegment *segment, gbool
 {
   if (segment->lost)
     return TK_SPAN_LOST;
-  if (outcome->unproved || ((!outcome->whole || outcome->spared > 0) && !believes_marks))
+  if (outcome->unproved ||
+      ((!outcome->whole || outcome->spared > 0 || outcome->keeps_hidden) && !believes_marks))
     return TK_SPAN_UNPROVED;
   return outcome->unturned  ? TK_SPAN_UNTURNED
       : outcome->hides_last ? TK_SPAN_UNSHOWN

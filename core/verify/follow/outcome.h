@@ -31,8 +31,9 @@ typedef struct {
   /* The units that are missing or hidden before, between and after those. Where none is shown, all
    * count as before. */
   guint64 before, between, after;
-  gboolean hides_end;  /* some are there but hidden, and none is shown after them */
-  gboolean hides_last; /* the track's very last picture is there but hidden, and is not counted */
+  gboolean hides_end;    /* some are there but hidden, and none is shown after them */
+  gboolean keeps_hidden; /* some that are no padding are hidden, as they were listed */
+  gboolean hides_last;   /* the track's very last picture is there but hidden, and is not counted */
 
   gboolean has_shift;
   gint64 least_shift, most_shift; /* how much later than listed the frames are */
