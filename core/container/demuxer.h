@@ -27,7 +27,8 @@ typedef enum {
 /* What a check needs to know of a container, beside its frames. */
 typedef struct {
   TkStructure *structure;
-  TkTraits own[TK_MAX_TRACKS]; /* what the first packet of each stream says of itself */
+  TkTraits own[TK_MAX_TRACKS];       /* what the first packet of each stream says of itself */
+  gint64 head_starts[TK_MAX_TRACKS]; /* as in TkDeclaredTrack */
 } TkAccount;
 
 typedef struct {

@@ -36,8 +36,9 @@ typedef struct {
   guint64 id;
   TkRange bytes; /* that declare it */
   TkMedium medium;
-  const char *codecs;  /* FFmpeg's names for what it may hold, with commas; or NULL for any */
-  gint32 speed;        /* that its edit list gives it, which FFmpeg does not read */
+  const char *codecs; /* FFmpeg's names for what it may hold, with commas; or NULL for any */
+  gint32 speed;       /* that its edit list gives it, which FFmpeg does not read */
+  gint64 head_start;  /* by which FFmpeg shows it sooner than its edit list says, in microseconds */
   gboolean has_fields; /* FFmpeg misses that it is interlaced, unless their order is given too */
 
   guint64 packets;

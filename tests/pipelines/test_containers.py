@@ -159,10 +159,11 @@ def test_clip_of_raw_tracks_proves_its_whole_segments(wave):
 @pytest.mark.parametrize("target", ["mkv", "mp4"])
 def test_clip_is_reported_as_its_span(consult, source, target):
     whole = ffmpeg(f"-i consult.mkv {COPY} whole.{source}")
-    clip = ffmpeg(f"-ss 2.2 -i {whole} -t 1.8 {COPY} -avoid_negative_ts make_zero clip.{target}")
+    # In a transport stream, FFmpeg waits for the next keyframe.
+    span = f"-ss 1.5 -i {whole} -t 2.5" if source == "ts" else f"-ss 2.2 -i {whole} -t 1.8"
+    clip = ffmpeg(f"{span} {COPY} -avoid_negative_ts make_zero clip.{target}")
     report = check(clip, "incomplete")
-    start = 4e6 if source == "ts" else 2e6
-    assert report["clip"] == pytest.approx({"start_us": start, "end_us": 4e6}, abs=2e5)
+    assert report["clip"] == pytest.approx({"start_us": 2e6, "end_us": 4e6}, abs=2e5)
     assert check(clip, "intact", "--excerpt")["clip"] == report["clip"]
 
 

@@ -120,6 +120,8 @@ compare (const TkDeclaredTrack *track, const AVFormatContext *container, AVStrea
   if (given->drift > given->reordering + USUAL_REORDERING)
     return "is decoded far from when it is shown, which sends a player that seeks to the wrong "
            "place";
+  if (given->restarts)
+    return "starts its time anew, which misleads players that seek";
   if (given->mistimes_lace)
     return "gives its laced packets another length than they have";
   if (given->hidden + (given->size < track->size ? 2 : 0) < track->hidden)

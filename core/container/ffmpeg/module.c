@@ -18,6 +18,7 @@ typedef struct {
   TkStream *streams[TK_MAX_TRACKS];
   TkTally tallies[TK_MAX_TRACKS];
   TkOutside outside[TK_MAX_TRACKS];
+  TkRestarts restarts;
   AVPacket *packet, *left_out;
   TkRemuxer *remuxer; /* or NULL */
 } Container;
@@ -166,7 +167,8 @@ open_stream (Container *container, int index, const TkDemuxJob *job, GError **er
   /* A seal that lists no traits has listed only the packets that FFmpeg gave. */
   if (track && structure->doubts->len == 0 && job->forms != TK_FORMS_OF_FIRST_SEAL)
     container->outside[index] = (TkOutside){ track, index };
-  container->streams[index] = tk_stream_new (container->context, index, track, job, error);
+  container->streams[index] =
+      tk_stream_new (container->context, index, track, &container->restarts, job, error);
   return container->streams[index] != NULL;
 }
 

@@ -62,7 +62,7 @@ succeeded (TkRemuxer *remuxer, int status, GError **error)
     return tk_pass_on (error, remuxer->failure);
   return status >= 0 ||
       tk_fail (error, TK_ERROR_INVALID,
-          "This kind of container does not take these streams (%s); .mkv takes the most",
+          "This kind of container does not take these streams (%s), so try another",
           av_err2str (status));
 }
 

@@ -11,6 +11,9 @@
 /* A lace shares its length out evenly, although its packets may differ. */
 #define LACE_SLACK 150000
 
+/* A time that goes back by less is taken as it is. */
+#define LEAST_RESTART 100000
+
 #define OPUS_RATE 48000
 #define OPUS_SKIP_AT 10
 
@@ -158,7 +161,8 @@ tk_showing_init (TkShowing *showing, gint32 speed, const AVFormatContext *contai
   const AVCodecParameters *codec = stream->codecpar;
 
   *showing = (TkShowing){ stream, .speed = MAX (speed, 1),
-    .mends_times = job->forms != TK_FORMS_OF_FIRST_SEAL, .ticks = AV_NOPTS_VALUE, .position = -1 };
+    .mends_times = job->forms != TK_FORMS_OF_FIRST_SEAL, .decoded = AV_NOPTS_VALUE,
+    .ticks = AV_NOPTS_VALUE, .position = -1 };
   showing->has_laces =
       showing->mends_times && g_str_has_prefix (container->iformat->name, "matroska");
   if (codec->codec_type == AVMEDIA_TYPE_VIDEO)
@@ -218,6 +222,30 @@ unwrap (TkShowing *showing, gint64 ticks)
   return ticks + showing->wraps;
 }
 
+/* Where transport streams were joined, players and muxers go on with the time that they had. The
+ * first stream to get there sets it for all, so that they stay together. */
+static gint64
+go_on (TkShowing *showing, const AVPacket *packet, gint64 ticks)
+{
+  TkRestarts *common = showing->common_restarts;
+
+  if (!common || ticks == AV_NOPTS_VALUE)
+    return ticks;
+
+  const gint64 decoded = ticks - (packet->dts == AV_NOPTS_VALUE ? 0 : packet->pts - packet->dts);
+  if (showing->decoded == AV_NOPTS_VALUE) {
+    showing->restarts = *common;
+  } else if (to_microseconds (showing, showing->decoded - decoded) > LEAST_RESTART) {
+    if (showing->restarts.count == common->count)
+      *common = (TkRestarts){ common->count + 1,
+        common->offset + showing->decoded + showing->duration - decoded };
+    showing->restarts = *common;
+  }
+  showing->decoded = decoded;
+  showing->duration = MIN (packet->duration, G_MAXINT32);
+  return ticks + showing->restarts.offset;
+}
+
 /* The packets of a lace share one place and one time, and each is played when the last has ended.
  */
 static gint64
@@ -225,7 +253,7 @@ find_time (TkShowing *showing, const AVPacket *packet)
 {
   const gboolean is_laced = showing->has_laces && packet->pos >= 0 &&
       packet->pos == showing->position && showing->length > 0 && showing->time != TK_NO_TIME;
-  const gint64 ticks = unwrap (showing, packet->pts);
+  const gint64 ticks = go_on (showing, packet, unwrap (showing, packet->pts));
   const gint64 stated = ticks == AV_NOPTS_VALUE
       ? TK_NO_TIME
       : MAX (to_microseconds (showing, ticks) + showing->correction + TIME_BIAS, 0);

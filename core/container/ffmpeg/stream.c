@@ -72,7 +72,7 @@ configure (TkStream *stream, const guint8 *config, gsize size, GError **error)
 
 TkStream *
 tk_stream_new (const AVFormatContext *container, int index, const TkDeclaredTrack *track,
-    const TkDemuxJob *job, GError **error)
+    TkRestarts *restarts, const TkDemuxJob *job, GError **error)
 {
   const AVStream *own = container->streams[index];
   const AVCodecParameters *codec = own->codecpar;
@@ -80,8 +80,12 @@ tk_stream_new (const AVFormatContext *container, int index, const TkDeclaredTrac
       TK_NEW (TkStream, codec, track, job, g_str_equal (container->iformat->name, "mpegts"));
 
   tk_showing_init (&stream->showing, track ? track->speed : TK_NORMAL_SPEED, container, own, job);
+  if (stream->is_transport_stream && job->forms == TK_FORMS_OF_SEAL)
+    stream->showing.common_restarts = restarts;
   tk_traits_read_stated (own, &stream->traits);
   stream->traits.values[TK_TRAIT_FIELDS] |= track && track->has_fields;
+  if (track && job->account)
+    job->account->head_starts[index] = track->head_start;
   if (!configure (stream, codec->extradata, (gsize) codec->extradata_size, error) ||
       !tk_pictures_open (codec, job->formats, job->notes, &stream->pictures, error) ||
       !tk_samples_open (codec, job->listed, tk_opaque_stream_is_listed (&stream->opaque, job),
@@ -145,6 +149,7 @@ account_for (TkStream *stream, const AVPacket *packet, TkFrames *common, TkTally
 
   tk_tally_add (tally, packet);
   tally->hidden += common->hidden;
+  tally->restarts |= stream->showing.restarts.count > 0;
   tally->mistimes_lace |= stream->showing.is_mistimed;
   if (account && common->entry && !stream->has_own_traits) {
     tk_traits_read_own (stream->showing.stream, packet, &account->own[packet->stream_index]);

@@ -16,9 +16,17 @@
 
 typedef struct _TkStream TkStream;
 
-/* @track is what the container's structure says of the stream, or NULL. */
+/* How often the times of a transport stream have started anew, and what is added to them so that
+ * they go on instead, in its ticks. */
+typedef struct {
+  guint count;
+  gint64 offset;
+} TkRestarts;
+
+/* @track is what the container's structure says of the stream, or NULL. The streams of a container
+ * share @restarts. */
 TkStream *tk_stream_new (const AVFormatContext *container, int index, const TkDeclaredTrack *track,
-    const TkDemuxJob *job, GError **error);
+    TkRestarts *restarts, const TkDemuxJob *job, GError **error);
 void tk_stream_free (TkStream *stream);
 
 /* No decoder holds more pictures back. */
@@ -30,7 +38,7 @@ typedef struct {
   guint64 hidden;         /* of those packets */
   gboolean hides_entry;   /* the container does not flag a picture at which decoding can start */
   gboolean hides_samples; /* whole packets of them, which were left out and so are not proved */
-  gboolean mistimes_lace;
+  gboolean mistimes_lace, restarts;
 
   /* Of the latest packets, in a ring. */
   gint64 decoded[2 * TK_MAX_REORDERING], shown[2 * TK_MAX_REORDERING];
@@ -149,6 +157,10 @@ typedef struct {
   gboolean mends_times; /* that FFmpeg gets wrong, in a lace and after a wrap */
   gboolean has_laces;
   gint64 wraps; /* what is added to its times for those, in ticks */
+
+  TkRestarts *common_restarts; /* NULL where times that go back stay so */
+  TkRestarts restarts;         /* that this stream has come to */
+  gint64 decoded, duration;    /* of the packet before, in ticks */
 
   /* Of the packet before. Whoever knows its length from its content sets that. */
   gint64 ticks, position, time, length;

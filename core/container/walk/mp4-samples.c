@@ -114,7 +114,11 @@ tk_mp4_add_times (
 
   track->declared->hidden += count_before (first, step, count, track->shown_from - slack) + count -
       count_before (first, step, count, track->shown_until + slack);
-  track->before_edit += count_before (first, step, count, track->shown_from);
+
+  const guint64 early = count_before (first, step, count, track->shown_from);
+  if (early < count)
+    track->first_shown = MIN (track->first_shown, first + (gint64) early * step);
+  track->before_edit += early;
   /* The end is known only to a tick of the movie, which may be longer than the last sample. */
   track->before_end += count_before (first, step, count, track->shown_until - track->scale / 10);
   track->first = MIN (track->first, first);

@@ -9,6 +9,9 @@
 /* A header's length may leave out this much of sound, in seconds, since encoders pad it. */
 #define SOUND_SLACK 0.15
 
+/* In seconds. Players may differ by this much on when the pictures of a clip start. */
+#define MAX_HEAD_START 0.25
+
 #define CHANGES_PLAYING "changes what plays in a way that the manifest does not cover"
 
 guint64
@@ -165,6 +168,20 @@ last_in_movie (const TkMp4Track *track)
       track->pause;
 }
 
+/* Where an edit starts within a picture, FFmpeg starts with the next one at once. */
+static void
+find_head_start (const TkMp4Track *track, const TkElement *elst)
+{
+  const double gap = (double) (track->first_shown - track->shown_from) / (double) track->scale;
+
+  if (track->declared->medium != TK_MEDIUM_VIDEO || track->before_edit == 0 ||
+      track->first_shown == TK_MP4_MAX_TIME)
+    return;
+  track->declared->head_start = (gint64) (MIN (gap, G_MAXINT32) * G_USEC_PER_SEC);
+  tk_element_check (elst, gap <= MAX_HEAD_START,
+      "starts within a long picture, and players differ on when the next one comes");
+}
+
 void
 tk_mp4_take_track (TkElement *trak)
 {
@@ -188,7 +205,8 @@ tk_mp4_take_track (TkElement *trak)
   *track = (TkMp4Track){ declared, (gint64) late_field (mdhd, 12, 20, 4),
     .is_enabled = tk_element_big (tkhd, 3, 1) & 1, .length = tk_mp4_wide_field (mdhd, 16, 24),
     .configs = g_array_new (FALSE, FALSE, sizeof (TkRange)), .first = TK_MP4_MAX_TIME,
-    .last = -TK_MP4_MAX_TIME, .fragments = g_array_new (FALSE, FALSE, sizeof (TkMp4Fragment)) };
+    .first_shown = TK_MP4_MAX_TIME, .last = -TK_MP4_MAX_TIME,
+    .fragments = g_array_new (FALSE, FALSE, sizeof (TkMp4Fragment)) };
   tk_mp4_has_room (mdhd, tk_element_big (mdhd, 0, 1) == 1 ? 36 : 24, 0, 0);
   tk_element_check (mdhd, track->scale > 0 && track->scale <= G_MAXINT32, "has no scale of time");
   check_headers (track, trak);
@@ -197,9 +215,11 @@ tk_mp4_take_track (TkElement *trak)
   tk_mp4_read_samples (track, stbl);
 
   if (!tk_walk_has_doubts (trak->walk)) {
+    find_head_start (track, tk_element_find (trak, "edts/elst"));
     /* The track's own length is the sum of its samples', and the last of those may have none. */
     tk_element_check (mdhd,
-        is_long_enough (track, (gint64) read_length (mdhd, 16, 24), track->last - track->first - 1),
+        is_long_enough (track, (gint64) read_length (mdhd, 16, 24),
+            track->last - MAX (track->first, track->shown_from) - 1),
         "ends the track before its last sample");
     tk_element_check (tkhd,
         is_long_enough (track, from_movie_time (track, mvhd, read_length (tkhd, 20, 28)),

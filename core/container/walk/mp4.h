@@ -27,6 +27,7 @@ typedef struct {
 
   gint64 time;        /* at which the next sample is decoded */
   gint64 first, last; /* the earliest and the latest at which one is shown */
+  gint64 first_shown; /* the earliest within the edit */
   guint64 end;        /* of the latest sample in the file */
   guint64 last_size;
 

@@ -27,8 +27,7 @@ typedef struct {
   TkTs ts;
   gboolean has_clock;
   guint64 clock;
-  gint64 elapsed;                  /* by that clock, without its wraps */
-  gint64 setback;                  /* by which it has gone back since the latest unit */
+  gint64 elapsed, furthest;        /* by that clock, without its wraps */
   guint64 unclocked;               /* the units that have come before any clock */
   guint8 marks[TK_TS_PACKET_SIZE]; /* for each place, in how many packets in a row it had a SYNC */
 } Reader;
@@ -61,7 +60,6 @@ is_of_media (guint id)
   return id == 0xBD || (id >= 0xC0 && id <= 0xEF) || id == 0xFC || id == 0xFD;
 }
 
-/* Where the clock goes back, the times of the units must go back with it. */
 static void
 check_time (Reader *reader, TkDeclaredTrack *track, guint64 ticks)
 {
@@ -69,11 +67,8 @@ check_time (Reader *reader, TkDeclaredTrack *track, guint64 ticks)
   const double lead = (double) ahead / TICKS_PER_SECOND;
   const double time = (double) (reader->elapsed + ahead) / TICKS_PER_SECOND;
 
-  if (lead > MAX_LEAD || lead < -MAX_LAG ||
-      ((double) reader->setback / TICKS_PER_SECOND > MAX_LAG && track->has_time &&
-          time > track->time))
+  if (lead > MAX_LEAD || lead < -MAX_LAG)
     tk_ts_doubt (&reader->ts, "the program's clock does not keep to the times of its packets");
-  reader->setback = 0;
   tk_walk_keep_pace (reader->ts.walk, track, time, reader->ts.packet);
 }
 
@@ -152,7 +147,12 @@ take_adaptation (Reader *reader, guint pid, const guint8 *packet)
     const gint64 step = reader->has_clock ? ticks_between (reader->clock, clock) : 0;
 
     reader->elapsed = CLAMP (reader->elapsed + step, -TK_MAX_INTEGER, TK_MAX_INTEGER);
-    reader->setback = CLAMP (reader->setback - step, 0, TK_MAX_INTEGER);
+    reader->furthest = MAX (reader->furthest, reader->elapsed);
+    if ((double) (reader->furthest - reader->elapsed) / TICKS_PER_SECOND > MAX_LAG) {
+      tk_ts_doubt (
+          &reader->ts, "the program's clock starts anew, which misleads players that seek");
+      reader->furthest = reader->elapsed;
+    }
     reader->clock = clock;
     reader->has_clock = TRUE;
   }

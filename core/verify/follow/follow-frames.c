@@ -84,23 +84,6 @@ note_time (TkFollower *follower, gint64 listed, gint64 found)
   follower->shift = MIN (follower->shift, least);
 }
 
-/* Where a container cannot say that sound starts late, FFmpeg starts the first packet at 0 and
- * makes it last longer. This gives the time that the packet had before. */
-static gint64
-time_of_first (const TkFollower *follower, const TkFrameList *frame_list, gint64 time)
-{
-  const TkArrival *next = follower->waiting.head ? follower->waiting.head->data : NULL;
-
-  if (!next || time == TK_NO_TIME || !tk_frame_list_is_of_sound (frame_list) ||
-      frame_list->count < 2)
-    return time;
-
-  const gint64 length =
-      tk_frame_list_get (frame_list, 1)->time - tk_frame_list_get (frame_list, 0)->time;
-  const gint64 stretch = next->frames.time.start - time - length;
-  return stretch > 0 && stretch <= TK_NEAR_START ? time + stretch : time;
-}
-
 /* Whether a frame's format may differ only because the packet with new parameter sets was lost. */
 static gboolean
 may_lack_sets (const TkFollower *follower, const TkSegment *segment, const TkFrames *frame)
@@ -185,9 +168,7 @@ accept (TkFollower *follower)
   find_place_again (follower, arrival);
   follower->last_unmatched_time = TK_NO_TIME;
   if (!frame->hidden || tk_segment_list_is_padding (follower->list, position (follower)))
-    note_time (follower, listed->time,
-        position (follower) == 0 ? time_of_first (follower, segment->frame_list, frame->time.start)
-                                 : frame->time.start);
+    note_time (follower, listed->time, frame->time.start);
   tk_follower_tell_place (follower, frame,
       has_format (segment, arrival) ? position (follower) : TK_NO_PLACE, listed->time);
   if (!has_format (segment, arrival)) {

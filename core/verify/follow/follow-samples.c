@@ -201,7 +201,7 @@ is_unlisted (const Run *run, guint64 at)
 }
 
 /* A tone has the same anchor again and again, so all in @window bytes are looked at, and of several
- * only one that is on time counts. */
+ * only one that is on time counts. Else the first does, if it comes once. */
 static gboolean
 find_by_anchor (const Run *run, guint64 window, Start *best)
 {
@@ -209,7 +209,8 @@ find_by_anchor (const Run *run, guint64 window, Start *best)
   g_autoptr (GArray) parts = gather (run, window);
   guint8 recent[TK_ANCHOR_WINDOW] = { 0 };
   const guint64 leaving = tk_anchor_leaving_factor ();
-  guint64 sum = 0, count = 0, hits = 0;
+  guint64 sum = 0, count = 0, hits = 0, first_anchor = TK_NO_ANCHOR;
+  Start first = { 0 };
   gint64 off = G_MAXINT64;
 
   for (guint i = 0; i < parts->len && off > ROUNDING; i++) {
@@ -233,11 +234,17 @@ find_by_anchor (const Run *run, guint64 window, Start *best)
       const Start start = { at,
         TK_PLACE_SEGMENT (tk_segment_list_find_anchor (
             follower->list, anchor, from, predict (run, at) - TK_NEAR)) };
-      hits++;
       if (is_better (run, start, &off))
         *best = start;
+      if (hits == 0 && off != G_MAXINT64) {
+        first = start;
+        first_anchor = anchor;
+      }
+      hits += anchor == first_anchor;
     }
   }
+  if (off > TK_NEAR && hits == 1)
+    *best = first;
   return off <= TK_NEAR || (off != G_MAXINT64 && (hits == 1 || predict (run, 0) == TK_NO_TIME));
 }
 

@@ -51,6 +51,7 @@ struct _TkFollower {
   gboolean lacks_records;
   guint unique_frames;  /* how many frames with a unique mark have been found in a row since then */
   gboolean is_guessing; /* the start of the open segment of samples is known only by its time */
+  guint64 timed;        /* how many packets have been found with a time */
   gboolean has_shift;
   gint64 shift;        /* how much later than listed the last found frame was */
   gboolean can_decode; /* no frame has been missing since the last entry */

@@ -81,6 +81,20 @@ tk_follower_predict (const TkFollower *follower, gint64 time)
   return MAX (time - (follower->has_shift ? follower->shift : clock->shift), 0);
 }
 
+/* Where a container cannot say that sound starts late, FFmpeg starts the first packet at 0 and
+ * makes it last longer; and other containers undo that. The times given are the second packet's. */
+static gboolean
+first_is_stretched (const TkFollower *follower, gint64 listed, gint64 found)
+{
+  const TkSegment *segment = tk_follower_segment (follower);
+
+  return follower->timed == 1 && follower->outcome.number == 0 &&
+      tk_frame_list_is_of_sound (segment->frame_list) &&
+      listed - segment->time.start <= 2 * TK_NEAR_START &&
+      found > segment->time.start + follower->shift &&
+      ABS (found - listed - follower->shift) <= TK_NEAR_START;
+}
+
 void
 tk_follower_note_time (TkFollower *follower, gint64 listed, gint64 found)
 {
@@ -89,6 +103,9 @@ tk_follower_note_time (TkFollower *follower, gint64 listed, gint64 found)
   outcome->untimed |= listed != TK_NO_TIME && found == TK_NO_TIME;
   if (listed == TK_NO_TIME || found == TK_NO_TIME)
     return;
+
+  outcome->has_shift &= !first_is_stretched (follower, listed, found);
+  follower->timed++;
 
   const gint64 shift = follower->shift = found - listed;
   outcome->least_shift = outcome->has_shift ? MIN (outcome->least_shift, shift) : shift;

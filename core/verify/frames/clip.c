@@ -1,8 +1,5 @@
 #include "verify/frames/compare.h"
 
-/* An edit list may cut off less, and needs no keyframe. */
-#define EDIT_SLACK 100000
-
 static const TkOutcome *
 outcome_at (const TkTrackFinding *track, guint number)
 {
@@ -13,20 +10,16 @@ TkClip
 tk_clip_find (const TkPairing *pairing)
 {
   TkClip clip = { TK_NO_PERIOD, TK_NO_PERIOD };
-  gboolean only_hides = TRUE; /* what it leaves out of the start */
 
   for (guint i = 0; i < pairing->tracks->len; i++) {
     const TkTrackFinding *track = &g_array_index (pairing->tracks, TkTrackFinding, i);
 
     tk_period_include (&clip.recording, track->list->time);
-    only_hides &= outcome_at (track, 0)->missing <= outcome_at (track, 0)->after &&
-        outcome_at (track, 0)->shows;
     for (guint number = 0; number < track->outcomes->len; number++)
       tk_period_include (&clip.shown, outcome_at (track, number)->shown);
   }
   if (clip.shown.start != TK_NO_TIME) {
-    clip.cuts_start =
-        clip.shown.start - clip.recording.start >= (only_hides ? EDIT_SLACK : TK_CUT_SLACK);
+    clip.cuts_start = clip.shown.start - clip.recording.start >= TK_START_SLACK;
     clip.cuts_end = clip.recording.end - clip.shown.end >= TK_CUT_SLACK;
   }
   return clip;
@@ -76,7 +69,7 @@ start_is_cut (const TkClip *clip, const TkTrackFinding *track, guint number)
   return tk_frame_list_is_entry (frame_list, first->first)
       ? last_chance < clip->shown.start + TK_CUT_SLACK
       : times_of_frames (track->list, 0, TK_PLACE (number, first->first), 0).end <
-          clip->shown.start + EDIT_SLACK;
+          clip->shown.start + TK_START_SLACK;
 }
 
 static gboolean

@@ -21,8 +21,11 @@ gboolean tk_frames_believes_lines (const TkResult *result);
 
 /* In clip.c. Tells a clip of a recording from one that has lost frames at its ends. */
 
-/* Less than this is not cut off on purpose. And the tracks of a clip are cut within this of one
- * another, but that video waits for a keyframe. */
+/* Less than this is not cut off the start on purpose. */
+#define TK_START_SLACK 100000
+
+/* Less than this is not cut off the end on purpose. And the tracks of a clip are cut within this of
+ * one another, but that video waits for a keyframe. */
 #define TK_CUT_SLACK 500000
 
 typedef struct {

@@ -164,6 +164,7 @@ keep (const Search *search, Guess *guess)
   guess->track->stream = guess->stream->stream;
   guess->track->stated = guess->stream->traits;
   guess->track->own = search->account.own[guess->stream->stream];
+  guess->track->head_start = search->account.head_starts[guess->stream->stream];
   g_clear_pointer (&guess->stream->format, g_free);
 }
 

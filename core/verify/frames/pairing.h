@@ -21,6 +21,7 @@ typedef struct {
   GArray *outcomes;      /* of TkOutcome, one for each of its segments */
   TkUnmatched unmatched; /* after the last of them */
   TkTraits stated, own;  /* of its stream */
+  gint64 head_start;     /* of its stream, as in TkDeclaredTrack */
   guint stream;
   GArray *packets; /* of TkPacketFinding, where the pairing is to be kept; else NULL */
 } TkTrackFinding;

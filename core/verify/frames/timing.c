@@ -8,7 +8,9 @@ typedef struct {
   gboolean is_sound;
   gint64 shift; /* the usual one */
 
-  /* Fragmented MP4 has no edit list, and so shows reordered video late by its decoding delay. */
+  /* How much later than the others it may be through no fault of the copy. Fragmented MP4 has no
+   * edit list, and so shows reordered video late by its decoding delay. And FFmpeg may give a
+   * clip's video a head start. */
   gint64 delay;
 } Track;
 
@@ -29,6 +31,8 @@ measure (const TkTrackFinding *finding)
     track.delay = track.delay > 0 ? track.delay : frame_list->delay;
   }
 
+  if (finding->head_start > 0)
+    track.delay = -finding->head_start;
   g_array_sort (shifts, tk_integers_compare);
   track.known = shifts->len > 0;
   track.shift = track.known ? g_array_index (shifts, gint64, (shifts->len - 1) / 2) : 0;
