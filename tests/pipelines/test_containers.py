@@ -85,6 +85,18 @@ def test_change_of_resolution(container):
     check(ffmpeg(f"-i consult.ts {COPY} copy.{container}"), "intact")
 
 
+def test_change_of_resolution_in_mp4mux():
+    """It changes the description a picture early, and players then lose that one."""
+    parts = (f"{picture(count=45, size=f'width={width},height=120')} ! c." for width in (160, 96))
+    camera = f"concat name=c {' '.join(parts)} c. ! {X264} tune=zerolatency ! h264parse"
+    record(camera, muxer="mp4mux", path="consult.mp4")
+    report = verify("consult.mp4", "--manifest", MANIFEST)
+    assert report["intact_segments"] == report["segments"]
+    assert all("between keyframes" in span["cause"] for span in report["not_covered"])
+    assert treekeccak("export", "--manifest", MANIFEST, "consult.mp4", "clean.mp4").returncode == 0
+    check("clean.mp4", "intact")
+
+
 @pytest.mark.parametrize(
     ("layout", "stored", "size"),
     [

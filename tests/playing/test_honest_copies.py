@@ -118,6 +118,47 @@ def test_seek_gives_a_clip(subject, second, suffix):
         check(path, "incomplete")
 
 
+@pytest.mark.parametrize(
+    ("options", "suffix", "cut"),
+    [
+        (f"{H264} {AAC}", "mp4", "-i source.mp4 -ss 0.3"),
+        (f"{H264} {AAC}", "mkv", "-ss 0.35 -i source.mkv"),
+        (f"{SOUND} {X265} {AAC}", "mp4", "-ss 1.35 -i source.mp4"),
+        (f"{VIDEO} {SOUND} -c:v mpeg2video -g 10 {AAC}", "mkv", "-ss 1.35 -i source.mkv"),
+    ],
+    ids=["after the input", "within a picture", "H.265", "MPEG-2"],
+)
+def test_clip_that_starts_between_pictures(options, suffix, cut):
+    seal(options, f"source.{suffix}")
+    check(copy(f"{cut} -c copy clip.mp4"), "intact", "--excerpt")
+
+
+@pytest.mark.parametrize("codec", ["pcm_s16le", "alac"])
+def test_clip_of_lossless_sound_is_unproved_and_not_modified(codec):
+    source = seal(f"{H264} -c:a {codec}", "source.mov")
+    check(copy(f"-ss 1.25 -i {source} -c copy clip.mov"), "incomplete", "--excerpt")
+
+
+@pytest.mark.parametrize(
+    ("options", "suffix", "target"),
+    [
+        (f"{H264} -c:a alac", "mov", "-movflags dash copy.mp4"),
+        (f"{H264} -c:a libopus -frame_duration 120", "mkv", "copy.mp4"),
+    ],
+    ids=["stretched first packet", "long padding"],
+)
+def test_ends_of_sound_that_a_muxer_moves(options, suffix, target):
+    check(copy(f"-i {seal(options, f'source.{suffix}')} -c copy {target}"), "intact")
+
+
+@pytest.mark.parametrize("suffix", ["mkv", "mp4"])
+def test_jump_back_in_time(subject, suffix):
+    Path("joined.ts").write_bytes(subject("plain.ts").read_bytes() * 2)
+    assert treekeccak("seal", "--frames", "--manifest", "source.tkm", "joined.ts").returncode == 0
+    assert any("anew" in note for note in check("joined.ts", "intact")["notes"])
+    check(copy(f"-i joined.ts -c copy copy.{suffix}"), "intact")
+
+
 def test_start_in_the_middle_of_a_group(subject):
     content = subject("plain.ts").read_bytes()
     Path("late.ts").write_bytes(content[len(content) // 188 // 6 * 188 :])

@@ -122,6 +122,8 @@ compare (const TkDeclaredTrack *track, const AVFormatContext *container, AVStrea
            "place";
   if (given->restarts)
     return "starts its time anew, which misleads players that seek";
+  if (given->changes_early)
+    return "changes its description between keyframes, which costs a picture";
   if (given->mistimes_lace)
     return "gives its laced packets another length than they have";
   if (given->hidden + (given->size < track->size ? 2 : 0) < track->hidden)

@@ -161,21 +161,34 @@ account_for (TkStream *stream, const AVPacket *packet, TkFrames *common, TkTally
   }
 }
 
-/* Where an MP4 changes its configuration, some releases of FFmpeg say so a packet late. */
+/* The first change of an MP4's configuration that is not yet taken, if it is due at @packet. */
+static const TkConfigChange *
+due_change (const TkStream *stream, const AVPacket *packet)
+{
+  const GArray *changes = stream->track ? stream->track->configs : NULL;
+  const TkConfigChange *change = changes && stream->configs < changes->len
+      ? &g_array_index (changes, TkConfigChange, stream->configs)
+      : NULL;
+
+  return change && change->offset <= (guint64) packet->pos ? change : NULL;
+}
+
+/* Where an MP4 changes its configuration, some releases of FFmpeg say so a packet late, and mp4mux
+ * writes it a packet early. So it is taken from the file, and from the next keyframe on. */
 GBytes *
 tk_stream_read_new_config (TkStream *stream, const AVPacket *packet, GError **error)
 {
-  const GArray *changes = stream->track ? stream->track->configs : NULL;
   gsize size;
   const guint8 *config = av_packet_get_side_data (packet, AV_PKT_DATA_NEW_EXTRADATA, &size);
 
-  if (!changes || stream->job->forms == TK_FORMS_OF_FIRST_SEAL)
+  if (!stream->track || !stream->track->configs || stream->job->forms == TK_FORMS_OF_FIRST_SEAL)
     return config ? g_bytes_new (config, size) : NULL;
+  if (stream->configs > 0 && !(packet->flags & AV_PKT_FLAG_KEY))
+    return NULL;
 
   const TkConfigChange *change = NULL;
-  while (stream->configs < changes->len &&
-      g_array_index (changes, TkConfigChange, stream->configs).offset <= (guint64) packet->pos)
-    change = &g_array_index (changes, TkConfigChange, stream->configs++);
+  for (; due_change (stream, packet); stream->configs++)
+    change = due_change (stream, packet);
   if (!change)
     return NULL;
 
@@ -199,6 +212,8 @@ tk_stream_give (TkStream *stream, AVPacket *packet, TkTally *tally, GError **err
       (config &&
           !configure (stream, g_bytes_get_data (config, NULL), g_bytes_get_size (config), error)))
     return FALSE;
+  tally->changes_early |=
+      stream->job->forms != TK_FORMS_OF_FIRST_SEAL && due_change (stream, packet);
   tk_showing_describe (&stream->showing, packet, &common);
   account_for (stream, packet, &common, tally);
 

@@ -38,6 +38,7 @@ typedef struct {
   guint64 hidden;         /* of those packets */
   gboolean hides_entry;   /* the container does not flag a picture at which decoding can start */
   gboolean hides_samples; /* whole packets of them, which were left out and so are not proved */
+  gboolean changes_early; /* its configuration, before the keyframe that goes with the new one */
   gboolean mistimes_lace, restarts;
 
   /* Of the latest packets, in a ring. */
