@@ -56,6 +56,13 @@ def test_codec_in_other_containers(options, suffix, others):
         check(copy(f"-i {source} -map 0 -c copy -strict -2 copy.{other}"), "intact")
 
 
+def test_codecs_do_not_disturb_each_other():
+    codecs = ["libvorbis", "flac", "mp2", "pcm_alaw", "alac", "ac3"]
+    tracks = " ".join(f"-map 0 -c:{number} {codec}" for number, codec in enumerate(codecs))
+    source = seal(f"{SOUND} {tracks}", "source.mkv")
+    check(copy(f"-i {source} -map 0 -c copy copy.mkv"), "intact")
+
+
 @pytest.mark.parametrize("bits", [16, 24])
 def test_samples_however_they_are_stored(bits):
     source = seal(f"{SOUND} -c:a pcm_s{bits}le", "source.mkv")

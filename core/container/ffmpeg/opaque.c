@@ -102,13 +102,17 @@ tk_opaque_stream_configure (TkOpaqueStream *stream, const AVCodecParameters *cod
 }
 
 gboolean
-tk_opaque_stream_is_listed (const TkOpaqueStream *stream, const TkDemuxJob *job)
+tk_opaque_stream_is_listed (
+    const TkOpaqueStream *stream, const AVCodecParameters *codec, const TkDemuxJob *job)
 {
-  for (guint i = 0; job->listed && i < job->listed->len; i++)
-    if (tk_format_is_of_sound (job->listed->pdata[i]) &&
-        tk_opaque_formats_may_agree (job->listed->pdata[i], stream->format))
-      return TRUE;
-  return job->forms != TK_FORMS_OF_SEAL && is_listed (job->listed, stream->format);
+  /* GStreamer's name for each codec that may also be covered by its samples. */
+  const char *name = avcodec_get_name (codec->codec_id);
+  g_autofree char *type = g_strconcat (
+      "audio/x-", name + (g_str_has_prefix (name, "pcm_") ? strlen ("pcm_") : 0), NULL);
+  const Family family = { .types = type };
+
+  return find_listed (&family, job->listed, stream->format) ||
+      (job->forms != TK_FORMS_OF_SEAL && is_listed (job->listed, stream->format));
 }
 
 gboolean

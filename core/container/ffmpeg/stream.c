@@ -88,8 +88,8 @@ tk_stream_new (const AVFormatContext *container, int index, const TkDeclaredTrac
     job->account->head_starts[index] = track->head_start;
   if (!configure (stream, codec->extradata, (gsize) codec->extradata_size, error) ||
       !tk_pictures_open (codec, job->formats, job->notes, &stream->pictures, error) ||
-      !tk_samples_open (codec, job->listed, tk_opaque_stream_is_listed (&stream->opaque, job),
-          &stream->samples, error))
+      !tk_samples_open (codec, job->listed,
+          tk_opaque_stream_is_listed (&stream->opaque, codec, job), &stream->samples, error))
     g_clear_pointer (&stream, tk_stream_free);
   return stream;
 }

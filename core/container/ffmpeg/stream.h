@@ -109,7 +109,8 @@ gboolean tk_opaque_stream_give (TkOpaqueStream *stream, const AVPacket *packet, 
     const TkFrameTaker *taker, GError **error);
 
 /* Whether the manifest may cover the packets of this sound, and so not its samples. */
-gboolean tk_opaque_stream_is_listed (const TkOpaqueStream *stream, const TkDemuxJob *job);
+gboolean tk_opaque_stream_is_listed (
+    const TkOpaqueStream *stream, const AVCodecParameters *codec, const TkDemuxJob *job);
 
 /* In samples.c. */
 typedef struct _TkSamples TkSamples;
