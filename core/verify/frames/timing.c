@@ -81,7 +81,7 @@ tk_timing_expect_shifts (const TkPairing *pairing)
   }
 
   const gint64 undelayed = leader->shift - leader->delay;
-  const gint64 common = count_out_of_time (tracks, count, undelayed, DELAY_TOLERANCE) <=
+  const gint64 common = count_out_of_time (tracks, count, undelayed, DELAY_TOLERANCE) <
           count_out_of_time (tracks, count, leader->shift, TK_TIME_TOLERANCE)
       ? undelayed
       : leader->shift;
