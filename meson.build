@@ -43,6 +43,7 @@ gio_dep = dependency('gio-2.0')
 gst_version = '>= 1.20'
 gst_deps = [
   dependency('gstreamer-1.0', version: gst_version),
+  dependency('gstreamer-allocators-1.0', version: gst_version),
   dependency('gstreamer-audio-1.0', version: gst_version),
   dependency('gstreamer-base-1.0', version: gst_version),
   dependency('gstreamer-video-1.0', version: gst_version),

@@ -90,32 +90,3 @@ tk_gpu_driver_function (const char *name)
 #endif
   return status == cudaSuccess ? function : NULL;
 }
-
-gpointer
-tk_gpu_context (int device)
-{
-  g_autofree char *name = tk_gpu_select (device, NULL);
-  int (*get_current) (void **context) = tk_gpu_driver_function ("cuCtxGetCurrent");
-  void *context = NULL;
-
-  return name && get_current && get_current (&context) == 0 ? context : NULL;
-}
-
-gboolean
-tk_gpu_pin (int device, void *data, gsize size)
-{
-  return cudaSetDevice (device) == cudaSuccess &&
-      cudaHostRegister (data, size, cudaHostRegisterPortable) == cudaSuccess;
-}
-
-void
-tk_gpu_unpin (int device, void *data)
-{
-  cudaError_t status = cudaSetDevice (device);
-
-  if (status == cudaSuccess)
-    status = cudaHostUnregister (data);
-  /* A context that has failed refuses, and will never read the pages again. */
-  if (status != cudaSuccess)
-    g_debug ("Pages stay registered with CUDA: %s", cudaGetErrorString (status));
-}

@@ -1,21 +1,12 @@
-/* Slots, streams and events. */
-#include "gpu.h"
-
-#include "device.h"
+/* One user's way through the engine: the slots that it holds, their order, and its failure. */
+#include "engine.h"
 #include "launch.h"
 #include "producer.h"
 
 #include <string.h>
 
-#define DIGEST_SIZE 32
 #define STATE_SIZE 200
-#define DIGESTS_SIZE ((gsize) TK_GPU_MAX_PIECES * DIGEST_SIZE)
-
-/* Four times what fills the largest chips. */
-#define MAX_SLOTS 64
-
-/* A thread that waits for such an event sleeps. */
-#define EVENT_FLAGS (cudaEventBlockingSync | cudaEventDisableTiming)
+#define MIN_ROOM ((gsize) 1 << 20)
 
 /* Makes a CUDA call unless the GPU has failed, and tells whether all is still well. */
 #define TRY(gpu, call) check (gpu, tk_gpu_failure (gpu) ? cudaErrorUnknown : (call), #call)
@@ -23,11 +14,9 @@
 
 struct _TkGpuSlot {
   TkGpu *gpu;
-  guint8 *data; /* on the device, followed by the chaining values */
-  guint8 *digests;
-  cudaStream_t stream;
-  cudaEvent_t filled;
-  cudaEvent_t hashed;
+  TkBlock *block; /* its room, and then the chaining values; NULL after a failure */
+  gsize room;
+  gsize scratch_used;
 
   TkGpuHashed callback;
   gpointer callback_data;
@@ -39,33 +28,43 @@ typedef struct {
   gpointer callback_data;
 } CopyMark;
 
+typedef struct {
+  TkStaging *staging; /* NULL for the slot's scratch */
+  const guint8 *data;
+  gsize offset, size;
+} Staged;
+
 struct _TkGpu {
+  TkEngine *engine;
   int device;
-  char *name;
   char *failure; /* atomic */
   TkGpuTree tree;
+  const void *empty_values;
 
-  /* On the device: the leaf states of a message that takes several slots, then the empty values. */
-  guint8 *states;
-  cudaEvent_t states_free;
-  cudaStream_t copies;
+  /* For a message that takes several slots. Each goes on from the copies and the leaves of the one
+   * before. */
+  TkBlock *states;
+  cudaEvent_t handed_over;
+  gboolean is_midway;
 
-  guint8 *digests; /* for all slots, in host memory that the kernel writes to */
-
-  GPtrArray *slots;
-  guint64 max_slots;
-  GAsyncQueue *idle_slots;
+  TkGpuSlot *filling;
+  GArray *staged; /* of Staged, for that slot */
+  GQueue awaited;
   GAsyncQueue *idle_marks;
 
-  /* A thread each, so that no frame is held back behind a kernel. */
+  /* A thread each from their first use on, so that no frame is held back behind a kernel. */
   GThreadPool *copy_watcher;
   GThreadPool *launch_watcher;
+
+  GMutex lock;
+  GCond slot_returned;
+  guint64 held, max_held;
 };
 
 const char *
 tk_gpu_name (TkGpu *gpu)
 {
-  return gpu->name;
+  return tk_engine_name (gpu->engine);
 }
 
 const char *
@@ -74,120 +73,171 @@ tk_gpu_failure (TkGpu *gpu)
   return g_atomic_pointer_get (&gpu->failure);
 }
 
-void
-tk_gpu_fail (TkGpu *gpu, const char *reason)
-{
-  char *copy = g_strdup (reason);
-
-  if (!g_atomic_pointer_compare_and_exchange (&gpu->failure, NULL, copy))
-    g_free (copy);
-}
-
 static gboolean
 check (TkGpu *gpu, cudaError_t status, const char *call)
 {
-  if (status != cudaSuccess) {
-    g_autofree char *reason = g_strdup_printf (
+  if (status != cudaSuccess && !tk_gpu_failure (gpu)) {
+    char *reason = g_strdup_printf (
         "%s, in %.*s", cudaGetErrorString (status), (int) strcspn (call, " "), call);
 
-    tk_gpu_fail (gpu, reason);
+    if (!g_atomic_pointer_compare_and_exchange (&gpu->failure, NULL, reason))
+      g_free (reason);
   }
   return status == cudaSuccess;
 }
 
-static gsize
-states_size (const TkGpu *gpu)
+static gboolean
+enter (TkGpu *gpu)
 {
-  return (gsize) gpu->tree.leaves * STATE_SIZE;
+  return TRY (gpu, cudaSetDevice (gpu->device));
+}
+
+/* Work that was started before a failure is still waited for, since its memory goes to others. */
+static void
+await (TkGpu *gpu, cudaEvent_t event)
+{
+  if (event && CHECK (gpu, cudaSetDevice (gpu->device)))
+    CHECK (gpu, cudaEventSynchronize (event));
 }
 
 /* Each block in a slot may have a leaf to itself, and a long message ends all of its leaves. */
 static gsize
-slot_memory (const TkGpu *gpu)
+slot_size (const TkGpu *gpu, gsize room)
 {
-  const gsize values =
-      TK_GPU_SLOT_SIZE / gpu->tree.block_size + TK_GPU_MAX_PIECES + gpu->tree.leaves;
+  const gsize values = room / gpu->tree.block_size + TK_GPU_MAX_PIECES + gpu->tree.leaves;
 
-  return TK_GPU_SLOT_SIZE + values * TK_GPU_VALUE_SIZE;
+  return room + values * TK_GPU_VALUE_SIZE;
 }
 
 static void
-slot_free (gpointer data)
+retire (gpointer data, gpointer unused)
 {
-  TkGpuSlot *slot = data;
+  g_autofree TkGpuSlot *slot = data;
   TkGpu *gpu = slot->gpu;
 
-  if (slot->filled)
-    CHECK (gpu, cudaEventDestroy (slot->filled));
-  if (slot->hashed)
-    CHECK (gpu, cudaEventDestroy (slot->hashed));
-  if (slot->stream)
-    CHECK (gpu, cudaStreamDestroy (slot->stream));
+  if (slot->block)
+    await (gpu, slot->block->hashed);
+  if (slot->callback)
+    slot->callback (slot->callback_data, tk_gpu_failure (gpu) ? NULL : slot->block->digests);
+  if (slot->block)
+    tk_engine_return_block (gpu->engine, slot->block);
 
-  CHECK (gpu, cudaFree (slot->data));
-  g_free (slot);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&gpu->lock);
+  gpu->held -= slot_size (gpu, slot->room);
+  g_cond_signal (&gpu->slot_returned);
 }
 
 static void
-add_slot (TkGpu *gpu)
+make_room (TkGpu *gpu, gsize size)
 {
-  void *data = NULL;
-  const cudaError_t status = cudaMalloc (&data, slot_memory (gpu));
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&gpu->lock);
 
-  /* On a crowded GPU, make do with the slots that there are. */
-  if (status == cudaErrorMemoryAllocation && gpu->slots->len > 0) {
-    gpu->max_slots = gpu->slots->len;
-    return;
+  while (gpu->held > 0 && gpu->held + size > gpu->max_held) {
+    if (gpu->awaited.length == 0) {
+      g_cond_wait (&gpu->slot_returned, &gpu->lock);
+    } else {
+      g_mutex_unlock (&gpu->lock);
+      retire (g_queue_pop_head (&gpu->awaited), NULL);
+      g_mutex_lock (&gpu->lock);
+    }
   }
-  if (!check (gpu, status, "cudaMalloc"))
-    return;
-
-  TkGpuSlot *slot = g_new0 (TkGpuSlot, 1);
-  slot->gpu = gpu;
-  slot->data = data;
-  slot->digests = gpu->digests + gpu->slots->len * DIGESTS_SIZE;
-  g_ptr_array_add (gpu->slots, slot);
-  g_async_queue_push (gpu->idle_slots, slot);
-
-  TRY (gpu, cudaStreamCreateWithFlags (&slot->stream, cudaStreamNonBlocking));
-  TRY (gpu, cudaEventCreateWithFlags (&slot->filled, EVENT_FLAGS));
-  TRY (gpu, cudaEventCreateWithFlags (&slot->hashed, EVENT_FLAGS));
+  gpu->held += size;
 }
 
+/* Slots come in few sizes, so that one user's suit the next. */
 TkGpuSlot *
-tk_gpu_acquire (TkGpu *gpu)
+tk_gpu_acquire (TkGpu *gpu, guint64 wanted, gsize *room)
 {
-  if (g_async_queue_length (gpu->idle_slots) == 0 && gpu->slots->len < gpu->max_slots &&
-      TRY (gpu, cudaSetDevice (gpu->device)))
-    add_slot (gpu);
-  return g_async_queue_pop (gpu->idle_slots);
+  TkGpuSlot *slot = gpu->filling = g_new0 (TkGpuSlot, 1);
+
+  slot->gpu = gpu;
+  slot->room = wanted > TK_GPU_SLOT_SIZE / 2
+      ? TK_GPU_SLOT_SIZE
+      : (gsize) 1 << g_bit_storage (MAX (wanted, MIN_ROOM) - 1);
+  *room = slot->room;
+  make_room (gpu, slot_size (gpu, slot->room));
+
+  if (enter (gpu) &&
+      TRY (gpu, tk_engine_take_block (gpu->engine, slot_size (gpu, slot->room), &slot->block)) &&
+      gpu->is_midway)
+    TRY (gpu, cudaStreamWaitEvent (slot->block->stream, gpu->handed_over, 0));
+  return slot;
 }
 
 void
-tk_gpu_await_producer (TkGpu *gpu, const void *memory)
+tk_gpu_await_producer (TkGpuSlot *slot, const void *memory)
 {
-  TRY (gpu, cudaSetDevice (gpu->device));
-  TRY (gpu, tk_gpu_follow_producer (gpu->copies, memory));
+  if (enter (slot->gpu))
+    TRY (slot->gpu, tk_gpu_follow_producer (slot->block->stream, memory));
 }
 
 void
 tk_gpu_copy (TkGpuSlot *slot, gsize offset, const void *from, gsize width, gsize stride, gsize rows)
 {
-  TkGpu *gpu = slot->gpu;
-  guint8 *to = slot->data + offset;
+  if (!enter (slot->gpu))
+    return;
 
-  TRY (gpu, cudaSetDevice (gpu->device));
+  guint8 *to = slot->block->data + offset;
+  cudaStream_t stream = slot->block->stream;
   if (rows == 1)
-    TRY (gpu, cudaMemcpyAsync (to, from, width, cudaMemcpyDefault, gpu->copies));
+    TRY (slot->gpu, cudaMemcpyAsync (to, from, width, cudaMemcpyDefault, stream));
   else
-    TRY (gpu,
-        cudaMemcpy2DAsync (to, width, from, stride, width, rows, cudaMemcpyDefault, gpu->copies));
+    TRY (slot->gpu,
+        cudaMemcpy2DAsync (to, width, from, stride, width, rows, cudaMemcpyDefault, stream));
 }
 
-static gboolean
-await (TkGpu *gpu, cudaEvent_t event)
+/* It waits for staging memory only while it holds none, so that no two users wait for each other.
+ */
+guint8 *
+tk_gpu_stage (TkGpuSlot *slot, gsize offset, gsize size)
 {
-  return TRY (gpu, cudaSetDevice (gpu->device)) && TRY (gpu, cudaEventSynchronize (event));
+  TkGpu *gpu = slot->gpu;
+  const gboolean is_tiny = size <= TK_SCRATCH_SIZE - slot->scratch_used;
+  TkStaging *staging = NULL;
+
+  if (!enter (gpu) ||
+      !(is_tiny ||
+          (TRY (gpu, tk_engine_take_staging (gpu->engine, gpu->staged->len == 0, &staging)) &&
+              staging)))
+    return NULL;
+
+  guint8 *data = is_tiny ? slot->block->scratch + slot->scratch_used : staging->data;
+  slot->scratch_used += is_tiny ? size : 0;
+  g_array_append_vals (gpu->staged, &(Staged){ staging, data, offset, size }, 1);
+  return data;
+}
+
+void
+tk_gpu_send_staged (TkGpuSlot *slot)
+{
+  TkGpu *gpu = slot->gpu;
+
+  for (guint i = 0; i < gpu->staged->len; i++) {
+    const Staged *staged = &g_array_index (gpu->staged, Staged, i);
+
+    tk_gpu_copy (slot, staged->offset, staged->data, staged->size, 0, 1);
+    if (staged->staging) {
+      CHECK (gpu, cudaEventRecord (staged->staging->copied, slot->block->stream));
+      tk_engine_return_staging (gpu->engine, staged->staging);
+    }
+  }
+  g_array_set_size (gpu->staged, 0);
+}
+
+/* Where the system refuses a thread, the feeder does the waiting. */
+static void
+hand_to_watcher (TkGpu *gpu, GThreadPool **watcher, GFunc watch, gpointer data)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (!*watcher)
+    *watcher = g_thread_pool_new (watch, gpu, 1, TRUE, &error);
+  if (error && *watcher)
+    g_thread_pool_free (g_steal_pointer (watcher), TRUE, FALSE);
+  if (*watcher)
+    g_thread_pool_push (*watcher, data, NULL);
+  else
+    watch (data, gpu);
 }
 
 static void
@@ -202,152 +252,143 @@ watch_copies (gpointer data, gpointer user_data)
 }
 
 void
-tk_gpu_after_copies (TkGpu *gpu, GDestroyNotify copied, gpointer data)
+tk_gpu_after_copies (TkGpuSlot *slot, GDestroyNotify copied, gpointer data)
 {
+  TkGpu *gpu = slot->gpu;
   CopyMark *mark = g_async_queue_try_pop (gpu->idle_marks);
 
-  TRY (gpu, cudaSetDevice (gpu->device));
+  CHECK (gpu, cudaSetDevice (gpu->device));
   if (!mark) {
     mark = g_new0 (CopyMark, 1);
-    TRY (gpu, cudaEventCreateWithFlags (&mark->event, EVENT_FLAGS));
+    CHECK (gpu, cudaEventCreateWithFlags (&mark->event, TK_EVENT_FLAGS));
   }
-  TRY (gpu, cudaEventRecord (mark->event, gpu->copies));
+  if (slot->block && mark->event)
+    CHECK (gpu, cudaEventRecord (mark->event, slot->block->stream));
+  else if (gpu->is_midway)
+    await (gpu, gpu->handed_over);
 
   mark->callback = copied;
   mark->callback_data = data;
-  g_thread_pool_push (gpu->copy_watcher, mark, NULL);
+  hand_to_watcher (gpu, &gpu->copy_watcher, watch_copies, mark);
 }
 
 static void
-watch_launch (gpointer data, gpointer user_data)
+launch_trees (const TkGpuSlot *slot, const TkGpuPiece *pieces, guint count)
 {
-  TkGpuSlot *slot = data;
-  TkGpu *gpu = user_data;
+  TkGpu *gpu = slot->gpu;
+  const TkBlock *block = slot->block;
+  const gboolean uses_states = pieces[0].position > 0 || !pieces[0].last;
 
-  slot->callback (slot->callback_data, await (gpu, slot->hashed) ? slot->digests : NULL);
-  g_async_queue_push (gpu->idle_slots, slot);
+  if (uses_states && !gpu->states &&
+      !(TRY (gpu, cudaEventCreateWithFlags (&gpu->handed_over, TK_EVENT_FLAGS)) &&
+          TRY (gpu,
+              tk_engine_take_block (
+                  gpu->engine, (gsize) gpu->tree.leaves * STATE_SIZE, &gpu->states))))
+    return;
+
+  const TkGpuMemory memory = {
+    .data = block->data,
+    .values = block->data + slot->room,
+    .digests = block->digests,
+    .states = uses_states ? gpu->states->data : NULL,
+    .empty_values = gpu->empty_values,
+  };
+  if (!pieces[0].last)
+    TRY (gpu, cudaEventRecord (gpu->handed_over, block->stream));
+  if (uses_states)
+    TRY (gpu, cudaStreamWaitEvent (block->stream, gpu->states->hashed, 0));
+  TRY (gpu, tk_gpu_launch_trees (&gpu->tree, &memory, pieces, count, block->stream));
+  if (uses_states)
+    TRY (gpu, cudaEventRecord (gpu->states->hashed, block->stream));
+}
+
+/* After the work that has been started on the slot, it can go back. */
+static void
+mark_end (TkGpuSlot *slot)
+{
+  TkGpu *gpu = slot->gpu;
+
+  gpu->filling = NULL;
+  if (slot->block && CHECK (gpu, cudaSetDevice (gpu->device)))
+    CHECK (gpu, cudaEventRecord (slot->block->hashed, slot->block->stream));
 }
 
 void
-tk_gpu_launch (
-    TkGpuSlot *slot, const TkGpuPiece *pieces, guint count, TkGpuHashed hashed, gpointer data)
+tk_gpu_launch (TkGpuSlot *slot, const TkGpuPiece *pieces, guint count, gboolean is_awaited,
+    TkGpuHashed hashed, gpointer data)
 {
   TkGpu *gpu = slot->gpu;
-  const gboolean uses_states = pieces[0].position > 0 || !pieces[0].last;
-  const TkGpuMemory memory = {
-    .data = slot->data,
-    .values = slot->data + TK_GPU_SLOT_SIZE,
-    .digests = slot->digests,
-    .states = gpu->states,
-    .empty_values = gpu->states + states_size (gpu),
-  };
 
-  TRY (gpu, cudaSetDevice (gpu->device));
-  TRY (gpu, cudaEventRecord (slot->filled, gpu->copies));
-  TRY (gpu, cudaStreamWaitEvent (slot->stream, slot->filled, 0));
-  if (uses_states)
-    TRY (gpu, cudaStreamWaitEvent (slot->stream, gpu->states_free, 0));
-  TRY (gpu, tk_gpu_launch_trees (&gpu->tree, &memory, pieces, count, slot->stream));
-  if (uses_states)
-    TRY (gpu, cudaEventRecord (gpu->states_free, slot->stream));
-  TRY (gpu, cudaEventRecord (slot->hashed, slot->stream));
+  if (enter (gpu))
+    launch_trees (slot, pieces, count);
+  gpu->is_midway = !pieces[0].last;
+  mark_end (slot);
 
   slot->callback = hashed;
   slot->callback_data = data;
-  g_thread_pool_push (gpu->launch_watcher, slot, NULL);
+  if (is_awaited)
+    g_queue_push_tail (&gpu->awaited, slot);
+  else
+    hand_to_watcher (gpu, &gpu->launch_watcher, retire, slot);
 }
 
 void
 tk_gpu_wait (TkGpu *gpu)
 {
-  for (guint i = 0; i < gpu->slots->len; i++)
-    g_async_queue_pop (gpu->idle_slots);
-  for (guint i = 0; i < gpu->slots->len; i++)
-    g_async_queue_push (gpu->idle_slots, gpu->slots->pdata[i]);
-}
-
-static GThreadPool *
-start_watcher (TkGpu *gpu, GFunc watch)
-{
-  g_autoptr (GError) error = NULL;
-  GThreadPool *watcher = g_thread_pool_new (watch, gpu, 1, TRUE, &error);
-
-  if (error)
-    tk_gpu_fail (gpu, error->message);
-  return watcher;
+  while (gpu->awaited.length > 0)
+    retire (g_queue_pop_head (&gpu->awaited), NULL);
 }
 
 TkGpu *
 tk_gpu_open (
     int device, const TkGpuTree *tree, const guint8 *empty_values, guint64 memory, GError **error)
 {
-  char *name = tk_gpu_select (device, error);
+  g_autoptr (GBytes) values = g_bytes_new (empty_values, (gsize) tree->height * TK_GPU_VALUE_SIZE);
+  TkGpu opened = { tk_engine_get (device, error), device, .tree = *tree, .max_held = memory };
 
-  if (!name)
+  if (!opened.engine || !tk_gpu_usable (cudaSetDevice (device), error) ||
+      !tk_gpu_usable (tk_engine_check (opened.engine), error) ||
+      !tk_gpu_usable (tk_engine_keep_constant (opened.engine, values, &opened.empty_values), error))
     return NULL;
 
-  TkGpu *gpu = g_new0 (TkGpu, 1);
-  gpu->device = device;
-  gpu->name = name;
-  gpu->tree = *tree;
-  gpu->slots = g_ptr_array_new_with_free_func (slot_free);
-  gpu->idle_slots = g_async_queue_new ();
+  TkGpu *gpu = g_memdup2 (&opened, sizeof opened);
+  gpu->staged = g_array_new (FALSE, FALSE, sizeof (Staged));
   gpu->idle_marks = g_async_queue_new ();
-  gpu->copy_watcher = start_watcher (gpu, watch_copies);
-  gpu->launch_watcher = start_watcher (gpu, watch_launch);
-
-  const gsize empty_size = (gsize) tree->height * TK_GPU_VALUE_SIZE;
-  const gsize fixed_size = states_size (gpu) + empty_size;
-  gpu->max_slots = CLAMP ((memory - MIN (memory, fixed_size)) / slot_memory (gpu), 1, MAX_SLOTS);
-
-  TRY (gpu, cudaStreamCreateWithFlags (&gpu->copies, cudaStreamNonBlocking));
-  TRY (gpu, cudaEventCreateWithFlags (&gpu->states_free, EVENT_FLAGS));
-  TRY (gpu,
-      cudaHostAlloc ((void **) &gpu->digests, gpu->max_slots * DIGESTS_SIZE, cudaHostAllocMapped));
-  TRY (gpu, cudaMalloc ((void **) &gpu->states, fixed_size));
-  TRY (gpu,
-      cudaMemcpyAsync (gpu->states + states_size (gpu), empty_values, empty_size,
-          cudaMemcpyHostToDevice, gpu->copies));
-  TRY (gpu, cudaEventRecord (gpu->states_free, gpu->copies));
-  if (await (gpu, gpu->states_free))
-    add_slot (gpu);
-
-  if (tk_gpu_failure (gpu)) {
-    tk_gpu_set_unusable (error, "%s", tk_gpu_failure (gpu));
-    g_clear_pointer (&gpu, tk_gpu_close);
-  }
+  g_mutex_init (&gpu->lock);
+  g_cond_init (&gpu->slot_returned);
+  tk_engine_join (gpu->engine);
   return gpu;
 }
 
 void
 tk_gpu_close (TkGpu *gpu)
 {
-  CopyMark *mark;
-
+  if (gpu->filling) {
+    g_queue_push_tail (&gpu->awaited, gpu->filling);
+    mark_end (gpu->filling);
+  }
+  tk_gpu_wait (gpu);
   if (gpu->copy_watcher)
     g_thread_pool_free (gpu->copy_watcher, FALSE, TRUE);
   if (gpu->launch_watcher)
     g_thread_pool_free (gpu->launch_watcher, FALSE, TRUE);
 
   CHECK (gpu, cudaSetDevice (gpu->device));
-  while ((mark = g_async_queue_try_pop (gpu->idle_marks))) {
+  for (CopyMark *mark; (mark = g_async_queue_try_pop (gpu->idle_marks)); g_free (mark))
     if (mark->event)
       CHECK (gpu, cudaEventDestroy (mark->event));
-    g_free (mark);
-  }
-  g_ptr_array_unref (gpu->slots);
-  if (gpu->states_free)
-    CHECK (gpu, cudaEventDestroy (gpu->states_free));
-  if (gpu->copies)
-    CHECK (gpu, cudaStreamDestroy (gpu->copies));
-  CHECK (gpu, cudaFree (gpu->states));
-  CHECK (gpu, cudaFreeHost (gpu->digests));
+  if (gpu->handed_over)
+    CHECK (gpu, cudaEventDestroy (gpu->handed_over));
+  if (gpu->states)
+    tk_engine_return_block (gpu->engine, gpu->states);
+  tk_engine_leave (gpu->engine);
 
   if (gpu->failure)
     g_debug ("Closed a GPU that had failed: %s", gpu->failure);
-  g_async_queue_unref (gpu->idle_slots);
+  g_array_unref (gpu->staged);
   g_async_queue_unref (gpu->idle_marks);
+  g_mutex_clear (&gpu->lock);
+  g_cond_clear (&gpu->slot_returned);
   g_free (gpu->failure);
-  g_free (gpu->name);
   g_free (gpu);
 }

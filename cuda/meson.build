@@ -67,9 +67,11 @@ cuda_dep = declare_dependency(
   link_whole: static_library(
     'tkcuda',
     'device.c',
+    'engine.c',
     'gpu.c',
     'probe.c',
     'producer.c',
+    'start.c',
     kernels,
     dependencies: [glib_dep, cuda_runtime_dep],
   ),

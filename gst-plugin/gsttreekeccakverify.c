@@ -217,7 +217,7 @@ gst_tree_keccak_verify_take_buffer (
   if (self->watcher && track == GST_TREE_KECCAK_NO_TRACK)
     take_records (self, buffer, &error);
   else if (self->watcher)
-    gst_tree_keccak_frames_give (get_track (self, track), buffer, segment, FALSE,
+    gst_tree_keccak_frames_give (get_track (self, track), buffer, segment, NULL,
         &(TkFrameTaker){ take_frames, self }, &error);
   else if (track != GST_TREE_KECCAK_NO_TRACK && !g_atomic_int_get (&self->is_halted))
     g_set_error (&error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,

@@ -23,6 +23,7 @@ plugin = shared_library(
   'media/traits.c',
   'media/video-layout.c',
   'memory/cuda-memory.c',
+  'memory/pinning.c',
   'memory/pool.c',
   'plugin.c',
   c_args: '-DTK_PACKAGE_ORIGIN="@0@"'.format(get_option('package-origin')),

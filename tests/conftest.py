@@ -66,3 +66,13 @@ def key(request, tmp_path_factory):
     support.run(["openssl", "genpkey", "-algorithm", *kind, "-out", private])
     support.run(["openssl", "pkey", "-in", private, "-pubout", "-outform", "DER", "-out", public])
     return Key(request.param, private, base64.b64encode(public.read_bytes()).decode())
+
+
+@pytest.fixture(scope="session")
+def poor_disk(tmp_path_factory):
+    library = tmp_path_factory.mktemp("shim") / "poor-disk.so"
+    support.need_program("cc")
+    source = support.TESTS / "command" / "poor-disk.c"
+    done = support.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, source])
+    assert done.returncode == 0, done.stderr
+    return support.preloading(library)

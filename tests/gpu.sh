@@ -24,6 +24,7 @@ if [[ ${2:-tests} == tests ]]; then
   # has to be over before them.
   gst-inspect-1.0 treekeccaksink >/dev/null
   step "$programs/test-backends" -p /cuda
+  step "$programs/test-engine"
   step "$programs/test-producer"
   step "$programs/test-api"
   step "$programs/test-papers"

@@ -23,7 +23,7 @@ failing_core_dep = declare_dependency(
   include_directories: core_include,
   dependencies: [core_deps, cuda_dep],
   link_with: [kernel_libraries, static_library('tkcore-copy', objects: core_library.extract_all_objects(recursive: false))],
-  link_args: '-Wl,--wrap=tk_backend_cuda_new',
+  link_args: '-Wl,--wrap=tk_backend_cuda_new,--wrap=tk_backend_cuda_start,--wrap=tk_backend_cuda_has_started',
 )
 
 tsan_glib = get_option('b_sanitize').contains('thread') ? ['gst-plugin/tsan-glib.c'] : []
@@ -40,9 +40,12 @@ core_tests = {
   'core/verify/test-gaps': [core_dep],
   'core/verify/test-watcher': [core_dep],
 }
-# The producer has a CUDA runtime of its own, as another library in the process would.
+# These have a CUDA runtime of their own, as another library in the process would.
 if cuda_dep.found()
-  core_tests += {'core/hash/test-producer': [core_dep, probe_dep, cuda_runtime_dep]}
+  core_tests += {
+    'core/hash/test-engine': [core_dep, probe_dep, cuda_runtime_dep],
+    'core/hash/test-producer': [core_dep, probe_dep, cuda_runtime_dep],
+  }
 endif
 if has_papers
   core_tests += {'papers/test-papers': [papers_dep]}
@@ -69,7 +72,7 @@ endif
 
 check_dep = dependency('gstreamer-check-1.0', version: gst_version, required: get_option('tests'))
 if check_dep.found()
-  foreach name : ['filesink', 'filter', 'frames', 'gpu-failure', 'names', 'sink', 'states', 'stress']
+  foreach name : ['filesink', 'filter', 'frames', 'gpu-failure', 'names', 'pinning', 'sink', 'states', 'stress']
     program = executable(
       'test-' + name,
       'gst-plugin' / 'test-' + name + '.c',

@@ -65,6 +65,11 @@ GFile *tk_frames_manifest_beside (GFile *file);
 TkResult *tk_call_export (TkCall *call, const TkCheckOptions *options, GFile *file, GFile *manifest,
     gint64 time, GFile *target, GError **error);
 
+/* Writes the @draft of a manifest, and returns the report on it. The draft is the caller's to free
+ * even where this fails. */
+TkResult *tk_sealer_draft (TkSealer *sealer, TkInput *input, const char *manifest,
+    TkBackend **backend, guint threads, TkDraft **draft, GError **error);
+
 /* Who may read what is copied from @source. */
 TkReaders tk_input_find_readers (const TkInput *source);
 

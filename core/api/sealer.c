@@ -6,8 +6,6 @@
 #include "record/sealer.h"
 #include "api/private.h"
 
-#include <stdatomic.h>
-
 #define MEMBER(name) G_STRUCT_OFFSET (TkSealer, name)
 
 struct _TkSealer {
@@ -21,7 +19,6 @@ struct _TkSealer {
 
   TkShape shape;
   TkKey *key;
-  _Atomic guint64 work; /* of all calls so far, since many small files are worth a GPU too */
 };
 
 G_DEFINE_TYPE (TkSealer, tk_sealer, TK_TYPE_PROCESSOR)
@@ -84,47 +81,62 @@ tk_sealer_init (TkSealer *self)
 {
 }
 
-static gboolean
-write_manifest (TkSealer *self, TkCall *call, gpointer source, GFile *manifest, GError **error)
+/* What the caller is told of the manifest is read back from it. */
+static TkResult *
+inspect_draft (const TkDraft *draft, const TkBackendOptions *options, GError **error)
+{
+  g_autoptr (TkResult) result = tk_result_new (draft->path, draft->path);
+  g_autoptr (TkInput) lines = tk_input_open (draft->output->path, NULL, &result->error);
+
+  result->task = TK_TASK_SEAL;
+  if (lines)
+    tk_checker_run (&(TkChecker){ { *options } }, result, NULL, lines);
+  return tk_pass_on (error, result->error) ? g_steal_pointer (&result) : NULL;
+}
+
+TkResult *
+tk_sealer_draft (TkSealer *sealer, TkInput *input, const char *manifest, TkBackend **backend,
+    guint threads, TkDraft **draft, GError **error)
 {
   TkRecorderOptions options = {
-    .manifest = tk_local_path (manifest, error),
-    .key = self->key,
-    .tree = self->shape.name,
-    .backend = self->parent.backend,
+    .manifest = manifest,
+    .key = sealer->key,
+    .tree = sealer->shape.name,
+    .backend = sealer->parent.backend,
     .segment_duration = TK_DEFAULT_SEGMENT_DURATION,
-    .segment_size = self->segment_size,
-    .keeps_old = !self->replace,
+    .segment_size = sealer->segment_size,
+    .keeps_old = !sealer->replace,
   };
-  g_autoptr (TkInput) input = options.manifest ? tk_call_open (call, source, FALSE, error) : NULL;
 
-  if (!input)
-    return FALSE;
-  call->total = input->size;
-  options.backend.work =
-      1 + input->size + (self->frames ? 0 : atomic_fetch_add (&self->work, input->size));
-  return (self->frames ||
-             tk_backend_renew (&call->backend, &self->shape, &options.backend, error)) &&
-      tk_seal (input, self->frames ? NULL : call->backend, &options, error);
+  options.backend.threads = threads;
+  options.backend.work = 1 + input->size;
+  if (sealer->frames || tk_backend_renew (backend, &sealer->shape, &options.backend, error))
+    *draft = tk_seal (input, sealer->frames ? NULL : *backend, &options, error);
+  return *draft ? inspect_draft (*draft, &options.backend, error) : NULL;
 }
 
 static TkReport *
 seal (TkSealer *self, gpointer source, GFile *manifest, GCancellable *cancellable, GError **error)
 {
+  g_autoptr (TkDraft) draft = NULL;
+  g_autoptr (TkResult) result = NULL;
   GError *failure = NULL;
   g_auto (TkCall) call;
 
   if (!tk_call_begin (&call, self, cancellable, error))
     return NULL;
-  if (!write_manifest (self, &call, source, manifest, &failure))
+
+  const char *path = tk_local_path (manifest, &failure);
+  g_autoptr (TkInput) input = path ? tk_call_open (&call, source, FALSE, &failure) : NULL;
+  if (input) {
+    call.total = input->size;
+    result = tk_sealer_draft (
+        self, input, path, &call.backend, self->parent.backend.threads, &draft, &failure);
+  }
+  if (!result || !tk_draft_commit (draft, &failure))
     return tk_call_finish (&call, NULL, failure, error);
 
   call.meter.cancellable = NULL; /* it is too late */
-  g_autoptr (TkResult) result =
-      tk_call_check (&call, &(TkCheckOptions){ self->parent.backend }, NULL, manifest);
-  if (result->error)
-    return tk_call_finish (&call, NULL, g_steal_pointer (&result->error), error);
-  result->task = TK_TASK_SEAL;
   return tk_call_finish (&call, g_steal_pointer (&result), NULL, error);
 }
 

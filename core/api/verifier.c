@@ -219,7 +219,7 @@ show_skipped (const char *path, gpointer auditor)
 /**
  * tk_verifier_audit:
  * @files: (array length=count): local recordings, manifests, sets and folders of them
- * @func: (scope call): gets each report as it is made; that of a set follows its parts'
+ * @func: (scope call): gets each report in turn, on this thread; that of a set follows its parts'
  *
  * Returns: whether all were gone through, whatever their verdicts
  */
@@ -239,8 +239,7 @@ tk_verifier_audit (TkVerifier *verifier, GFile **files, gsize count, GCancellabl
     return FALSE;
 
   call.paths = checker.options.period || checker.options.indices ? NULL : g_strdupv (paths);
-  for (gsize i = 0; i < count && !g_cancellable_is_cancelled (cancellable); i++)
-    tk_audit_path (&audit, paths[i]);
+  tk_audit_paths (&audit, paths);
   if (g_cancellable_set_error_if_cancelled (cancellable, error))
     return FALSE;
   tk_call_finish (&call, NULL, NULL, NULL);

@@ -2,22 +2,28 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
-/* Whoever takes a name out owns it. An excerpt has two drafts, and the command never has more. */
-static _Atomic (char *) open_names[8];
+/* Whoever takes a name out owns it. The command never has more drafts than this. */
+static _Atomic (char *) open_names[4096];
+static _Atomic gsize next_name;
 
 static _Atomic (char *) *
 enter (const char *name)
 {
   char *copy = g_strdup (name);
 
-  for (gsize i = 0; i < G_N_ELEMENTS (open_names); i++)
-    if (atomic_compare_exchange_strong (&open_names[i], &(char *){ NULL }, copy))
-      return &open_names[i];
+  for (gsize i = 0; i < G_N_ELEMENTS (open_names); i++) {
+    _Atomic (char *) *entry = &open_names[next_name++ % G_N_ELEMENTS (open_names)];
+
+    if (atomic_compare_exchange_strong (entry, &(char *){ NULL }, copy))
+      return entry;
+  }
   g_free (copy);
   return NULL;
 }
@@ -143,12 +149,38 @@ move_into_place (const char *from, const char *to, gboolean replace)
 }
 
 gboolean
+tk_draft_close (TkDraft *draft, gboolean syncs, GError **error)
+{
+  return ((!syncs || fsync (draft->output->fd) == 0) && tk_output_finish (draft->output, NULL)) ||
+      fail (error, draft->path, errno);
+}
+
+gboolean
+tk_draft_place (TkDraft *draft, GError **error)
+{
+  draft->committed = move_into_place (draft->output->path, draft->path, draft->replace) == 0;
+  return draft->committed || fail (error, draft->path, errno);
+}
+
+gboolean
 tk_draft_commit (TkDraft *draft, GError **error)
 {
-  draft->committed = fsync (draft->output->fd) == 0 && tk_output_finish (draft->output, NULL) &&
-      move_into_place (draft->output->path, draft->path, draft->replace) == 0;
-  return draft->committed ? tk_sync_directory_of (draft->path, error)
-                          : fail (error, draft->path, errno);
+  return tk_draft_close (draft, TRUE, error) && tk_draft_place (draft, error) &&
+      tk_sync_directory_of (draft->path, error);
+}
+
+/* Elsewhere, as through FUSE, a sync of the whole file system may never reach the storage. */
+int
+tk_draft_open_file_system (const char *folder)
+{
+  static const guint32 types[] = { EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+    F2FS_SUPER_MAGIC, TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC };
+  struct statfs system;
+
+  for (gsize i = statfs (folder, &system) == 0 ? G_N_ELEMENTS (types) : 0; i-- > 0;)
+    if ((guint32) system.f_type == types[i])
+      return open (folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  return -1;
 }
 
 void

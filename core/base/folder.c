@@ -97,15 +97,19 @@ tk_folder_list_flat (const char *prefix)
 }
 
 guint64
+tk_size_of_file (const char *path)
+{
+  struct stat status;
+
+  return stat (path, &status) == 0 && S_ISREG (status.st_mode) ? (guint64) status.st_size : 0;
+}
+
+guint64
 tk_size_of_files (char *const *paths)
 {
   guint64 work = 0;
 
-  for (; *paths; paths++) {
-    struct stat status;
-
-    if (stat (*paths, &status) == 0 && S_ISREG (status.st_mode))
-      work += (guint64) status.st_size;
-  }
+  for (; *paths; paths++)
+    work += tk_size_of_file (*paths);
   return MAX (work, 1);
 }

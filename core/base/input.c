@@ -86,8 +86,7 @@ tk_input_count (TkInput *input, gsize bytes)
   if (!meter)
     return 0;
   meter->done += bytes;
-  if (meter->tick)
-    meter->tick (meter);
+  tk_meter_tick (meter);
   return g_cancellable_is_cancelled (meter->cancellable) ? ECANCELED : 0;
 }
 

@@ -15,6 +15,13 @@ struct _TkMeter {
   void (*tick) (TkMeter *meter); /* or NULL; each thread calls it before it reads */
 };
 
+static inline void
+tk_meter_tick (TkMeter *meter)
+{
+  if (meter && meter->tick)
+    meter->tick (meter);
+}
+
 struct _TkInput {
   char *path;   /* for a stream, just a name */
   int fd;       /* -1 for a stream */

@@ -40,5 +40,8 @@ gboolean tk_folder_list_has (const GPtrArray *files, const char *path);
 /* What is in one folder, in order, each behind @prefix: the folder and a slash, or nothing. */
 GPtrArray *tk_folder_list_flat (const char *prefix);
 
+/* 0 where it is no file. */
+guint64 tk_size_of_file (const char *path);
+
 /* The size of all of @paths that are files, for TkBackendOptions. Never 0. */
 guint64 tk_size_of_files (char *const *paths);

@@ -93,10 +93,19 @@ TkDraft *tk_draft_new_for (const char *path, gboolean replace, TkReaders readers
 /* Syncs and closes it, and puts it in its place. */
 gboolean tk_draft_commit (TkDraft *draft, GError **error);
 
+/* The steps of that, for many drafts that share their syncs. One that is closed without a sync must
+ * have had one of its file system before it is placed, and its folder needs one afterwards. */
+gboolean tk_draft_close (TkDraft *draft, gboolean syncs, GError **error);
+gboolean tk_draft_place (TkDraft *draft, GError **error);
+
+/* A descriptor for syncfs(), or -1 where that would not do. It hears of the failures of all writes
+ * that come after this call. */
+int tk_draft_open_file_system (const char *folder);
+
 /* Removes it unless it was committed. */
 void tk_draft_free (TkDraft *draft);
 
-/* Removes up to eight that are open, as a process ends. Safe in a signal handler. */
+/* Removes up to 4,096 that are open, as a process ends. Safe in a signal handler. */
 void tk_draft_remove_all (void);
 
 /* All of that for bytes that are at hand. */

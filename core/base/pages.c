@@ -21,19 +21,31 @@ tk_pages_new (gsize size, GError **error)
   if (size >= MIN_HUGE_SIZE)
     (void) madvise (data, size, MADV_HUGEPAGE);
 
-  TkPages *pages = g_new0 (TkPages, 1);
+  TkPages *pages = g_atomic_rc_box_new0 (TkPages);
   pages->data = data;
   pages->size = size;
   return pages;
 }
 
-void
-tk_pages_free (TkPages *pages)
+TkPages *
+tk_pages_ref (TkPages *pages)
 {
-  if (!pages)
-    return;
+  return g_atomic_rc_box_acquire (pages);
+}
+
+static void
+clear (gpointer data)
+{
+  TkPages *pages = data;
+
   if (pages->unpin)
     pages->unpin (pages);
   munmap (pages->data, pages->size);
-  g_free (pages);
+}
+
+void
+tk_pages_free (TkPages *pages)
+{
+  if (pages)
+    g_atomic_rc_box_release_full (pages, clear);
 }

@@ -5,7 +5,8 @@
 
 typedef struct _TkPages TkPages;
 
-/* The pages belong to this object alone. A back end may pin them, but they outlive it. */
+/* The pages belong to this object alone, which is counted. A back end may pin them, but they
+ * outlive it. */
 struct _TkPages {
   guint8 *data; /* zeroed; it takes no RAM until it is touched or pinned */
   gsize size;
@@ -16,6 +17,9 @@ struct _TkPages {
 };
 
 TkPages *tk_pages_new (gsize size, GError **error);
+TkPages *tk_pages_ref (TkPages *pages);
+
+/* Drops a reference. */
 void tk_pages_free (TkPages *pages);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkPages, tk_pages_free)

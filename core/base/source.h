@@ -20,7 +20,8 @@ typedef struct {
   gsize row_size;       /* 0 where the bytes are contiguous */
   gsize stride;
 
-  TkInput *input; /* that it is read from or mapped from, or NULL */
+  TkInput *input;     /* that it is read from or mapped from, or NULL */
+  gboolean is_mapped; /* so it can also be read as a file */
   int fd;
   guint64 offset;
 } TkSource;

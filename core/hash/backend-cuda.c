@@ -6,12 +6,20 @@
 #include "hash/copier.h"
 #include "hash/tree.h"
 
+/* Small parts of a message, such as coded frames, wait in ordinary memory. So a thin stream calls
+ * the driver once for each segment, and holds nothing of the GPU's in between. */
+#define MAX_SMALL_SIZE ((guint64) 256 * 1024)
+#define MAX_GATHERED_SIZE ((guint64) 4 << 20)
+
+#define UNKNOWN_SIZE G_MAXUINT64
+
 typedef struct CudaBackend CudaBackend;
 
 /* A slot being filled, and then on the GPU. */
 typedef struct {
   CudaBackend *cuda;
   TkGpuSlot *slot;
+  gsize room;
   guint count;
   TkGpuPiece pieces[TK_GPU_MAX_PIECES];
   TkMessage *messages[TK_GPU_MAX_PIECES]; /* NULL for an appended message */
@@ -22,7 +30,9 @@ struct CudaBackend {
   TkGpu *gpu;
   TkCopier *copier;
   Launch *launch;
-  TkGpuPiece *piece; /* the last one of the launch, while its message is open */
+  TkGpuPiece *piece;    /* the last one of the launch, while its message is open */
+  GByteArray *gathered; /* the bytes that follow it */
+  guint64 ahead;        /* the room that the whole messages still to come will take */
 };
 
 GStrv
@@ -40,6 +50,18 @@ gpointer
 tk_backend_cuda_context (guint device)
 {
   return tk_gpu_context ((int) MIN (device, G_MAXINT));
+}
+
+void
+tk_backend_cuda_start (guint device)
+{
+  tk_gpu_start ((int) MIN (device, G_MAXINT));
+}
+
+gboolean
+tk_backend_cuda_has_started (guint device)
+{
+  return tk_gpu_has_started ((int) MIN (device, G_MAXINT));
 }
 
 static void
@@ -83,7 +105,8 @@ launch_slot (CudaBackend *cuda)
   tk_copier_flush (cuda->copier);
 
   Launch *launch = g_steal_pointer (&cuda->launch);
-  tk_gpu_launch (launch->slot, launch->pieces, launch->count, take_digests, launch);
+  tk_gpu_launch (launch->slot, launch->pieces, launch->count, launch->messages[0] != NULL,
+      take_digests, launch);
   cuda->piece = NULL;
 }
 
@@ -107,14 +130,14 @@ open_piece (CudaBackend *cuda, TkMessage *message, guint64 position, guint64 siz
 
     offset = TK_GPU_ALIGN (
         before->offset + (before->resident ? values_size (cuda, before->size) : before->size));
-    if (cuda->launch->count == TK_GPU_MAX_PIECES || size > TK_GPU_SLOT_SIZE - offset)
+    if (cuda->launch->count == TK_GPU_MAX_PIECES || size > cuda->launch->room - offset)
       launch_slot (cuda);
   }
   if (!cuda->launch) {
     offset = 0;
     cuda->launch = g_new (Launch, 1);
     cuda->launch->cuda = cuda;
-    cuda->launch->slot = tk_gpu_acquire (cuda->gpu);
+    cuda->launch->slot = tk_gpu_acquire (cuda->gpu, MAX (size, cuda->ahead), &cuda->launch->room);
     cuda->launch->count = 0;
   }
 
@@ -123,36 +146,39 @@ open_piece (CudaBackend *cuda, TkMessage *message, guint64 position, guint64 siz
   *cuda->piece = (TkGpuPiece){ .position = position, .offset = (guint32) offset };
 }
 
+/* A message is only ever broken off between two blocks, and only where it has a slot to itself. */
+static gsize
+count_room (const CudaBackend *cuda)
+{
+  const Launch *launch = cuda->launch;
+  const gboolean may_break = launch->count == 1 && launch->room == TK_GPU_SLOT_SIZE;
+
+  return launch->room - (may_break ? launch->room % cuda->base.shape.block_size : 0);
+}
+
 /* Adds @source to the open piece, and goes on in further slots as they fill. */
 static void
 feed (CudaBackend *cuda, const TkSource *source, int *failure)
 {
-  /* A message is only ever broken off between two blocks. */
-  const gsize full = TK_GPU_SLOT_SIZE - TK_GPU_SLOT_SIZE % cuda->base.shape.block_size;
+  if (source->kind == TK_SOURCE_DEVICE && source->size > 0)
+    tk_gpu_await_producer (cuda->launch->slot, source->data);
 
   for (guint64 done = 0; done < source->size;) {
     TkGpuPiece *piece = cuda->piece;
     const gsize offset = piece->offset + piece->size;
-    const gsize room = (cuda->launch->count > 1 ? TK_GPU_SLOT_SIZE : full) - offset;
+    const gsize room = count_room (cuda) - offset;
     const gsize size = MIN (room, source->size - done);
 
     if (room == 0) {
-      open_piece (cuda, cuda->launch->messages[0], piece->position + piece->size, G_MAXUINT64);
+      open_piece (cuda, cuda->launch->messages[0], piece->position + piece->size, UNKNOWN_SIZE);
       continue;
     }
 
-    tk_copier_add (cuda->copier,
-        &(TkCopy){ source, done, size, cuda->launch->slot, offset, piece->size > 0, failure });
+    tk_copier_add (
+        cuda->copier, &(TkCopy){ source, done, size, cuda->launch->slot, offset, failure });
     piece->size += (guint32) size;
     done += size;
   }
-}
-
-static void
-await_producer (const CudaBackend *cuda, const TkSource *source)
-{
-  if (source->kind == TK_SOURCE_DEVICE && source->size > 0)
-    tk_gpu_await_producer (cuda->gpu, source->data);
 }
 
 static gboolean
@@ -162,34 +188,67 @@ can_stay (const TkSource *source)
       ((guintptr) source->data | source->size) % 8 == 0;
 }
 
+static guint64
+room_for (const CudaBackend *cuda, const TkSource *source)
+{
+  return can_stay (source) ? values_size (cuda, source->size) : (source->size + 7) / 8 * 8;
+}
+
 static gboolean
 cuda_hash (TkBackend *backend, TkMessage *messages, gsize count, GError **error)
 {
   CudaBackend *cuda = (CudaBackend *) backend;
-  guint64 work = 0;
 
   for (gsize i = 0; i < count; i++)
-    work += messages[i].source.size;
-  tk_copier_expect (cuda->copier, work);
+    cuda->ahead += room_for (cuda, &messages[i].source);
 
   for (gsize i = 0; i < count; i++) {
     const TkSource *source = &messages[i].source;
 
-    await_producer (cuda, source);
+    open_piece (cuda, &messages[i], 0, room_for (cuda, source));
     if (can_stay (source)) {
-      open_piece (cuda, &messages[i], 0, values_size (cuda, source->size));
       tk_copier_flush (cuda->copier);
+      if (source->size > 0)
+        tk_gpu_await_producer (cuda->launch->slot, source->data);
       cuda->piece->resident = source->data;
       cuda->piece->size = (guint32) source->size;
     } else {
-      open_piece (cuda, &messages[i], 0, source->size);
       feed (cuda, source, &messages[i].failure);
     }
     cuda->piece->last = TRUE;
+    cuda->ahead -= room_for (cuda, source);
   }
   launch_slot (cuda);
   tk_gpu_wait (cuda->gpu);
   return TRUE;
+}
+
+static int
+gather (CudaBackend *cuda, const TkSource *sources, guint count)
+{
+  int failure = 0;
+
+  for (const TkSource *source = sources; source < sources + count && !failure; source++) {
+    const guint at = cuda->gathered->len;
+
+    g_byte_array_set_size (cuda->gathered, at + (guint) source->size);
+    failure = tk_source_read (source, 0, source->size, cuda->gathered->data + at);
+  }
+  return failure;
+}
+
+/* @size is that of the whole message, if this opens it. */
+static void
+feed_gathered (CudaBackend *cuda, guint64 size)
+{
+  const TkSource source = tk_source_memory (cuda->gathered->data, cuda->gathered->len);
+  int unused;
+
+  if (!cuda->piece)
+    open_piece (cuda, NULL, 0, size);
+  feed (cuda, &source, &unused);
+  tk_copier_flush (cuda->copier);
+  g_byte_array_set_size (cuda->gathered, 0);
 }
 
 static int
@@ -201,18 +260,21 @@ cuda_append (
   guint64 work = 0;
   int failure = 0;
 
-  for (guint i = 0; i < count; i++)
-    work += sources[i].size;
-  tk_copier_expect (cuda->copier, work);
-
-  if (!cuda->piece)
-    open_piece (cuda, NULL, 0, G_MAXUINT64);
   for (guint i = 0; i < count; i++) {
-    await_producer (cuda, &sources[i]);
-    feed (cuda, &sources[i], &failure);
+    work += sources[i].size;
     lent |= tk_copier_is_direct (&sources[i]);
   }
-  tk_copier_read (cuda->copier);
+
+  const gboolean is_small = !lent && work <= MAX_SMALL_SIZE;
+  if (!is_small || cuda->gathered->len + work > MAX_GATHERED_SIZE)
+    feed_gathered (cuda, UNKNOWN_SIZE);
+  if (is_small) {
+    failure = gather (cuda, sources, count);
+  } else {
+    for (guint i = 0; i < count; i++)
+      feed (cuda, &sources[i], &failure);
+    tk_copier_flush (cuda->copier);
+  }
 
   if (lent)
     tk_copier_borrow (cuda->copier, release, data);
@@ -226,8 +288,7 @@ cuda_close (TkBackend *backend)
 {
   CudaBackend *cuda = (CudaBackend *) backend;
 
-  if (!cuda->piece)
-    open_piece (cuda, NULL, 0, G_MAXUINT64);
+  feed_gathered (cuda, cuda->gathered->len);
   cuda->piece->last = TRUE;
   launch_slot (cuda);
 }
@@ -250,6 +311,7 @@ cuda_free (TkBackend *backend)
   tk_gpu_close (cuda->gpu);
   g_free (cuda->launch);
   tk_copier_free (cuda->copier);
+  g_byte_array_unref (cuda->gathered);
 }
 
 static const TkBackendClass cuda_class = {
@@ -266,7 +328,7 @@ TkBackend *
 tk_backend_cuda_new (const TkShape *shape, const TkBackendOptions *options, GError **error)
 {
   g_autoptr (GError) cause = NULL;
-  TkEmptyValues empty;
+  TkEmptyValues empty = { 0 };
 
   tk_tree_empty_values (shape, &empty);
 
@@ -289,6 +351,7 @@ tk_backend_cuda_new (const TkShape *shape, const TkBackendOptions *options, GErr
   cuda->base.description = g_strdup (tk_gpu_name (gpu));
   cuda->gpu = gpu;
   cuda->base.device = (int) options->device;
-  cuda->copier = tk_copier_new (gpu, &cuda->base);
+  cuda->copier = tk_copier_new (cuda->base.threads);
+  cuda->gathered = g_byte_array_new ();
   return &cuda->base;
 }

@@ -16,6 +16,17 @@ tk_backend_cuda_new (const TkShape *shape, const TkBackendOptions *options, GErr
   return NULL;
 }
 
+void
+tk_backend_cuda_start (guint device)
+{
+}
+
+gboolean
+tk_backend_cuda_has_started (guint device)
+{
+  return TRUE;
+}
+
 gpointer
 tk_backend_cuda_context (guint device)
 {

@@ -1,12 +1,6 @@
 #include "hash/backend.h"
 
-#include "hash/kernels/kernel.h"
 #include "hash/workers.h"
-
-/* For the choice between CPU and GPU; docs/performance.md has the measurements. */
-#define CUDA_START_SECONDS 0.4
-#define STAGING_GB_PER_THREAD 5.0
-#define LINK_GB 50.0
 
 typedef struct {
   gboolean ok;
@@ -19,42 +13,16 @@ tk_backend_count_threads (const TkBackendOptions *options)
   return options->threads ? MIN (options->threads, TK_MAX_THREADS) : tk_workers_cores ();
 }
 
-static gboolean
-gpu_would_pay (const TkShape *shape, const TkBackendOptions *options)
-{
-  const TkKernel *kernel = tk_kernel_find (options->kernel, NULL);
-
-  if (options->work == 0 || !kernel)
-    return TRUE;
-
-  const double gigabytes = (double) options->work / 1e9;
-  const double cores = MIN (tk_backend_count_threads (options), tk_workers_cores ());
-  const double ease = shape->sponge->id == TK_SPONGE_TURBOSHAKE128 ? 2.4 : 1;
-
-  return CUDA_START_SECONDS + gigabytes / MIN (cores * STAGING_GB_PER_THREAD, LINK_GB) <
-      gigabytes / (cores * kernel->speed * ease);
-}
-
 TkBackend *
 tk_backend_new (const TkShape *shape, const TkBackendOptions *options, GError **error)
 {
-  g_autoptr (GError) no_gpu = NULL;
-  TkBackend *backend = NULL;
-
   switch (options->choice) {
     case TK_BACKEND_CUDA:
       return tk_backend_cuda_new (shape, options, error);
     case TK_BACKEND_CPU:
       return tk_backend_cpu_new (shape, options, error);
     case TK_BACKEND_AUTO:
-      if (gpu_would_pay (shape, options))
-        backend = tk_backend_cuda_new (shape, options, &no_gpu);
-      if (backend)
-        return tk_backend_failover_new (backend, options, error);
-      backend = tk_backend_cpu_new (shape, options, error);
-      if (backend && no_gpu)
-        backend->passed_over = g_strdup (no_gpu->message);
-      return backend;
+      return tk_backend_auto_new (shape, options, error);
   }
   tk_fail (error, TK_ERROR_INVALID, "There is no back end %d", options->choice);
   return NULL;
@@ -72,6 +40,13 @@ tk_backend_at_work (TkBackend *backend)
   return backend->klass->at_work ? backend->klass->at_work (backend) : backend;
 }
 
+void
+tk_backend_expect (TkBackend *backend, guint64 work)
+{
+  if (backend->klass->expect)
+    backend->klass->expect (backend, work);
+}
+
 gboolean
 tk_backend_renew (
     TkBackend **backend, const TkShape *shape, const TkBackendOptions *options, GError **error)
@@ -79,11 +54,8 @@ tk_backend_renew (
   TkBackend *old = *backend;
 
   if (old && g_str_equal (old->shape.name, shape->name) && tk_backend_check (old, NULL)) {
-    const gboolean could_have_gpu =
-        options->choice == TK_BACKEND_AUTO && !old->passed_over && old->device < 0;
-
-    if (!could_have_gpu || !gpu_would_pay (shape, options))
-      return TRUE;
+    tk_backend_expect (old, options->work);
+    return TRUE;
   }
   tk_backend_free (old);
   *backend = tk_backend_new (shape, options, error);
@@ -113,22 +85,21 @@ tk_backend_free (TkBackend *backend)
   g_free (backend);
 }
 
-TkPages *
-tk_backend_new_pages (TkBackend *backend, gsize size, GError **error)
+void
+tk_backend_pin (TkBackend *backend, TkPages *pages)
 {
-  TkPages *pages = tk_pages_new (size, error);
-
   backend = tk_backend_at_work (backend);
-  if (pages && backend->klass->pin)
+  if (backend->klass->pin && !pages->unpin)
     backend->klass->pin (pages, backend->device);
-  return pages;
 }
 
 gboolean
 tk_backend_hash (TkBackend *backend, TkMessage *messages, gsize count, GError **error)
 {
-  for (gsize i = 0; i < count; i++)
+  for (gsize i = 0; i < count; i++) {
     messages[i].failure = 0;
+    messages[i].hashed_by = backend->klass->name;
+  }
   return backend->klass->hash (backend, messages, count, error) &&
       tk_backend_check (backend, error);
 }
@@ -182,7 +153,7 @@ tk_backend_hash_parts (
   tk_backend_close (backend);
   if (tk_backend_collect (backend, digest, fed ? error : NULL) || !fed)
     return fed;
-  if (tk_backend_at_work (backend) == first)
+  if (first->device < 0 || tk_backend_at_work (backend) == first)
     return FALSE;
   g_clear_error (error);
   return tk_backend_hash_parts (backend, parts, count, digest, error);

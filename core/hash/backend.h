@@ -18,17 +18,23 @@ typedef struct {
   guint64 work;       /* the bytes to be hashed, for TK_BACKEND_AUTO; 0 where there is no telling */
   guint64 device_memory; /* a bound in bytes; 0: TK_DEFAULT_DEVICE_MEMORY */
 
-  /* Optional. Called once, from any thread, when @successor takes the place of a failed GPU. */
-  void (*failed_over) (const GError *cause, const TkBackend *successor, gpointer data);
+  /* Optional. TK_BACKEND_AUTO calls it, from any thread, when it has taken the GPU or found that it
+   * cannot, and again with a @failure when @successor takes the place of that GPU. */
+  void (*moved) (const GError *failure, const TkBackend *successor, gpointer data);
   gpointer data;
 } TkBackendOptions;
 
 #define TK_DEFAULT_DEVICE_MEMORY ((guint64) 512 << 20)
 
+/* Work that is worth a GPU as soon as there is one, and work that only a GPU can do. */
+#define TK_WORK_HEAVY ((guint64) 1 << 60)
+#define TK_WORK_ON_DEVICE G_MAXUINT64
+
 typedef struct {
   TkSource source;
   TkDigest digest;
-  int failure; /* as from tk_source_read(); the digest counts only where this is 0 */
+  int failure;           /* as from tk_source_read(); the digest counts only where this is 0 */
+  const char *hashed_by; /* the name of that back end */
 } TkMessage;
 
 /* Needs no back end, so that a buffer pool can outlive one. The pages are usable if it fails. */
@@ -49,6 +55,7 @@ typedef struct {
   /* For a back end that wraps others. */
   gboolean (*collect) (TkBackend *backend, TkDigest *digest, GError **error);
   TkBackend *(*at_work) (TkBackend *backend);
+  void (*expect) (TkBackend *backend, guint64 work);
 } TkBackendClass;
 
 struct _TkBackend {
@@ -63,13 +70,17 @@ struct _TkBackend {
 
 guint tk_backend_count_threads (const TkBackendOptions *options);
 
-/* A GPU that TK_BACKEND_AUTO has chosen comes wrapped, so that the CPU carries on if it fails. */
+/* TK_BACKEND_AUTO never waits for CUDA here. */
 TkBackend *tk_backend_new (const TkShape *shape, const TkBackendOptions *options, GError **error);
 
 /* Like tk_backend_new(), but leaves the back end at @backend there if it suits. For a caller that
  * goes through many files with the same options. */
 gboolean tk_backend_renew (
     TkBackend **backend, const TkShape *shape, const TkBackendOptions *options, GError **error);
+
+/* Announces @work more bytes, so that TK_BACKEND_AUTO can start CUDA in time. It may move to the
+ * GPU now, unless a message is open, and for TK_WORK_ON_DEVICE waits to do so. */
+void tk_backend_expect (TkBackend *backend, guint64 work);
 
 /* Waits for the work in flight. */
 void tk_backend_free (TkBackend *backend);
@@ -80,8 +91,9 @@ gboolean tk_backend_check (TkBackend *backend, GError **error);
 /* @backend itself, or the one inside it that gets the next message. Any thread may call it. */
 TkBackend *tk_backend_at_work (TkBackend *backend);
 
-/* Gets the memory that this back end reads fastest. Any thread may call it. */
-TkPages *tk_backend_new_pages (TkBackend *backend, gsize size, GError **error);
+/* Lets a GPU that is at work read @pages by itself. That is slow, and pays where they are reused.
+ */
+void tk_backend_pin (TkBackend *backend, TkPages *pages);
 
 /* Hashes whole messages, many at a time. A message that cannot be read fails alone. No appended
  * message may be open. */
@@ -119,9 +131,12 @@ TkBackend *tk_backend_cpu_new (
     const TkShape *shape, const TkBackendOptions *options, GError **error);
 TkBackend *tk_backend_cuda_new (
     const TkShape *shape, const TkBackendOptions *options, GError **error);
-/* Takes @gpu. */
-TkBackend *tk_backend_failover_new (
-    TkBackend *gpu, const TkBackendOptions *options, GError **error);
+TkBackend *tk_backend_auto_new (
+    const TkShape *shape, const TkBackendOptions *options, GError **error);
+
+/* Starts CUDA in the background. Once that is over, tk_backend_cuda_new() returns at once. */
+void tk_backend_cuda_start (guint device);
+gboolean tk_backend_cuda_has_started (guint device);
 
 /* In mapping.c. Hashes cached files where they lie, which saves copying them out of the kernel. */
 

@@ -2,33 +2,33 @@
 
 #include "hash/workers.h"
 
-/* One set of staging pages is filled while the others are on their way. */
-#define STAGING_COUNT 3
-#define MIN_STAGING_SIZE ((gsize) 1 << 20)
-#define MAX_STAGING_SIZE ((gsize) 16 << 20)
+/* What a thread stages at a time, and before it is sent. Only the feeder calls the driver: sixteen
+ * threads that each sent their own share spent two thirds of the time at its lock. */
 #define READ_SIZE ((gsize) 256 * 1024)
+#define SENT_FOR_A_THREAD ((gsize) 1 << 20)
+#define MAX_SENT_SIZE ((gsize) 16 << 20)
 
 /* Starting a copy costs as much as staging this many bytes. */
 #define MIN_DIRECT_SIZE ((gsize) 16 * 1024)
 
-/* The driver takes this few bytes along with the command, as it would a kernel's arguments. */
-#define MAX_INLINE_SIZE 512
-
-/* Enough to keep the link busy, and few enough that upstream's pools do not starve. */
+/* Enough to keep the link busy. None waits for a later one, so no pool upstream can starve. */
 #define MAX_LOANS 8
-
-typedef struct {
-  TkCopier *copier;
-  TkPages *pages;
-} Staging;
 
 typedef struct {
   TkSource source;
   guint64 position;
   gsize size;
-  guint8 *to;
+  gsize offset; /* in its run */
   int *failure;
+  guint8 *to;
 } Read;
+
+/* A stretch of the slot that goes through one piece of staging memory. */
+typedef struct {
+  gsize offset;
+  gsize size;
+  guint first_read, end_read;
+} Run;
 
 /* Sources that the caller has lent until they are copied. */
 typedef struct {
@@ -38,8 +38,7 @@ typedef struct {
 } Loan;
 
 struct _TkCopier {
-  TkGpu *gpu;
-  TkBackend *backend;
+  guint threads;
   TkGpuSlot *slot;
 
   /* Pinned bytes that are due in the slot. */
@@ -50,11 +49,9 @@ struct _TkCopier {
     gsize size;
   } copy;
 
-  Staging ring[STAGING_COUNT];
-  GAsyncQueue *idle_staging;
-  Staging *staging;   /* being filled, for the copy above */
-  gsize staging_size; /* that the present work calls for */
-  GArray *reads;      /* of Read, due in the staging pages */
+  GArray *reads;
+  GArray *runs;
+  gboolean run_is_open; /* nothing else has been put behind the last one */
 
   GMutex lock;
   GCond loan_returned;
@@ -62,43 +59,56 @@ struct _TkCopier {
 };
 
 static void
-run_read (gpointer data, gsize index, guint worker)
+run_read (gpointer reads, gsize index, guint worker)
 {
-  const Read *read = (const Read *) data + index;
+  const Read *read = (const Read *) reads + index;
   const int failure = tk_source_read (&read->source, read->position, read->size, read->to);
 
   if (failure)
     g_atomic_int_set (read->failure, failure);
 }
 
-static void
-run_reads (TkCopier *copier)
+/* Stages and sends some runs from @first on, and returns the one after them. */
+static const Run *
+send_runs (const TkCopier *copier, const Run *first, const Run *end)
 {
-  const gsize shares = MAX (copier->copy.size / READ_SIZE, 1);
+  const gsize enough = MIN (copier->threads * SENT_FOR_A_THREAD, MAX_SENT_SIZE);
+  Read *reads = (Read *) (void *) copier->reads->data;
+  const Run *run = first;
+  gsize size = 0;
 
-  tk_workers_run ((guint) MIN (copier->backend->threads, shares), copier->reads->len, run_read,
-      copier->reads->data);
-  g_array_set_size (copier->reads, 0);
+  for (guint8 *to;
+       run < end && size < enough && (to = tk_gpu_stage (copier->slot, run->offset, run->size));
+       size += run++->size)
+    for (guint i = run->first_read; i < run->end_read; i++)
+      reads[i].to = to + reads[i].offset;
+  if (run == first)
+    return end; /* the GPU has failed */
+
+  tk_workers_run ((guint) CLAMP (size / READ_SIZE, 1, copier->threads),
+      run[-1].end_read - first->first_read, run_read, reads + first->first_read);
+  tk_gpu_send_staged (copier->slot);
+  return run;
 }
 
 static void
-return_staging (gpointer data)
+flush_pinned (TkCopier *copier)
 {
-  Staging *staging = data;
-
-  /* To the front, so that a slow stream keeps to one set of pages. */
-  g_async_queue_push_front (staging->copier->idle_staging, staging);
+  if (copier->copy.size > 0)
+    tk_gpu_copy (copier->slot, copier->copy.offset, copier->copy.from, copier->copy.size, 0, 1);
+  memset (&copier->copy, 0, sizeof copier->copy);
 }
 
 void
 tk_copier_flush (TkCopier *copier)
 {
-  run_reads (copier);
-  if (copier->copy.size > 0)
-    tk_gpu_copy (copier->slot, copier->copy.offset, copier->copy.from, copier->copy.size, 0, 1);
-  if (copier->staging)
-    tk_gpu_after_copies (copier->gpu, return_staging, g_steal_pointer (&copier->staging));
-  memset (&copier->copy, 0, sizeof copier->copy);
+  flush_pinned (copier);
+  for (const Run *runs = (const Run *) (void *) copier->runs->data, *run = runs;
+       run && run < runs + copier->runs->len;)
+    run = send_runs (copier, run, runs + copier->runs->len);
+  g_array_set_size (copier->runs, 0);
+  g_array_set_size (copier->reads, 0);
+  copier->run_is_open = FALSE;
 }
 
 static void
@@ -106,7 +116,7 @@ copy_pinned (TkCopier *copier, const TkPages *pages, const guint8 *from, gsize o
 {
   if (copier->copy.pages != pages ||
       from - copier->copy.from != (gssize) (offset - copier->copy.offset)) {
-    tk_copier_flush (copier);
+    flush_pinned (copier);
     copier->copy.pages = pages;
     copier->copy.from = from;
     copier->copy.offset = offset;
@@ -116,71 +126,49 @@ copy_pinned (TkCopier *copier, const TkPages *pages, const guint8 *from, gsize o
 
 /* Copies the end of a row, whole rows, and the start of a row. */
 static void
-copy_rows (TkCopier *copier, const TkSource *source, guint64 position, gsize offset, gsize size)
+copy_rows (TkGpuSlot *slot, const TkSource *source, guint64 position, gsize offset, gsize size)
 {
   const gsize row_size = source->row_size ? source->row_size : source->size;
 
-  tk_copier_flush (copier);
   while (size > 0) {
     const gsize column = position % row_size;
     const gsize width = MIN (size, row_size - column);
     const gsize rows = width == row_size ? size / row_size : 1;
 
-    tk_gpu_copy (copier->slot, offset, source->data + position / row_size * source->stride + column,
-        width, source->stride, rows);
+    tk_gpu_copy (slot, offset, source->data + position / row_size * source->stride + column, width,
+        source->stride, rows);
     position += width * rows;
     offset += width * rows;
     size -= width * rows;
   }
 }
 
-static gboolean
-start_staging (TkCopier *copier, gsize offset)
+static Run *
+find_run (TkCopier *copier, gsize offset)
 {
-  tk_copier_flush (copier);
+  GArray *runs = copier->runs;
 
-  Staging *staging = g_async_queue_pop (copier->idle_staging);
-  if (!staging->pages || staging->pages->size < copier->staging_size) {
-    g_autoptr (GError) error = NULL;
-
-    tk_pages_free (staging->pages);
-    staging->pages = tk_backend_new_pages (copier->backend, copier->staging_size, &error);
-    if (!staging->pages) {
-      tk_gpu_fail (copier->gpu, error->message);
-      return_staging (staging);
-      return FALSE;
-    }
-  }
-
-  copier->staging = staging;
-  copier->copy.from = staging->pages->data;
-  copier->copy.offset = offset;
-  return TRUE;
+  if (!copier->run_is_open ||
+      offset - g_array_index (runs, Run, runs->len - 1).offset >= TK_GPU_STAGING_SIZE)
+    g_array_append_vals (runs, &(Run){ offset, .first_read = copier->reads->len }, 1);
+  copier->run_is_open = TRUE;
+  return &g_array_index (runs, Run, runs->len - 1);
 }
 
 static void
-stage (TkCopier *copier, Read read, gsize offset, gsize size)
+stage (TkCopier *copier, const TkCopy *copy)
 {
-  for (const gsize end = offset + size; offset < end; offset += read.size) {
-    if ((!copier->staging || offset - copier->copy.offset >= copier->staging->pages->size) &&
-        !start_staging (copier, offset))
-      return;
+  Read read = { *copy->source, copy->position, .failure = copy->failure };
 
-    const gsize at = offset - copier->copy.offset;
-    read.size = MIN (MIN (end - offset, READ_SIZE), copier->staging->pages->size - at);
-    read.to = copier->staging->pages->data + at;
+  for (gsize done = 0; done < copy->size; done += read.size, read.position += read.size) {
+    Run *run = find_run (copier, copy->offset + done);
+
+    read.offset = copy->offset + done - run->offset;
+    read.size = MIN (MIN (copy->size - done, READ_SIZE), TK_GPU_STAGING_SIZE - read.offset);
     g_array_append_val (copier->reads, read);
-    copier->copy.size = at + read.size;
-    read.position += read.size;
+    run->size = read.offset + read.size;
+    run->end_read = copier->reads->len;
   }
-}
-
-void
-tk_copier_expect (TkCopier *copier, guint64 work)
-{
-  copier->staging_size = MIN_STAGING_SIZE;
-  while (copier->staging_size < MIN (work, MAX_STAGING_SIZE))
-    copier->staging_size *= 2;
 }
 
 static gboolean
@@ -192,35 +180,27 @@ is_pinned (const TkSource *source)
 gboolean
 tk_copier_is_direct (const TkSource *source)
 {
-  return is_pinned (source) || source->kind == TK_SOURCE_DEVICE;
+  return is_pinned (source) || (source->kind == TK_SOURCE_DEVICE && source->size > 0);
 }
 
 void
 tk_copier_add (TkCopier *copier, const TkCopy *copy)
 {
   const TkSource *source = copy->source;
-  /* The format after a frame is not worth a set of staging pages. */
-  const gboolean is_inline = source->kind == TK_SOURCE_MEMORY && !source->pages &&
-      source->size <= MAX_INLINE_SIZE && copy->follows && !copier->staging;
 
+  /* A merged copy takes the gaps between its parts along, so nothing else may lie in one. */
   copier->slot = copy->slot;
-  if (is_pinned (source) && source->row_size == 0)
+  copier->run_is_open &= !tk_copier_is_direct (source);
+  if (is_pinned (source) && source->row_size == 0) {
     copy_pinned (copier, source->pages, source->data + copy->position, copy->offset, copy->size);
-  else if (tk_copier_is_direct (source) || is_inline)
-    copy_rows (copier, source, copy->position, copy->offset, copy->size);
-  else
-    stage (copier,
-        (Read){ .source = *source, .position = copy->position, .failure = copy->failure },
-        copy->offset, copy->size);
-}
+    return;
+  }
 
-void
-tk_copier_read (TkCopier *copier)
-{
-  if (copier->copy.size >= MIN_STAGING_SIZE)
-    tk_copier_flush (copier);
+  flush_pinned (copier);
+  if (tk_copier_is_direct (source))
+    copy_rows (copy->slot, source, copy->position, copy->offset, copy->size);
   else
-    run_reads (copier);
+    stage (copier, copy);
 }
 
 static void
@@ -247,8 +227,7 @@ tk_copier_borrow (TkCopier *copier, GDestroyNotify release, gpointer data)
   copier->loans++;
   g_mutex_unlock (&copier->lock);
 
-  tk_copier_flush (copier);
-  tk_gpu_after_copies (copier->gpu, return_loan, g_memdup2 (&loan, sizeof loan));
+  tk_gpu_after_copies (copier->slot, return_loan, g_memdup2 (&loan, sizeof loan));
 
   g_mutex_lock (&copier->lock);
   while (copier->loans > (release ? MAX_LOANS - 1 : 0))
@@ -257,15 +236,11 @@ tk_copier_borrow (TkCopier *copier, GDestroyNotify release, gpointer data)
 }
 
 TkCopier *
-tk_copier_new (TkGpu *gpu, TkBackend *backend)
+tk_copier_new (guint threads)
 {
-  TkCopier *copier = TK_NEW (TkCopier, .gpu = gpu, .backend = backend,
-      .reads = g_array_new (FALSE, FALSE, sizeof (Read)), .idle_staging = g_async_queue_new ());
+  TkCopier *copier = TK_NEW (TkCopier, threads, .reads = g_array_new (FALSE, FALSE, sizeof (Read)),
+      .runs = g_array_new (FALSE, FALSE, sizeof (Run)));
 
-  for (gsize i = 0; i < STAGING_COUNT; i++) {
-    copier->ring[i].copier = copier;
-    return_staging (&copier->ring[i]);
-  }
   g_mutex_init (&copier->lock);
   g_cond_init (&copier->loan_returned);
   return copier;
@@ -274,10 +249,8 @@ tk_copier_new (TkGpu *gpu, TkBackend *backend)
 void
 tk_copier_free (TkCopier *copier)
 {
-  for (gsize i = 0; i < STAGING_COUNT; i++)
-    tk_pages_free (copier->ring[i].pages);
-  g_async_queue_unref (copier->idle_staging);
   g_array_unref (copier->reads);
+  g_array_unref (copier->runs);
   g_mutex_clear (&copier->lock);
   g_cond_clear (&copier->loan_returned);
   g_free (copier);

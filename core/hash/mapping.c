@@ -110,6 +110,7 @@ map_run (TkMessage *messages, gsize first, gsize count, GArray *mappings)
     TkSource *source = &messages[i].source;
 
     source->kind = TK_SOURCE_MEMORY;
+    source->is_mapped = TRUE;
     source->data = mapping.data + (source->offset - mapping.offset);
   }
   return next;
@@ -162,9 +163,7 @@ tk_hash_files (TkBackend *backend, TkMessage *messages, gsize count, GError **er
 {
   g_autoptr (GArray) mappings = g_array_new (FALSE, FALSE, sizeof (Mapping));
 
-  /* On the way to a GPU the bytes are copied in any case. */
-  if (!allowed || backend->device >= 0 || count == 0 ||
-      !g_atomic_pointer_compare_and_exchange (&current, NULL, mappings))
+  if (!allowed || count == 0 || !g_atomic_pointer_compare_and_exchange (&current, NULL, mappings))
     return tk_backend_hash (backend, messages, count, error);
 
   g_autofree TkMessage *mapped = g_memdup2 (messages, count * sizeof *messages);
@@ -186,6 +185,7 @@ tk_hash_files (TkBackend *backend, TkMessage *messages, gsize count, GError **er
   for (gsize i = 0; i < count; i++) {
     messages[i].digest = mapped[i].digest;
     messages[i].failure = mapped[i].failure;
+    messages[i].hashed_by = mapped[i].hashed_by;
   }
   return hashed;
 }

@@ -136,6 +136,14 @@ TK_API TkReport *tk_verifier_excerpt_stream (TkVerifier *verifier, GInputStream 
 TK_API TkReport *tk_verifier_export (TkVerifier *verifier, GFile *file, GFile *manifest,
     gint64 time, GFile *target, GCancellable *cancellable, GError **error);
 
+/**
+ * TkSealFunc:
+ * @report: (nullable): as from tk_sealer_seal(), or %NULL where @file was not sealed
+ * @error: (nullable): why not
+ * @data: (closure):
+ */
+typedef void (*TkSealFunc) (GFile *file, TkReport *report, const GError *error, gpointer data);
+
 #define TK_TYPE_SEALER (tk_sealer_get_type ())
 TK_API
 G_DECLARE_FINAL_TYPE (TkSealer, tk_sealer, TK, SEALER, TkProcessor)
@@ -144,5 +152,7 @@ TK_API TkReport *tk_sealer_seal (
     TkSealer *sealer, GFile *file, GFile *manifest, GCancellable *cancellable, GError **error);
 TK_API TkReport *tk_sealer_seal_stream (TkSealer *sealer, GInputStream *stream, GFile *manifest,
     GCancellable *cancellable, GError **error);
+TK_API gboolean tk_sealer_seal_all (TkSealer *sealer, GFile **files, gsize count,
+    GCancellable *cancellable, TkSealFunc func, gpointer data, GError **error);
 
 G_END_DECLS

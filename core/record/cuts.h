@@ -12,12 +12,11 @@ tk_cut_is_due (gint64 duration, TkPeriod so_far, gint64 time, gboolean entry)
       time - so_far.start + TK_TIME_SLACK >= (entry ? 1 : 2) * duration;
 }
 
-/* In segmenter.c. Collects a file's bytes in the back end's memory, and decides where its segments
+/* In segmenter.c. Collects a file's bytes, and decides where its segments
  * end. It runs on the streaming thread, and all that it does becomes jobs for the writer. */
 typedef struct _TkSegmenter TkSegmenter;
 
-TkSegmenter *tk_segmenter_new (
-    TkQueue *queue, TkBackend *backend, const TkRecorderOptions *options);
+TkSegmenter *tk_segmenter_new (TkQueue *queue, const TkRecorderOptions *options);
 gboolean tk_segmenter_write (TkSegmenter *segmenter, const TkWrite *write, GError **error);
 
 /* Closes the open segment, if there is one. */

@@ -10,6 +10,7 @@ typedef enum {
   TK_EVENT_REWRITE,
   TK_EVENT_SEAL,
   TK_EVENT_SET_SEAL,
+  TK_EVENT_BACKEND,  /* the GPU takes over, or turns out not to be there */
   TK_EVENT_FAILOVER, /* the GPU has failed, and the CPU carries on */
   TK_EVENT_ERROR,    /* at most one; the recording gets no seal after it */
 } TkEventType;
@@ -17,6 +18,7 @@ typedef enum {
 typedef struct {
   TkEventType type;
   const TkSegment *segment; /* of a segment or a rewrite */
+  const char *hashed_by;    /* of a segment: the name of that back end */
   const TkSeal *seal;
   const TkDigest *receipt; /* of the line that says so, which is durable by now */
   const char *lines;       /* that line and its signature, unless they are a set's */
@@ -30,7 +32,7 @@ typedef struct {
   const TkBackend *backend; /* that carries on */
 } TkEvent;
 
-/* Called from the recorder's thread, but for a failure or a set's seal from any. */
+/* Called from the recorder's thread, but for a back end, a failure or a set's seal from any. */
 typedef struct {
   void (*notify) (const TkEvent *event, gpointer data);
   gpointer data;

@@ -67,7 +67,9 @@ count_in (TkFramer *framer, const TkFrames *frames, guint64 count, guint64 size,
   if (!framer->open) {
     framer->open = tk_job_new (TK_JOB_FRAMES);
 
+    framer->at_work = tk_backend_at_work (framer->backend);
     framer->open->backend = framer->backend;
+    framer->open->hashed_by = framer->at_work->klass->name;
     framer->open->segment.track = (guint8) frames->track;
     framer->open->segment.frame_list = tk_frame_list_new (frames->format, frames->orientation);
     framer->open->segment.frame_list->traits = g_memdup2 (frames->traits, sizeof (TkTraits));
@@ -203,14 +205,10 @@ goes_on (const TkFrameList *frame_list, const TkFrames *frames)
 gboolean
 tk_framer_write (TkFramer *framer, const TkFrames *frames, GError **error)
 {
-  const TkBackend *at_work = tk_backend_at_work (framer->backend);
-
   /* The open segment is lost with a GPU that fails, so it must not grow any further. */
-  if (frames->sources[0].kind != TK_SOURCE_DEVICE && at_work != framer->at_work) {
+  if (frames->sources[0].kind != TK_SOURCE_DEVICE &&
+      tk_backend_at_work (framer->backend) != framer->at_work)
     tk_framer_cut (framer);
-    framer->at_work = at_work;
-  }
-
   if (framer->open && !goes_on (framer->open->segment.frame_list, frames))
     tk_framer_cut (framer);
   return frames->sample_size > 0 ? write_samples (framer, frames, error)

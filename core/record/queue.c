@@ -56,7 +56,7 @@ job_weight (const TkJob *job)
   /* These hold no memory, but the manifest must not fall far behind either. */
   if (job->type == TK_JOB_FRAMES)
     return MAX_BACKLOG / MAX_FRAME_JOBS;
-  if (job->pages)
+  if (job->type == TK_JOB_SEGMENT)
     return MAX (job->pages->size, MAX_BACKLOG / MAX_SEGMENT_JOBS);
   return sizeof *job + (job->bytes ? job->bytes->len : 0);
 }
@@ -64,7 +64,7 @@ job_weight (const TkJob *job)
 static gboolean
 job_may_grow (const TkQueue *queue, const TkJob *job)
 {
-  return job && job->type == TK_JOB_BYTES && !job->sync_after &&
+  return job && job->type == TK_JOB_BYTES && job->bytes && !job->sync_after &&
       job->bytes->len < queue->chunk_size;
 }
 
@@ -201,7 +201,7 @@ tk_queue_peek_segments (TkQueue *queue, GPtrArray *jobs)
 void
 tk_queue_recycle (TkQueue *queue, TkJob *job)
 {
-  if (job && job->pages) {
+  if (job && job->type == TK_JOB_SEGMENT) {
     G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
 
     if (queue->spare_size < MAX_SPARE_SIZE) {

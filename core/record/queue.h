@@ -22,7 +22,8 @@ typedef struct {
 
   /* Bytes and patches. */
   guint64 offset;
-  GByteArray *bytes;
+  GByteArray *bytes; /* or NULL, where they are @shared */
+  TkRange shared;    /* within @pages, which are their segment's */
   gboolean sync_after;
 
   /* Segments. */
@@ -30,9 +31,9 @@ typedef struct {
 
   TkBackend *backend; /* that was given the frames */
   TkPages *pages;
-  GArray *gaps; /* of TkPeriod, within a segment of a file; or NULL */
-  gboolean hashed;
-  gboolean opens_unit; /* a cluster or fragment starts here, whose size may yet be filled in */
+  GArray *gaps;          /* of TkPeriod, within a segment of a file; or NULL */
+  const char *hashed_by; /* the name of the back end; NULL until it has been given to one */
+  gboolean opens_unit;   /* a cluster or fragment starts here, whose size may yet be filled in */
 
   /* The seal. */
   gboolean stopped;

@@ -59,10 +59,11 @@ may_hold_manifest (const TkOutput *output, GError **error)
 }
 
 static void
-tell_failover (const GError *cause, const TkBackend *successor, gpointer listener)
+tell_move (const GError *failure, const TkBackend *successor, gpointer listener)
 {
-  tk_listener_tell (
-      listener, (TkEvent){ .type = TK_EVENT_FAILOVER, .error = cause, .backend = successor });
+  tk_listener_tell (listener,
+      (TkEvent){
+          failure ? TK_EVENT_FAILOVER : TK_EVENT_BACKEND, .error = failure, .backend = successor });
 }
 
 static gboolean
@@ -93,7 +94,7 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
   TkWriterParts *parts = &recorder->parts;
 
   recorder->options = *options;
-  recorder->options.backend.failed_over = tell_failover;
+  recorder->options.backend.moved = tell_move;
   recorder->options.backend.data = &parts->listener;
   parts->listener = options->listener;
   parts->pauses = g_async_queue_new_full (g_free);
@@ -120,7 +121,7 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
   recorder->writer = tk_writer_new (parts, error);
   if (!recorder->writer)
     return NULL;
-  recorder->segmenter = tk_segmenter_new (parts->queue, parts->backend, options);
+  recorder->segmenter = tk_segmenter_new (parts->queue, options);
   return g_steal_pointer (&recorder);
 }
 
@@ -168,7 +169,7 @@ tk_recorder_write (TkRecorder *recorder, const TkWrite *write)
 }
 
 TkBackend *
-tk_recorder_open_track (TkRecorder *recorder, guint track)
+tk_recorder_open_track (TkRecorder *recorder, guint track, guint64 work)
 {
   Track *own = &recorder->tracks[track];
   g_autoptr (GError) error = NULL;
@@ -183,6 +184,8 @@ tk_recorder_open_track (TkRecorder *recorder, guint track)
     if (!own->framer)
       tk_writer_fail (recorder->writer, error);
   }
+  if (own->framer && work > 0)
+    tk_backend_expect (own->backend, work);
   return own->framer ? tk_backend_at_work (own->backend) : NULL;
 }
 
@@ -201,7 +204,7 @@ tk_recorder_write_frames (TkRecorder *recorder, const TkFrames *frames)
   if (frames->time.start != TK_NO_TIME)
     recorder->latest_time = frames->time.end;
   begin (recorder);
-  if (!tk_recorder_open_track (recorder, frames->track))
+  if (!tk_recorder_open_track (recorder, frames->track, 0))
     tk_frames_release (frames);
   else if (!tk_framer_write (recorder->tracks[frames->track].framer, frames, &error))
     tk_writer_fail (recorder->writer, error);

@@ -64,8 +64,9 @@ gboolean tk_recorder_write (TkRecorder *recorder, const TkWrite *write);
 /* The same for a recording that covers frames. It also waits while the back end is busy. */
 gboolean tk_recorder_write_frames (TkRecorder *recorder, const TkFrames *frames);
 
-/* The back end at work for @track, or NULL after an error. Each track has one of its own. */
-TkBackend *tk_recorder_open_track (TkRecorder *recorder, guint track);
+/* The back end at work for @track, or NULL after an error. Each track has one of its own. @work is
+ * for tk_backend_expect(), or 0. */
+TkBackend *tk_recorder_open_track (TkRecorder *recorder, guint track, guint64 work);
 
 /* Ends the open segment of @track now, as its next frame may be long in coming. */
 void tk_recorder_cut_track (TkRecorder *recorder, guint track);
@@ -94,7 +95,7 @@ void tk_recorder_free (TkRecorder *recorder);
 
 gboolean tk_recorder_has_begun (const TkRecorder *recorder);
 gboolean tk_recorder_is_seekable (const TkRecorder *recorder);
-/* The one at work, which changes if a GPU fails. */
+/* The one at work, which may change. */
 TkBackend *tk_recorder_backend (const TkRecorder *recorder);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkRecorder, tk_recorder_free)

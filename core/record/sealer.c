@@ -63,33 +63,38 @@ is_unchanged (TkInput *input, const struct stat *before)
           now.st_mtim.tv_nsec == before->st_mtim.tv_nsec);
 }
 
-gboolean
+static gboolean
+may_seal (const TkInput *input, const char *manifest, GError **error)
+{
+  if (!input->stream && flock (input->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    return tk_fail_to (error, TK_ERROR_WRITE, "seal", input->path, "A recorder is writing it");
+  if (!g_str_has_suffix (manifest, TK_MANIFEST_SUFFIX)) /* it may be a recording */
+    return tk_fail_to (error, TK_ERROR_INVALID, "write to", manifest,
+        "The name of a manifest ends in " TK_MANIFEST_SUFFIX);
+  return input->stream || !tk_same_file (input->path, manifest) ||
+      tk_fail_to (error, TK_ERROR_WRITE, "seal", input->path, "The manifest would take its place");
+}
+
+TkDraft *
 tk_seal (TkInput *input, TkBackend *backend, const TkRecorderOptions *options, GError **error)
 {
+  g_autoptr (TkDraft) draft = may_seal (input, options->manifest, error)
+      ? tk_draft_new (options->manifest, !options->keeps_old, error)
+      : NULL;
   TkRecorderOptions own = *options;
   struct stat before = { 0 };
 
-  if (!input->stream && flock (input->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    return tk_fail_to (error, TK_ERROR_WRITE, "seal", input->path, "A recorder is writing it");
-  if (!g_str_has_suffix (options->manifest, TK_MANIFEST_SUFFIX)) /* it may be a recording */
-    return tk_fail_to (error, TK_ERROR_INVALID, "write to", options->manifest,
-        "The name of a manifest ends in " TK_MANIFEST_SUFFIX);
-  if (!input->stream && tk_same_file (input->path, options->manifest))
-    return tk_fail_to (
-        error, TK_ERROR_WRITE, "seal", input->path, "The manifest would take its place");
-
-  g_autoptr (TkDraft) draft = tk_draft_new (options->manifest, !options->keeps_old, error);
   if (!draft)
-    return FALSE;
+    return NULL;
 
   own.manifest = NULL;
   own.draft = draft->output;
   own.sealed_later = TRUE;
   (void) fstat (input->fd, &before);
-  return tk_input_refresh (input, error) &&
+  const gboolean ok = tk_input_refresh (input, error) &&
       (backend ? seal_bytes (input, backend, own, error) : tk_seal_frames (input, own, error)) &&
       (is_unchanged (input, &before) ||
           tk_fail_to (
-              error, TK_ERROR_WRITE, "seal", input->path, "It changed while it was being read")) &&
-      tk_draft_commit (draft, error);
+              error, TK_ERROR_WRITE, "seal", input->path, "It changed while it was being read"));
+  return ok ? g_steal_pointer (&draft) : NULL;
 }

@@ -5,9 +5,9 @@
 #include "base/output.h"
 #include "record/recorder.h"
 
-/* Covers the bytes of @input with @backend, or without one its frames. The manifest of @options
- * appears whole or not at all. */
-gboolean tk_seal (
+/* Covers the bytes of @input with @backend, or without one its frames. Returns the draft of the
+ * manifest of @options, for the caller to commit. */
+TkDraft *tk_seal (
     TkInput *input, TkBackend *backend, const TkRecorderOptions *options, GError **error);
 
 /* The part of that for frames, with a draft in @options. */

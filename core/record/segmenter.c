@@ -5,11 +5,14 @@
 /* Some muxers give no durations. The last frame then lasts until the next, within reason. */
 #define MAX_FRAME_DURATION 200000
 
+/* The writer takes a buffer of this size from the segment's pages, which saves a copy. Smaller ones
+ * get one, since they are gathered into chunks, and since muxers come back to patch them. */
+#define MIN_SHARED_SIZE ((gsize) 256 * 1024)
+
 #define NO_LEAD_IN G_MAXUINT64
 
 struct _TkSegmenter {
   TkQueue *queue;
-  TkBackend *backend;
   gint64 duration;
   gsize max_size;
   gboolean writes_file;
@@ -18,6 +21,8 @@ struct _TkSegmenter {
   guint64 end;   /* of the file */
   TkJob *open;   /* NULL while those two are equal */
   gsize last_size;
+  GArray *shared; /* of TkRange in the file: what the writer may still read from the open pages */
+  gboolean was_overwritten; /* one of those, in the open segment, which then shares no more */
 
   gboolean starts_at_entry; /* the open segment does */
   gboolean lacks_entry;     /* or it does not, and has media that needs an earlier entry */
@@ -28,12 +33,12 @@ struct _TkSegmenter {
 };
 
 TkSegmenter *
-tk_segmenter_new (TkQueue *queue, TkBackend *backend, const TkRecorderOptions *options)
+tk_segmenter_new (TkQueue *queue, const TkRecorderOptions *options)
 {
-  return TK_NEW (TkSegmenter, .queue = queue, .backend = backend,
-      .duration = options->segment_duration,
+  return TK_NEW (TkSegmenter, .queue = queue, .duration = options->segment_duration,
       .max_size = CLAMP (options->segment_size, 1, TK_MAX_SEGMENT_SIZE),
-      .writes_file = options->location != NULL, .lead_in = NO_LEAD_IN);
+      .writes_file = options->location != NULL,
+      .shared = g_array_new (FALSE, FALSE, sizeof (TkRange)), .lead_in = NO_LEAD_IN);
 }
 
 void
@@ -42,10 +47,26 @@ tk_segmenter_free (TkSegmenter *segmenter)
   if (!segmenter)
     return;
   tk_job_free (segmenter->open);
+  g_array_unref (segmenter->shared);
   g_free (segmenter);
 }
 
-/* Makes sure of an open segment with room for @more bytes. Pinning is slow, so memory is reused,
+static gboolean
+move_to_new_pages (TkSegmenter *segmenter, gsize capacity, GError **error)
+{
+  TkPages *old = segmenter->open->pages, *pages = tk_pages_new (capacity, error);
+
+  if (!pages)
+    return FALSE;
+  if (old)
+    memcpy (pages->data, old->data, segmenter->end - segmenter->start);
+  tk_pages_free (old);
+  segmenter->open->pages = pages;
+  g_array_set_size (segmenter->shared, 0);
+  return TRUE;
+}
+
+/* Makes sure of an open segment with room for @more bytes. New pages are slow, so memory is reused,
  * and it grows straight to the size of the segment before. */
 static gboolean
 reserve (TkSegmenter *segmenter, gsize more, GError **error)
@@ -58,22 +79,13 @@ reserve (TkSegmenter *segmenter, gsize more, GError **error)
     segmenter->open->pages = tk_queue_take_spare (segmenter->queue);
   }
 
-  TkPages *old = segmenter->open->pages;
+  const TkPages *old = segmenter->open->pages;
   if (old && old->size >= size + more)
     return TRUE;
 
   while (capacity < MAX (size + more, segmenter->last_size))
     capacity *= 2;
-  TkPages *pages =
-      tk_backend_new_pages (segmenter->backend, MIN (capacity, segmenter->max_size), error);
-  if (!pages)
-    return FALSE;
-
-  if (old)
-    memcpy (pages->data, old->data, size);
-  tk_pages_free (old);
-  segmenter->open->pages = pages;
-  return TRUE;
+  return move_to_new_pages (segmenter, MIN (capacity, segmenter->max_size), error);
 }
 
 /* Closes the open segment at @position. The bytes after that start the next one. */
@@ -89,8 +101,9 @@ cut_at (TkSegmenter *segmenter, guint64 position, GError **error)
   g_autoptr (TkJob) closed = g_steal_pointer (&segmenter->open);
   closed->segment.size = segmenter->last_size = size;
   closed->segment.entry = (guint8) segmenter->starts_at_entry;
-  segmenter->starts_at_entry = segmenter->lacks_entry = FALSE;
+  segmenter->starts_at_entry = segmenter->lacks_entry = segmenter->was_overwritten = FALSE;
   segmenter->start = segmenter->end = position;
+  g_array_set_size (segmenter->shared, 0);
 
   if (rest > 0) {
     if (!reserve (segmenter, rest, error))
@@ -108,23 +121,56 @@ tk_segmenter_cut (TkSegmenter *segmenter)
   cut_at (segmenter, segmenter->end, NULL);
 }
 
-/* Adds @data, or zeros for NULL, and cuts whenever a segment is full. */
+/* Has the writer write @size bytes that have been put behind the end of the open segment. */
+static void
+share (TkSegmenter *segmenter, gsize size, gboolean sync_after)
+{
+  TkJob *job = tk_job_new (TK_JOB_BYTES);
+
+  job->offset = segmenter->end;
+  job->pages = tk_pages_ref (segmenter->open->pages);
+  job->shared = (TkRange){ segmenter->end - segmenter->start, size };
+  job->sync_after = sync_after;
+  g_array_append_vals (segmenter->shared, &(TkRange){ segmenter->end, size }, 1);
+  tk_queue_push (segmenter->queue, job);
+}
+
+/* The file must get the old bytes first, as the muxer wrote them. */
 static gboolean
-append (TkSegmenter *segmenter, const guint8 *data, guint64 size, TkPeriod time,
+overwrite (TkSegmenter *segmenter, guint64 offset, const guint8 *data, gsize size, GError **error)
+{
+  for (guint i = 0; i < segmenter->shared->len; i++) {
+    const TkRange range = g_array_index (segmenter->shared, TkRange, i);
+
+    segmenter->was_overwritten |=
+        range.offset < offset + size && offset < range.offset + range.size;
+  }
+  if (segmenter->was_overwritten && segmenter->shared->len > 0 &&
+      !move_to_new_pages (segmenter, segmenter->open->pages->size, error))
+    return FALSE;
+  memcpy (segmenter->open->pages->data + (offset - segmenter->start), data, size);
+  return TRUE;
+}
+
+/* Adds the bytes of @write, or zeros where it has no data, and cuts whenever a segment is full. */
+static gboolean
+append (TkSegmenter *segmenter, const TkWrite *write, gboolean shares, TkPeriod time,
     gboolean opens_unit, GError **error)
 {
-  for (guint64 done = 0; done < size;) {
+  for (guint64 done = 0; done < write->size;) {
     const gsize filled = segmenter->end - segmenter->start;
-    const gsize part = MIN (size - done, segmenter->max_size - filled);
+    const gsize part = MIN (write->size - done, segmenter->max_size - filled);
 
     if (!reserve (segmenter, part, error))
       return FALSE;
 
     TkJob *open = segmenter->open;
-    if (data)
-      memcpy (open->pages->data + filled, data + done, part);
+    if (write->data)
+      memcpy (open->pages->data + filled, write->data + done, part);
     else
       memset (open->pages->data + filled, 0, part);
+    if (shares)
+      share (segmenter, part, write->sync_after && done + part == write->size);
     tk_period_include (&open->segment.time, time);
     open->opens_unit |= opens_unit && done == 0;
 
@@ -187,7 +233,7 @@ note_time (TkSegmenter *segmenter, TkPeriod media)
 }
 
 static gboolean
-append_media (TkSegmenter *segmenter, const TkWrite *media, GError **error)
+append_media (TkSegmenter *segmenter, const TkWrite *media, gboolean shares, GError **error)
 {
   const gboolean led_in = segmenter->lead_in != NO_LEAD_IN;
   const guint64 position = led_in ? MAX (segmenter->lead_in, segmenter->start) : segmenter->end;
@@ -210,8 +256,8 @@ append_media (TkSegmenter *segmenter, const TkWrite *media, GError **error)
   segmenter->past_header = TRUE;
   note_time (segmenter, media->time);
   segmenter->lead_in = NO_LEAD_IN;
-  return append (segmenter, media->data, media->size, media->time,
-      led_in || media->role == TK_ROLE_ENTRY, error);
+  return append (
+      segmenter, media, shares, media->time, led_in || media->role == TK_ROLE_ENTRY, error);
 }
 
 gboolean
@@ -232,23 +278,27 @@ tk_segmenter_write (TkSegmenter *segmenter, const TkWrite *write, GError **error
     return TRUE;
 
   /* This comes before any segment that it completes, or that a hole in front of it fills. */
-  if (segmenter->writes_file)
+  const gboolean shares = segmenter->writes_file && rest.size >= MIN_SHARED_SIZE &&
+      rest.offset == segmenter->end && !segmenter->was_overwritten;
+  if (segmenter->writes_file && !shares)
     tk_queue_push_bytes (
         segmenter->queue, TK_JOB_BYTES, rest.offset, rest.data, rest.size, rest.sync_after);
 
   if (rest.offset < segmenter->end) {
     const gsize size = MIN (rest.size, segmenter->end - rest.offset);
+    const TkWrite beyond = { segmenter->end, rest.data + size, rest.size - size };
 
-    memcpy (segmenter->open->pages->data + (rest.offset - segmenter->start), rest.data, size);
-    return append (segmenter, rest.data + size, rest.size - size, TK_NO_PERIOD, FALSE, error);
+    return overwrite (segmenter, rest.offset, rest.data, size, error) &&
+        append (segmenter, &beyond, FALSE, TK_NO_PERIOD, FALSE, error);
   }
 
-  if (!append (segmenter, NULL, rest.offset - segmenter->end, TK_NO_PERIOD, FALSE, error))
+  const TkWrite hole = { .size = rest.offset - segmenter->end };
+  if (!append (segmenter, &hole, FALSE, TK_NO_PERIOD, FALSE, error))
     return FALSE;
   if (rest.role == TK_ROLE_MEDIA || rest.role == TK_ROLE_ENTRY)
-    return append_media (segmenter, &rest, error);
+    return append_media (segmenter, &rest, shares, error);
 
   if (rest.role == TK_ROLE_LEAD_IN)
     segmenter->lead_in = MIN (segmenter->lead_in, rest.offset);
-  return append (segmenter, rest.data, rest.size, TK_NO_PERIOD, FALSE, error);
+  return append (segmenter, &rest, shares, TK_NO_PERIOD, FALSE, error);
 }

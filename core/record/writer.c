@@ -1,7 +1,7 @@
 #include "record/writer.h"
 
-#include "frames/anchor.h"
 #include "record/backup.h"
+#include "record/hasher.h"
 #include "record/rewriter.h"
 #include "record/set.h"
 #include "record/storing.h"
@@ -16,6 +16,7 @@ struct _TkWriter {
   const TkWriterParts *parts;
   TkManifestWriter *lines;
   TkRewriter *rewriter;
+  TkSegmentHasher *hasher;
   GThread *thread;
   gboolean file_works;
   char *backup; /* the path of the manifest that was replaced, while that is kept */
@@ -101,38 +102,17 @@ begin (TkWriter *writer, TkCovers covers, GError **error)
 static gboolean
 write_bytes (TkWriter *writer, const TkJob *job, GError **error)
 {
+  const guint8 *data = job->bytes ? job->bytes->data : job->pages->data + job->shared.offset;
+  const gsize size = job->bytes ? job->bytes->len : job->shared.size;
+
   if (!writer->file_works)
     return TRUE;
 
-  writer->file_works = tk_store_patiently (writer->parts->file, job->offset, job->bytes->data,
-                           job->bytes->len, writer->parts->write_patience, error) &&
+  tk_segment_hasher_look_ahead (writer->hasher);
+  writer->file_works = tk_store_patiently (writer->parts->file, job->offset, data, size,
+                           writer->parts->write_patience, error) &&
       (!(job->sync_after || writer->parts->syncs_writes) || sync_file (writer, error));
   return writer->file_works;
-}
-
-/* The segments that wait behind @first go into the same batch. */
-static gboolean
-hash_segments (const TkWriter *writer, TkJob *first, GError **error)
-{
-  g_autoptr (GPtrArray) batch = g_ptr_array_new ();
-
-  g_ptr_array_add (batch, first);
-  tk_queue_peek_segments (writer->parts->queue, batch);
-
-  TkJob **jobs = (TkJob **) batch->pdata;
-  g_autofree TkMessage *messages = g_new (TkMessage, batch->len);
-
-  for (guint i = 0; i < batch->len; i++)
-    messages[i].source = tk_source_pages (jobs[i]->pages, 0, jobs[i]->segment.size);
-  if (!tk_backend_hash (writer->parts->backend, messages, batch->len, error))
-    return FALSE;
-
-  for (guint i = 0; i < batch->len; i++) {
-    jobs[i]->segment.digest = messages[i].digest;
-    jobs[i]->segment.anchor = tk_anchor_of (&messages[i].source);
-    jobs[i]->hashed = TRUE;
-  }
-  return TRUE;
 }
 
 static gboolean
@@ -141,6 +121,7 @@ apply_patches (TkWriter *writer, GError **error)
   while (tk_rewriter_deadline (writer->rewriter) != G_MAXINT64) {
     const TkSegment *changed;
 
+    tk_segment_hasher_wait (writer->hasher);
     if (!tk_rewriter_apply_next (writer->rewriter, &changed, error))
       return FALSE;
     if (changed)
@@ -150,13 +131,16 @@ apply_patches (TkWriter *writer, GError **error)
 }
 
 static gboolean
-add_segment (const TkWriter *writer, TkSegment *segment, GError **error)
+add_segment (const TkWriter *writer, TkJob *job, GError **error)
 {
+  TkSegment *segment = &job->segment;
+
   for (TkBreak *pause; (pause = g_async_queue_try_pop (writer->parts->pauses)); g_free (pause))
     tk_manifest_writer_note_break (writer->lines, pause);
   if (!sync_file (writer, error) || !tk_manifest_writer_add_segment (writer->lines, segment, error))
     return FALSE;
-  announce (writer, (TkEvent){ .type = TK_EVENT_SEGMENT, .segment = segment });
+  announce (writer,
+      (TkEvent){ .type = TK_EVENT_SEGMENT, .segment = segment, .hashed_by = job->hashed_by });
   return TRUE;
 }
 
@@ -169,8 +153,7 @@ list_segment (TkWriter *writer, TkJob **job, GError **error)
     tk_manifest_writer_note_break (
         writer->lines, &(TkBreak){ TK_BREAK_GAP, gap.start, gap.end - gap.start });
   }
-  if ((!(*job)->hashed && !hash_segments (writer, *job, error)) ||
-      !add_segment (writer, &(*job)->segment, error))
+  if (!tk_segment_hasher_hash (writer->hasher, *job, error) || !add_segment (writer, *job, error))
     return FALSE;
 
   /* Keeping this segment may drop one that the gathered patches are for. */
@@ -206,7 +189,7 @@ list_frames (TkWriter *writer, TkJob *job, GError **error)
     g_clear_error (error);
     job->segment.lost = TRUE;
   }
-  if (!add_segment (writer, &job->segment, error))
+  if (!add_segment (writer, job, error))
     return FALSE;
   if (writer->parts->is_under_way || job->segment.index >= SEGMENTS_UNDER_WAY)
     drop_backup (writer);
@@ -242,8 +225,10 @@ seal (TkWriter *writer, gboolean stopped, GError **error)
 static gboolean
 do_job (TkWriter *writer, TkJob **job, GError **error)
 {
-  if ((*job)->type != TK_JOB_BYTES && tk_writer_has_failed (writer))
+  if ((*job)->type != TK_JOB_BYTES && tk_writer_has_failed (writer)) {
+    tk_segment_hasher_wait (writer->hasher);
     return TRUE;
+  }
 
   switch ((*job)->type) {
     case TK_JOB_BEGIN:
@@ -294,6 +279,7 @@ tk_writer_new (const TkWriterParts *parts, GError **error)
   writer->parts = parts;
   writer->lines = tk_manifest_writer_new (parts->manifest, parts->key);
   writer->rewriter = tk_rewriter_new (parts, writer->lines);
+  writer->hasher = tk_segment_hasher_new (parts->queue, parts->backend);
   writer->thread = g_thread_try_new ("tk-writer", run, writer, error);
   if (!writer->thread)
     g_clear_pointer (&writer, tk_writer_free);
@@ -314,6 +300,7 @@ tk_writer_free (TkWriter *writer)
   if (!writer)
     return;
   tk_writer_join (writer);
+  tk_segment_hasher_free (writer->hasher);
   tk_rewriter_free (writer->rewriter);
   tk_manifest_writer_free (writer->lines);
   g_mutex_clear (&writer->failure_lock);

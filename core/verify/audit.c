@@ -4,20 +4,66 @@
 #include "manifest/reader.h"
 #include "verify/set/compare.h"
 
+/* A manifest takes about this many times its size in memory. */
+#define MANIFEST_WEIGHT 16
+
+/* A check that is due, its result, or with neither a file that is skipped. */
+typedef struct {
+  char *path;
+  char *manifest; /* NULL for a file that was named alone */
+  TkResult *result;
+} Item;
+
 static void
-show_trouble (const char *path, GError *error, gpointer data)
+check_item (gpointer data, TkBackend **backend, guint threads, gpointer user_data)
 {
-  const TkAudit *audit = data;
+  Item *item = data;
+  TkChecker checker = *((const TkAudit *) user_data)->checker;
+
+  checker.backend = backend;
+  checker.options.backend.threads = threads;
+  item->result = item->manifest ? tk_checker_check (&checker, item->path, item->manifest)
+                                : tk_audit_file (&(TkAudit){ &checker }, item->path);
+}
+
+static void
+show_item (gpointer data, gpointer user_data)
+{
+  g_autofree Item *item = data;
+  const TkAudit *audit = user_data;
+
+  if (item->result)
+    audit->show (item->result, audit->data);
+  else
+    audit->skip (item->path, audit->data);
+  tk_meter_tick (audit->checker->meter);
+  g_free (item->path);
+  g_free (item->manifest);
+}
+
+static void
+show_in_turn (TkResult *result, gpointer audit)
+{
+  tk_crew_add (((TkAudit *) audit)->crew, TK_NEW (Item, .result = result), TK_ITEM_DONE);
+}
+
+static void
+show_trouble (const char *path, GError *error, gpointer audit)
+{
   TkResult *result = tk_result_new (path, NULL);
 
   result->error = error;
-  audit->show (result, audit->data);
+  show_in_turn (result, audit);
 }
 
 static void
 audit_pair (const TkAudit *audit, const char *path, const char *manifest)
 {
-  audit->show (tk_checker_check (audit->checker, path, manifest), audit->data);
+  const guint64 weight =
+      tk_size_of_file (path) + (manifest ? MANIFEST_WEIGHT * tk_size_of_file (manifest) : 0);
+
+  tk_crew_add (audit->crew, TK_NEW (Item, g_strdup (path), g_strdup (manifest)),
+      weight <= TK_CREW_MAX_FILE_SIZE ? TK_ITEM_SMALL : TK_ITEM_LARGE);
 }
 
 /* Returns whether any of @files is media of the name of this manifest of frames. */
@@ -82,6 +128,12 @@ check_lone_file (const TkAudit *audit, const char *path)
   return result;
 }
 
+static guint
+count_threads (const TkAudit *audit)
+{
+  return tk_backend_count_threads (&audit->checker->options.backend);
+}
+
 /* Segments are counted anew in each part, so a check of some of them knows no sets. */
 static gboolean
 checks_sets (const TkAudit *audit)
@@ -102,7 +154,7 @@ check_lone_set (const TkAudit *audit, const char *path)
 
   g_autofree char *folder = g_path_get_dirname (path);
   g_autoptr (GPtrArray) files = tk_folder_list (folder, NULL, NULL);
-  g_autoptr (TkCandidates) candidates = tk_candidates_new (files);
+  g_autoptr (TkCandidates) candidates = tk_candidates_new (files, count_threads (audit));
   return tk_set_check (audit->checker, path, candidates, audit->show, audit->data);
 }
 
@@ -134,6 +186,8 @@ audit_sets (
     if (g_str_has_suffix (files->pdata[i], TK_SET_SUFFIX))
       g_ptr_array_add (sets, files->pdata[i]);
   g_ptr_array_sort (sets, deepest_first);
+  if (sets->len > 0)
+    tk_crew_flush (audit->crew);
 
   for (guint i = 0; i < sets->len; i++) {
     TkResult *result =
@@ -194,7 +248,7 @@ audit_bare_file (const TkAudit *audit, const char *path, const GPtrArray *files)
   if (tk_folder_list_has (files, manifest))
     return FALSE;
   if (!tk_is_named_like_media (path)) {
-    audit->skip (path, audit->data);
+    tk_crew_add (audit->crew, TK_NEW (Item, g_strdup (path)), TK_ITEM_DONE);
     return FALSE;
   }
   audit_pair (audit, path, manifest);
@@ -205,7 +259,7 @@ static void
 audit_folder (TkAudit *audit, const char *folder)
 {
   g_autoptr (GPtrArray) files = tk_folder_list (folder, show_trouble, audit);
-  g_autoptr (TkCandidates) candidates = tk_candidates_new (files);
+  g_autoptr (TkCandidates) candidates = tk_candidates_new (files, count_threads (audit));
   g_autoptr (GTree) seen = tk_map_of_strings_new (g_free, NULL);
   guint found = checks_sets (audit) ? audit_sets (audit, files, candidates, seen) : 0;
 
@@ -217,7 +271,7 @@ audit_folder (TkAudit *audit, const char *folder)
       found++;
     } else if (g_str_has_suffix (files->pdata[i], TK_SET_SUFFIX)) {
       if (!checks_sets (audit))
-        audit->show (check_lone_set (audit, files->pdata[i]), audit->data);
+        show_in_turn (check_lone_set (audit, files->pdata[i]), audit);
     } else {
       found += audit_bare_file (audit, files->pdata[i], files);
     }
@@ -238,15 +292,34 @@ tk_audit_file (const TkAudit *audit, const char *path)
   return tk_checker_check (audit->checker, recording, path);
 }
 
-void
-tk_audit_path (TkAudit *audit, const char *path)
+static void
+audit_path (TkAudit *audit, const char *path)
 {
-  if (g_file_test (path, G_FILE_TEST_IS_DIR))
+  if (g_file_test (path, G_FILE_TEST_IS_DIR)) {
     audit_folder (audit, path);
-  else if (g_str_has_suffix (path, TK_FRAMES_SUFFIX))
+  } else if (g_str_has_suffix (path, TK_FRAMES_SUFFIX)) {
     audit_lone_manifest (audit, path);
-  else
-    audit->show (tk_audit_file (audit, path), audit->data);
+  } else if (g_str_has_suffix (path, TK_SET_SUFFIX)) {
+    tk_crew_flush (audit->crew);
+    show_in_turn (check_lone_set (audit, path), audit);
+  } else {
+    g_autofree char *recording =
+        g_str_has_suffix (path, TK_MANIFEST_SUFFIX) ? tk_file_of_manifest (path) : NULL;
+
+    audit_pair (audit, recording ? recording : path, recording ? path : NULL);
+  }
+}
+
+void
+tk_audit_paths (TkAudit *audit, char *const *paths)
+{
+  const TkMeter *meter = audit->checker->meter;
+
+  audit->crew = tk_crew_new (
+      &(TkCrewJob){ check_item, show_item, audit }, count_threads (audit), audit->checker->backend);
+  for (; *paths && !g_cancellable_is_cancelled (meter ? meter->cancellable : NULL); paths++)
+    audit_path (audit, *paths);
+  g_clear_pointer (&audit->crew, tk_crew_free);
 }
 
 static guint64
@@ -255,7 +328,7 @@ measure_recording (const char *path)
   g_autofree char *file =
       g_str_has_suffix (path, TK_MANIFEST_SUFFIX) ? tk_file_of_manifest (path) : g_strdup (path);
 
-  return tk_size_of_files ((char *[]){ file, NULL });
+  return tk_size_of_file (file);
 }
 
 static guint64

@@ -1,6 +1,7 @@
 /* Takes one recording through the steps of a check: read, weigh, compare, judge. */
 #pragma once
 
+#include "hash/crew.h"
 #include "verify/selection.h"
 
 /* For one thread at a time. What it points to stays the caller's. */
@@ -30,9 +31,11 @@ typedef struct {
   void (*skip) (
       const char *path, gpointer data); /* gets each file that has no manifest and needs none */
   gpointer data;
+  TkCrew *crew; /* private */
 } TkAudit;
 
-void tk_audit_path (TkAudit *audit, const char *path);
+/* Small files are checked side by side, but the functions are called in order, on this thread. */
+void tk_audit_paths (TkAudit *audit, char *const *paths);
 
 /* The same for anything but a folder, where one result is wanted. Only those of a set's parts go to
  * the audit's function. */

@@ -88,6 +88,8 @@ gst_tree_keccak_describe_segment (const char *name, const TkEvent *event)
   if (!segment->lost)
     gst_structure_set (
         fields, "digest", G_TYPE_STRING, tk_digest_hex (&segment->digest).text, NULL);
+  if (event->hashed_by && !segment->lost)
+    gst_structure_set (fields, "backend", G_TYPE_STRING, event->hashed_by, NULL);
   if (segment->frame_list)
     gst_structure_set (fields, "track", G_TYPE_UINT64, (guint64) segment->track, "format",
         G_TYPE_STRING, segment->frame_list->format, "frames", G_TYPE_UINT64, segment->frames, NULL);
@@ -139,6 +141,9 @@ gst_tree_keccak_post_event (GstElement *element, const TkEvent *event)
       break;
     case TK_EVENT_SET_SEAL:
       gst_tree_keccak_post_fields (element, describe_seal ("treekeccak-set", "parts", event));
+      break;
+    case TK_EVENT_BACKEND:
+      gst_tree_keccak_post_backend (element, event->backend);
       break;
     case TK_EVENT_FAILOVER:
       GST_ELEMENT_WARNING (element, LIBRARY, FAILED,

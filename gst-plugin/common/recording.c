@@ -41,6 +41,7 @@ gst_tree_keccak_progress_describe (
       "backend", G_TYPE_STRING, progress->backend,
       "hardware", G_TYPE_STRING, progress->hardware,
       "segments", G_TYPE_UINT64, progress->segments,
+      "gpu-segments", G_TYPE_UINT64, progress->gpu_segments,
       "rewrites", G_TYPE_UINT64, progress->rewrites,
       "size", G_TYPE_UINT64, progress->size, NULL);
   /* clang-format on */
@@ -75,8 +76,9 @@ gst_tree_keccak_progress_take (
   GST_OBJECT_LOCK (element);
   progress->segments += event->type == TK_EVENT_SEGMENT;
   progress->size += event->type == TK_EVENT_SEGMENT ? event->segment->size : 0;
+  progress->gpu_segments += g_strcmp0 (event->hashed_by, "cuda") == 0;
   progress->rewrites += event->type == TK_EVENT_REWRITE;
-  if (event->type == TK_EVENT_FAILOVER)
+  if (event->type == TK_EVENT_BACKEND || event->type == TK_EVENT_FAILOVER)
     set_backend (progress, event->backend);
   GST_OBJECT_UNLOCK (element);
 

@@ -7,7 +7,7 @@
 typedef struct {
   const char *backend;
   char *hardware;
-  guint64 segments;
+  guint64 segments, gpu_segments;
   guint64 rewrites;
   guint64 size;
   char *top; /* NULL until the seal */

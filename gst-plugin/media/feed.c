@@ -4,6 +4,9 @@
 #include "plugin.h"
 #include "times.h"
 
+/* Raw video from 720p on is worth a GPU from its start. */
+#define HEAVY_PICTURE_SIZE ((gsize) 1 << 20)
+
 /* Once a recording has begun, it stays what it is. */
 static TkCovers
 choose_covers (const GstTreeKeccakFeed *feed, const GstCaps *caps)
@@ -34,17 +37,32 @@ gst_tree_keccak_feed_stop (GstTreeKeccakFeed *feed)
   gst_tree_keccak_frames_clear (&feed->frames);
 }
 
+/* For tk_recorder_open_track(). @buffer may be NULL. */
+static guint64
+weigh_frames (const GstTreeKeccakFrames *frames, GstBuffer *buffer)
+{
+  if (frames->kind != GST_TREE_KECCAK_VIDEO)
+    return 0;
+  if (buffer && gst_tree_keccak_cuda_map_flag (buffer))
+    return TK_WORK_ON_DEVICE;
+  return frames->video.info.size >= HEAVY_PICTURE_SIZE ? TK_WORK_HEAVY : 0;
+}
+
 gboolean
 gst_tree_keccak_feed_set_caps (GstTreeKeccakFeed *feed, const GstCaps *caps, GError **error)
 {
   tk_recorder_set_covers (feed->recorder, choose_covers (feed, caps));
   GST_INFO_OBJECT (feed->element, "covering the %s of %" GST_PTR_FORMAT,
       tk_covers_name (tk_recorder_covers (feed->recorder)), caps);
-  if (tk_recorder_covers (feed->recorder) == TK_COVERS_FRAMES)
-    return gst_tree_keccak_frames_set_caps (&feed->frames, caps, error);
-
-  feed->muxing.container =
-      tk_container_for_media_type (gst_structure_get_name (gst_caps_get_structure (caps, 0)));
+  if (tk_recorder_covers (feed->recorder) == TK_COVERS_FILE) {
+    feed->muxing.container =
+        tk_container_for_media_type (gst_structure_get_name (gst_caps_get_structure (caps, 0)));
+    return TRUE;
+  }
+  if (!gst_tree_keccak_frames_set_caps (&feed->frames, caps, error))
+    return FALSE;
+  if (weigh_frames (&feed->frames, NULL) > 0)
+    tk_recorder_open_track (feed->recorder, feed->frames.track, TK_WORK_HEAVY);
   return TRUE;
 }
 
@@ -102,10 +120,12 @@ gst_tree_keccak_feed_write (
     return write_bytes (feed, buffer, gst_tree_keccak_buffer_period (buffer, segment, 0), error);
 
   GST_LOG_OBJECT (feed->element, "track %u: %" GST_PTR_FORMAT, feed->frames.track, buffer);
-  const TkBackend *backend = tk_recorder_open_track (feed->recorder, feed->frames.track);
+  const TkBackend *backend = tk_recorder_open_track (
+      feed->recorder, feed->frames.track, weigh_frames (&feed->frames, buffer));
   return backend &&
-      gst_tree_keccak_frames_give (&feed->frames, buffer, segment, backend->device >= 0,
-          &(TkFrameTaker){ record_frames, feed->recorder }, error);
+      gst_tree_keccak_frames_give (&feed->frames, buffer, segment,
+          backend->device >= 0 ? backend : NULL, &(TkFrameTaker){ record_frames, feed->recorder },
+          error);
 }
 
 void

@@ -99,12 +99,12 @@ fail_to_read (GError **error)
 }
 
 static gboolean
-give_video (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames frame, gboolean on_gpu,
-    const TkFrameTaker *taker, GError **error)
+give_video (const GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames frame,
+    const TkBackend *gpu, const TkFrameTaker *taker, GError **error)
 {
   TkSource planes[GST_VIDEO_MAX_PLANES];
 
-  frame.data = gst_tree_keccak_picture_open (&frames->video, buffer, on_gpu, planes, &frame.count);
+  frame.data = gst_tree_keccak_picture_open (&frames->video, buffer, gpu, planes, &frame.count);
   if (!frame.data)
     return fail_to_read (error);
 
@@ -192,7 +192,7 @@ give_packet (GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames packet,
 
 gboolean
 gst_tree_keccak_frames_give (GstTreeKeccakFrames *frames, GstBuffer *buffer,
-    const GstSegment *segment, gboolean on_gpu, const TkFrameTaker *taker, GError **error)
+    const GstSegment *segment, const TkBackend *gpu, const TkFrameTaker *taker, GError **error)
 {
   const TkFrames common = {
     .format = *frames->format ? frames->format : "opaque unknown",
@@ -205,7 +205,7 @@ gst_tree_keccak_frames_give (GstTreeKeccakFrames *frames, GstBuffer *buffer,
   if (gst_buffer_get_size (buffer) == 0)
     return TRUE;
   if (frames->kind == GST_TREE_KECCAK_VIDEO)
-    return give_video (frames, buffer, common, on_gpu, taker, error);
+    return give_video (frames, buffer, common, gpu, taker, error);
   if (frames->kind == GST_TREE_KECCAK_PCM)
     return give_pcm (frames, buffer, common, taker, error);
   return give_packet (frames, buffer, common, taker, error);

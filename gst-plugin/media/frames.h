@@ -47,10 +47,10 @@ gboolean gst_tree_keccak_frames_set_caps (
 /* Follows the orientation. */
 void gst_tree_keccak_frames_take_tags (GstTreeKeccakFrames *frames, const GstTagList *tags);
 
-/* @buffer lies in @segment. A picture stays in device memory only if it may be read @on_gpu, and
+/* @buffer lies in @segment. A picture stays in device memory only where a @gpu will read it, and
  * may be referenced until @taker releases it. Sets no error where @taker fails. */
 gboolean gst_tree_keccak_frames_give (GstTreeKeccakFrames *frames, GstBuffer *buffer,
-    const GstSegment *segment, gboolean on_gpu, const TkFrameTaker *taker, GError **error);
+    const GstSegment *segment, const TkBackend *gpu, const TkFrameTaker *taker, GError **error);
 
 /* In opaque.c. For a stream that has no canonical form. */
 gboolean gst_tree_keccak_opaque_configure (

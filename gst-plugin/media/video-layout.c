@@ -133,7 +133,6 @@ find_plane (const GstTreeKeccakVideoLayout *layout, const GstVideoFrame *frame, 
     .kind = on_device ? TK_SOURCE_DEVICE : TK_SOURCE_MEMORY,
     .size = rows * row_size,
     .data = frame->data[plane],
-    .pages = gst_tree_keccak_pool_find_pages (map->memory),
     .row_size = stride == (gssize) row_size ? 0 : row_size,
     .stride = (gsize) stride,
   };
@@ -178,10 +177,10 @@ join_planes (TkSource *planes, guint count)
 
 gpointer
 gst_tree_keccak_picture_open (const GstTreeKeccakVideoLayout *layout, GstBuffer *buffer,
-    gboolean on_gpu, TkSource *planes, guint *count)
+    const TkBackend *gpu, TkSource *planes, guint *count)
 {
   const GstMapFlags device_flag =
-      on_gpu && layout->mask_size == 0 ? gst_tree_keccak_cuda_map_flag (buffer) : 0;
+      gpu && layout->mask_size == 0 ? gst_tree_keccak_cuda_map_flag (buffer) : 0;
   Picture *picture = g_new0 (Picture, 1);
   gboolean ok = TRUE;
 
@@ -197,6 +196,8 @@ gst_tree_keccak_picture_open (const GstTreeKeccakVideoLayout *layout, GstBuffer 
     ok = find_plane (layout, &picture->frame, plane, device_flag != 0, &planes[plane]);
   if (ok && layout->mask_size > 0)
     ok = (picture->masked = apply_mask (layout, &planes[0])) != NULL;
+  else if (ok && gpu && !device_flag)
+    gst_tree_keccak_pinning_find (&picture->frame, gpu, planes);
 
   if (!ok)
     g_clear_pointer (&picture, gst_tree_keccak_picture_close);

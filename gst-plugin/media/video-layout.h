@@ -20,9 +20,9 @@ typedef struct {
 gboolean gst_tree_keccak_video_layout_from_caps (
     GstTreeKeccakVideoLayout *layout, const GstCaps *caps, GError **error);
 
-/* Fills in up to a source for each plane, which are in device memory only if @on_gpu allows.
+/* Fills in up to a source for each plane, which are in device memory only for a @gpu.
  * Returns what keeps them valid until gst_tree_keccak_picture_close(), which any thread may call;
  * or NULL. */
 gpointer gst_tree_keccak_picture_open (const GstTreeKeccakVideoLayout *layout, GstBuffer *buffer,
-    gboolean on_gpu, TkSource *planes, guint *count);
+    const TkBackend *gpu, TkSource *planes, guint *count);
 void gst_tree_keccak_picture_close (gpointer picture);

@@ -13,8 +13,15 @@
 void gst_tree_keccak_pool_propose (
     GstQuery *query, const GstVideoInfo *info, const TkBackend *backend);
 
-/* The pages that hold @memory, if it is from such a pool. */
-const TkPages *gst_tree_keccak_pool_find_pages (GstMemory *memory);
+/* In pinning.c. Pins the memory that comes again and again, be it from that pool or upstream's. */
+
+/* Says that @memory is all of @pages, and takes their pinning over if they have one. */
+void gst_tree_keccak_pinning_adopt (GstMemory *memory, TkPages *pages);
+
+/* Points each of the frame's @planes to pinned memory where it can. Else it may have the memory
+ * pinned for the next time: at once if it is from a pool, and otherwise when it has come twice. */
+void gst_tree_keccak_pinning_find (
+    const GstVideoFrame *frame, const TkBackend *gpu, TkSource *planes);
 
 /* In cuda-memory.c. memory:CUDAMemory, as cudaupload and the NVDEC decoders make it.
  *

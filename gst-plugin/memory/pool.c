@@ -5,8 +5,6 @@
 /* One being filled while one is on its way to the GPU. More are made as they are needed. */
 #define MIN_BUFFERS 2
 
-#define PAGES_QUARK g_quark_from_static_string ("treekeccak-pages")
-
 typedef struct {
   GstAllocator parent;
   TkPinFunction pin;
@@ -17,14 +15,6 @@ typedef GstAllocatorClass GstTreeKeccakAllocatorClass;
 
 static GType gst_tree_keccak_allocator_get_type (void);
 G_DEFINE_TYPE (GstTreeKeccakAllocator, gst_tree_keccak_allocator, GST_TYPE_ALLOCATOR)
-
-const TkPages *
-gst_tree_keccak_pool_find_pages (GstMemory *memory)
-{
-  if (memory && memory->parent)
-    memory = memory->parent;
-  return memory ? gst_mini_object_get_qdata (GST_MINI_OBJECT (memory), PAGES_QUARK) : NULL;
-}
 
 /* To all others the pages are system memory, which GStreamer maps, shares and frees itself. */
 static GstMemory *
@@ -43,7 +33,7 @@ gst_tree_keccak_allocator_alloc (GstAllocator *allocator, gsize size, GstAllocat
 
   GstMemory *memory = gst_memory_new_wrapped (params->flags, pages->data, pages->size,
       params->prefix, size, pages, (GDestroyNotify) tk_pages_free);
-  gst_mini_object_set_qdata (GST_MINI_OBJECT (memory), PAGES_QUARK, pages, NULL);
+  gst_tree_keccak_pinning_adopt (memory, pages);
   return memory;
 }
 

@@ -7,27 +7,13 @@ from pathlib import Path
 import pytest
 from reference.manifest import Builder
 from support import (
-    TESTS,
     flip,
-    need_program,
-    preloading,
-    run,
     run_ffmpeg,
     save,
     snapshot,
     treekeccak,
     verify,
 )
-
-
-@pytest.fixture(scope="module")
-def poor_disk(tmp_path_factory):
-    library = tmp_path_factory.mktemp("shim") / "poor-disk.so"
-    need_program("cc")
-    source = TESTS / "command" / "poor-disk.c"
-    done = run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, source])
-    assert done.returncode == 0, done.stderr
-    return preloading(library)
 
 
 def test_seal_without_links(poor_disk):

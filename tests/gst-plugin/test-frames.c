@@ -145,7 +145,7 @@ count_own_pages (GstPad *pad, GstPadProbeInfo *probe, gpointer count)
   GstMemory *memory = gst_buffer_peek_memory (GST_PAD_PROBE_INFO_BUFFER (probe), 0);
 
   if (gst_mini_object_get_qdata (
-          GST_MINI_OBJECT (memory), g_quark_from_string ("treekeccak-pages")))
+          GST_MINI_OBJECT (memory), g_quark_from_string ("treekeccak-pinning")))
     ++*(guint *) count;
   return GST_PAD_PROBE_OK;
 }

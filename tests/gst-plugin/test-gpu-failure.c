@@ -57,6 +57,7 @@ record_through_failure (Rig *rig, const char *caps, GstBufferPool **pool, const 
   g_autoptr (GstStructure) stats = NULL;
   guint named = 0, warnings = 0;
 
+  fail_unless (tk_backend_cuda_context (0) != NULL); /* once CUDA has started, auto starts there */
   gst_util_set_object_arg (G_OBJECT (rig->sink), "backend", "auto");
   rig_start (rig, caps);
   if (pool) {

@@ -163,6 +163,28 @@ GST_START_TEST (test_any_ending_at_any_time_seals)
 }
 GST_END_TEST
 
+/* Large buffers are written from the pages that a second thread hashes, and patched meanwhile. */
+GST_START_TEST (test_large_buffers_are_patched_on_their_way)
+{
+  g_autoptr (Rig) rig = rig_new ("segment-size=5000000 durable=false", TRUE);
+  g_autoptr (GRand) random = g_rand_new_with_seed (__i__);
+  g_autoptr (GstBuffer) noise = rig_buffer (4000000);
+
+  rig_start (rig, NULL);
+  while (rig->model->len < 30000000) {
+    const gsize end = rig->model->len, back = g_rand_int_range (random, 0, 7000000);
+    const gsize size = g_rand_int_range (random, 1, g_rand_boolean (random) ? 3000000 : 100);
+
+    rig_seek (rig, g_rand_int_range (random, 0, 4) == 0 ? end - MIN (back, end) : end);
+    fail_unless_equals_int (
+        rig_push (rig, gst_buffer_copy_region (noise, GST_BUFFER_COPY_MEMORY, back / 7, size)),
+        GST_FLOW_OK);
+  }
+  gst_structure_free (rig_finish (rig));
+  fail_unless_equals_string (rig_verdict (rig), "intact");
+}
+GST_END_TEST
+
 typedef struct {
   const Rig *rig;
   TkSet *set;
@@ -297,6 +319,7 @@ stress_suite (void)
 
   suite_add_tcase (suite, cases);
   tcase_add_loop_test (cases, test_any_ending_at_any_time_seals, 0, G_N_ELEMENTS (streams));
+  tcase_add_loop_test (cases, test_large_buffers_are_patched_on_their_way, 0, 3);
   tcase_add_test (cases, test_recorders_of_one_set_overlap);
   tcase_add_loop_test (cases, test_many_recordings_leave_nothing_behind, 0, 2);
   return suite;

@@ -180,6 +180,7 @@ def test_messages_and_tags_repeat_the_manifest():
         expected = {n: line[n] for n in ("index", "offset", "size", "frames", "digest", "receipt")}
         expected |= {"start": line["start_us"] * 1000, "end": line["end_us"] * 1000}
         message["format"] = message["format"].replace("\\", "")
+        assert message.pop("backend") in ("cpu", "cuda")
         assert message == expected | {"track": 0, "format": SMALL.format}
     (seal,) = read_manifest("clip.tkm", "seal")
     assert messages(output, "seal") == [

@@ -115,6 +115,7 @@ def test_messages_repeat_the_manifest(name, backend):
                 nanoseconds = message.pop(edge)
                 time = None if nanoseconds == CLOCK_TIME_NONE else nanoseconds / 1000
                 assert time == pytest.approx(line.get(f"{edge}_us"), abs=1)
+            assert message.pop("backend", None) == (backend if kind == "segment" else None)
             assert message == {n: line[n] for n in ("index", "offset", "size", "digest", "receipt")}
     (seal,) = read_manifest(MANIFEST, "seal")
     assert messages(output, "seal") == [

@@ -178,15 +178,17 @@ static void
 bench_cuda (Bench *bench, TkBackend *backend, Hashing large, Hashing small)
 {
   g_autoptr (TkPages) target =
-      bench->error ? NULL : tk_backend_new_pages (backend, TK_DEFAULT_SEGMENT_SIZE, &bench->error);
+      bench->error ? NULL : tk_pages_new (TK_DEFAULT_SEGMENT_SIZE, &bench->error);
 
+  if (target)
+    tk_backend_pin (backend, target);
   large.backend = small.backend = backend;
   measure (bench, "memcpy", "memcpy into pinned memory, one core", NULL, time_memcpy,
       &(Peer){ bench, NULL, target });
   measure (
       bench, "cuda-ordinary", "32 MiB segments in ordinary memory", backend, time_hashing, &large);
 
-  backend->klass->pin (bench->data, backend->device);
+  tk_backend_pin (backend, bench->data);
   small.count = SMALL_MESSAGES;
   large.count *= 4;
   measure (bench, "cuda-link", "Bare copy from pinned memory", backend, time_link, bench);

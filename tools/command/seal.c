@@ -5,47 +5,59 @@
 
 #include <stdio.h>
 
-static gboolean
-seal_one (TkSealer *sealer, const char *path, const char *manifest, GError **error)
+typedef struct {
+  const char **next_path; /* as it was typed */
+  int status;
+} Run;
+
+static void
+show (GFile *file, TkReport *report, const GError *error, gpointer data)
 {
-  if (tk_is_named_like_manifest (path)) {
-    tk_complain ("\"%s\" is named like a manifest, and was skipped", path);
-    return TRUE;
+  Run *run = data;
+  const char *path = *run->next_path++;
+
+  if (!report) {
+    run->status = tk_complain_of_error (error);
+    tk_point_to_other_spelling (path);
+  } else if (!tk_command_is_quiet ()) {
+    g_autofree char *name = tk_escape (path), *summary = tk_report_summarize (report);
+
+    tk_terminal_begin_lines ();
+    printf ("%s: SEALED  %s\n  top          %s\n  receipt      %s\n", name, summary,
+        tk_report_get_top (report), tk_report_get_receipt (report));
+    tk_terminal_end_lines ();
   }
-
-  g_autoptr (GFile) file = tk_file_new_as_typed (path);
-  g_autoptr (GFile) chosen = manifest ? tk_file_new_as_typed (manifest) : NULL;
-  g_autoptr (TkReport) report = tk_sealer_seal (sealer, file, chosen, NULL, error);
-  if (!report || tk_command_is_quiet ())
-    return report != NULL;
-
-  g_autofree char *name = tk_escape (path), *summary = tk_report_summarize (report);
-  tk_terminal_begin_lines ();
-  printf ("%s: SEALED  %s\n  top          %s\n  receipt      %s\n", name, summary,
-      tk_report_get_top (report), tk_report_get_receipt (report));
-  tk_terminal_end_lines ();
-  return TRUE;
 }
 
 static int
 seal_all (TkSealer *sealer, char *const *paths, const char *manifest)
 {
-  g_autoptr (TkProgress) progress =
-      tk_progress_start (!tk_command_is_quiet (), sealer, tk_size_of_files (paths));
-  int status = 0;
+  G_GNUC_UNUSED g_autoptr (TkProgress) progress =
+      tk_progress_start (!tk_command_is_quiet (), sealer, 0);
+  g_autoptr (GPtrArray) files = g_ptr_array_new_with_free_func (g_object_unref);
+  g_autoptr (GPtrArray) typed = g_ptr_array_new ();
+  g_autoptr (GError) error = NULL;
 
   for (; *paths; paths++) {
-    g_autoptr (GError) error = NULL;
-
-    progress->before = progress->meter.done;
-    if (!seal_one (sealer, *paths, manifest, &error)) {
-      status = tk_complain_of_error (error);
-      tk_point_to_other_spelling (*paths);
+    if (tk_is_named_like_manifest (*paths)) {
+      tk_complain ("\"%s\" is named like a manifest, and was skipped", *paths);
+    } else {
+      g_ptr_array_add (files, tk_file_new_as_typed (*paths));
+      g_ptr_array_add (typed, *paths);
     }
-    if (g_error_matches (error, TK_ERROR, TK_ERROR_DEVICE))
-      break;
   }
-  return status;
+
+  Run run = { (const char **) typed->pdata };
+  if (manifest && files->len > 0) {
+    g_autoptr (GFile) chosen = tk_file_new_as_typed (manifest);
+    g_autoptr (TkReport) report = tk_sealer_seal (sealer, files->pdata[0], chosen, NULL, &error);
+
+    show (files->pdata[0], report, error, &run);
+  } else if (!tk_sealer_seal_all (
+                 sealer, (GFile **) files->pdata, files->len, NULL, show, &run, &error)) {
+    run.status = tk_complain_of_error (error);
+  }
+  return run.status;
 }
 
 static int

@@ -57,16 +57,14 @@ follow (gpointer data)
 static void
 take_progress (GObject *processor, guint64 done, guint64 total, TkProgress *progress)
 {
-  progress->meter.done = progress->before + done;
-  if (!progress->has_own_total)
-    progress->total = total;
+  progress->meter.done = done;
+  progress->total = total;
 }
 
 TkProgress *
 tk_progress_start (gboolean is_wanted, gpointer processor, guint64 total)
 {
-  TkProgress *progress =
-      TK_NEW (TkProgress, .total = total, .has_own_total = total > 0, .stop = g_async_queue_new ());
+  TkProgress *progress = TK_NEW (TkProgress, .total = total, .stop = g_async_queue_new ());
 
   if (is_wanted && tk_terminal_has_status ())
     progress->thread = g_thread_try_new ("progress", follow, progress, NULL);

@@ -6,10 +6,8 @@
 typedef struct {
   TkMeter meter;
   _Atomic guint64 total; /* or 0 where there is no telling */
-  guint64 before;        /* what the earlier calls of the processor have read */
 
   /* Private. */
-  gboolean has_own_total;
   GAsyncQueue *stop;
   GThread *thread;
 } TkProgress;

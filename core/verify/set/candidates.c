@@ -1,9 +1,11 @@
 #include "verify/set/compare.h"
 
 #include "base/names.h"
+#include "hash/workers.h"
 #include "manifest/reader.h"
 
 struct _TkCandidates {
+  char *current_folder;
   GTree *by_path; /* absolute */
   GTree *by_set;
 };
@@ -15,31 +17,47 @@ candidate_free (gpointer candidate)
   g_free (candidate);
 }
 
+typedef struct {
+  const char *manifest;
+  TkCandidate *candidate;
+} Found;
+
 static void
-add (TkCandidates *candidates, const char *manifest)
+look_at (gpointer all, gsize index, guint worker)
 {
-  TkCandidate *candidate = g_new0 (TkCandidate, 1);
-  char *set = candidate->membership.set;
+  Found *found = (Found *) all + index;
 
-  candidate->path = tk_file_of_manifest (manifest);
-  candidate->has_header = tk_manifest_peek (manifest, &candidate->membership);
-  g_tree_insert (candidates->by_path, g_canonicalize_filename (manifest, NULL), candidate);
+  found->candidate = TK_NEW (TkCandidate, .path = tk_file_of_manifest (found->manifest));
+  found->candidate->has_header = tk_manifest_peek (found->manifest, &found->candidate->membership);
+}
 
+static void
+add (TkCandidates *candidates, const Found *found)
+{
+  char *set = found->candidate->membership.set;
+
+  g_tree_insert (candidates->by_path,
+      g_canonicalize_filename (found->manifest, candidates->current_folder), found->candidate);
   if (!g_tree_lookup (candidates->by_set, set))
     g_tree_insert (candidates->by_set, set, g_ptr_array_new ());
-  g_ptr_array_add (g_tree_lookup (candidates->by_set, set), candidate);
+  g_ptr_array_add (g_tree_lookup (candidates->by_set, set), found->candidate);
 }
 
 TkCandidates *
-tk_candidates_new (const GPtrArray *paths)
+tk_candidates_new (const GPtrArray *paths, guint threads)
 {
   TkCandidates *candidates = g_new0 (TkCandidates, 1);
+  g_autoptr (GArray) found = g_array_new (FALSE, FALSE, sizeof (Found));
 
+  candidates->current_folder = g_get_current_dir ();
   candidates->by_path = tk_map_of_strings_new (g_free, candidate_free);
   candidates->by_set = tk_map_of_strings_new (NULL, (GDestroyNotify) g_ptr_array_unref);
   for (guint i = 0; i < paths->len; i++)
     if (g_str_has_suffix (paths->pdata[i], TK_MANIFEST_SUFFIX))
-      add (candidates, paths->pdata[i]);
+      g_array_append_vals (found, &(Found){ paths->pdata[i] }, 1);
+  tk_workers_run (threads, found->len, look_at, found->data);
+  for (guint i = 0; i < found->len; i++)
+    add (candidates, &g_array_index (found, Found, i));
   return candidates;
 }
 
@@ -48,6 +66,7 @@ tk_candidates_free (TkCandidates *candidates)
 {
   g_tree_unref (candidates->by_set);
   g_tree_unref (candidates->by_path);
+  g_free (candidates->current_folder);
   g_free (candidates);
 }
 
@@ -55,7 +74,7 @@ TkCandidate *
 tk_candidates_at (const TkCandidates *candidates, const char *path)
 {
   g_autofree char *manifest = tk_manifest_of_file (path);
-  g_autofree char *absolute = g_canonicalize_filename (manifest, NULL);
+  g_autofree char *absolute = g_canonicalize_filename (manifest, candidates->current_folder);
 
   return g_tree_lookup (candidates->by_path, absolute);
 }

@@ -31,7 +31,7 @@ typedef struct {
 typedef struct _TkCandidates TkCandidates;
 
 /* Looks at those of @paths that are named like manifests. */
-TkCandidates *tk_candidates_new (const GPtrArray *paths);
+TkCandidates *tk_candidates_new (const GPtrArray *paths, guint threads);
 void tk_candidates_free (TkCandidates *candidates);
 
 /* The one for the recording at @path, however that is spelt; or NULL. */

@@ -187,7 +187,8 @@ make_copies (Copies *copies, TkBackend *backend)
   *copies = (Copies){ .count = 3, .fd = g_file_open_tmp (NULL, &path, NULL) };
   g_assert_cmpint (write (copies->fd, noise->data, DATA_SIZE), ==, DATA_SIZE);
   g_unlink (path);
-  copies->pages = tk_backend_new_pages (backend, DATA_SIZE, NULL);
+  copies->pages = tk_pages_new (DATA_SIZE, NULL);
+  tk_backend_pin (backend, copies->pages);
   memcpy (copies->pages->data, noise->data, DATA_SIZE);
 
   copies->sources[0] = tk_source_file (copies->fd, 0, 0);
