@@ -47,7 +47,8 @@ command = executable(
 )
 subdir('command/manual')
 
-executable('element-bench', 'bench/element.c', 'bench/stream.c', dependencies: [tools_dep, gst_deps])
+executable('element-bench', 'bench/element.c', 'bench/stream.c', dependencies: [tools_dep, probe_dep, gst_deps])
+executable('crowd-bench', 'bench/crowd.c', dependencies: gst_deps)
 executable('filter-bench', 'bench/filter.c', dependencies: [tools_dep, gst_deps])
 if host_machine.cpu_family() == 'x86_64'
   shared_module('hide-avx512', 'bench/hide-avx512.c', name_prefix: '')

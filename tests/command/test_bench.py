@@ -19,9 +19,13 @@ def test_bench_stands_each_back_end_beside_a_peer(backend):
 
 def test_script_writes_its_figures(tmp_path):
     script, target = TESTS.parent / "tools" / "bench" / "run.py", tmp_path / "figures.json"
-    done = run([sys.executable, script, BUILD, target, "--shrink=200", "--runs=1", "--only=verify"])
+    suites = ["verify", "raw_file", "images"]
+    done = run(
+        [sys.executable, script, BUILD, target, "--shrink=400", "--runs=1", "--only", *suites]
+    )
     assert done.returncode == 0, done.stderr
 
     results = json.loads(target.read_text())
     assert results["host"]["cores"] == info()["cpu"]["threads"]
-    assert {"verify-cpu", "verify-sum"} <= {each["id"] for each in results["figures"]}
+    wanted = {"verify-cpu", "verify-sum", "raw-synced-filesink", "raw-synced-cpu", "images-seal"}
+    assert wanted <= {each["id"] for each in results["figures"]}

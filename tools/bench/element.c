@@ -4,7 +4,9 @@
  *   element-bench cpu|cuda [RUNS]
  */
 #include "base/period.h"
+#include "hash/backend.h"
 #include "measure.h"
+#include "probe.h"
 #include "stream.h"
 
 #include <stdlib.h>
@@ -12,10 +14,12 @@
 
 /* 400 MB of 4K, which is beyond the caches. */
 #define DISTINCT_FRAMES 32
+#define FRAME_SIZE ((gsize) 3840 * 2160 * 3 / 2)
 
 #define LIVE_SECONDS 10
 #define LIVE_FRAMES (LIVE_SECONDS * 60)
 #define MANY_STREAMS 128
+#define LINK_ROUNDS 30
 
 #define CPU_SINK "treekeccaksink backend=cpu"
 #define GPU_SINK "treekeccaksink backend=cuda"
@@ -72,6 +76,37 @@ measure_throughput (const char *id, const char *work, Run run)
     tk_measure (&measurement, time_throughput, &run, runs, TRUE, &failure);
 }
 
+/* As much pinned memory as the frames have, a frame at a time. */
+static double
+time_link (gpointer pages, GError **error)
+{
+  const TkPages *frames = pages;
+  double seconds = 0;
+
+  for (int round = 0; round < LINK_ROUNDS && !*error; round++)
+    seconds += 1 / tk_gpu_probe_link (0, frames->data, frames->size, FRAME_SIZE, error);
+  return LINK_ROUNDS / seconds / 1e9;
+}
+
+static void
+measure_link (void)
+{
+  const TkMeasurement link = { "element-link", "Bare copy of 4K frames from pinned memory",
+    "GB/s" };
+  g_autoptr (TkPages) frames =
+      failure ? NULL : tk_pages_new (DISTINCT_FRAMES * FRAME_SIZE, &failure);
+  TkShape shape;
+
+  tk_shape_parse (&shape, NULL, NULL);
+  g_autoptr (TkBackend) gpu =
+      frames ? tk_backend_new (&shape, &(TkBackendOptions){ TK_BACKEND_CUDA }, &failure) : NULL;
+  if (gpu) {
+    tk_measure_fill (frames->data, frames->size, 0);
+    tk_backend_pin (gpu, frames);
+    tk_measure (&link, time_link, frames, runs, TRUE, &failure);
+  }
+}
+
 static void
 report (const char *id, const char *suffix, const char *work, const char *unit, double figure)
 {
@@ -86,7 +121,7 @@ typedef struct {
   gint64 start;
   gint64 pushes[LIVE_FRAMES];
   gint64 returns[LIVE_FRAMES];
-  gint64 worst_lag;
+  gint64 worst_lag[2]; /* in the first second, and after it */
 } Camera;
 
 static gpointer
@@ -100,7 +135,7 @@ run_camera (gpointer data)
 
     g_usleep ((gulong) MAX (due - now, 0));
     camera->pushes[i] = g_get_monotonic_time ();
-    camera->worst_lag = MAX (camera->worst_lag, camera->pushes[i] - due);
+    camera->worst_lag[i >= 60] = MAX (camera->worst_lag[i >= 60], camera->pushes[i] - due);
     stream_push (camera->stream);
     camera->returns[i] = g_get_monotonic_time ();
   }
@@ -154,7 +189,7 @@ measure_many (const char *id, const char *work, Run run)
 {
   g_autofree Camera *cameras = g_new0 (Camera, MANY_STREAMS);
   GThread *threads[MANY_STREAMS];
-  gint64 worst_lag = 0;
+  gint64 first_lag = 0, later_lag = 0;
   int count = 0;
 
   while (!failure && count < MANY_STREAMS &&
@@ -169,7 +204,8 @@ measure_many (const char *id, const char *work, Run run)
   }
   for (int i = 0; i < count; i++) {
     g_thread_join (threads[i]);
-    worst_lag = MAX (worst_lag, cameras[i].worst_lag);
+    first_lag = MAX (first_lag, cameras[i].worst_lag[0]);
+    later_lag = MAX (later_lag, cameras[i].worst_lag[1]);
   }
   for (int i = 0; i < count; i++)
     if (!failure && stream_finish (cameras[i].stream, &failure))
@@ -178,7 +214,8 @@ measure_many (const char *id, const char *work, Run run)
   const double seconds = (double) (g_get_monotonic_time () - start) / 1e6;
   report (id, "-seconds", work, "s", seconds);
   report (id, "-cores", work, "cores", (cpu_seconds () - cpu_before) / seconds);
-  report (id, "-lag", work, "ms", (double) worst_lag / 1e3);
+  report (id, "-first-lag", work, "ms", (double) first_lag / 1e3);
+  report (id, "-later-lag", work, "ms", (double) later_lag / 1e3);
   for (int i = 0; i < count; i++)
     stream_free (cameras[i].stream);
 }
@@ -189,10 +226,13 @@ bench_gpu (const GPtrArray *expected)
   Run many = { { GPU_SINK, 1920, 1080, FRAMES_POOL, 4 }, LIVE_FRAMES, NULL };
   g_autoptr (GPtrArray) of_many = expect_digests (many.plan);
 
+  measure_link ();
   measure_throughput ("element-pool", "4K frames from the sink's pool",
-      plan_4k (GPU_SINK, FRAMES_POOL, 2000, expected));
+      plan_4k (GPU_SINK, FRAMES_POOL, 4000, expected));
   measure_throughput ("element-ordinary", "4K frames in ordinary memory",
-      plan_4k (GPU_SINK, FRAMES_ORDINARY, 2000, expected));
+      plan_4k (GPU_SINK, FRAMES_ORDINARY, 4000, expected));
+  measure_throughput ("element-wrapped", "4K frames in wrapped memory",
+      plan_4k (GPU_SINK, FRAMES_WRAPPED, 2000, expected));
   measure_throughput (
       "element-cuda", "4K frames in CUDA memory", plan_4k (GPU_SINK, FRAMES_CUDA, 12000, expected));
 

@@ -36,13 +36,15 @@ take_offered_pool (Stream *stream, GstCaps *caps)
 }
 
 static void
-fill_frames (Stream *stream, GstBufferPool *pool, guint count)
+fill_frames (Stream *stream, GstBufferPool *pool, const StreamPlan *plan)
 {
-  for (guint i = 0; i < count; i++) {
+  for (guint i = 0; i < plan->distinct; i++) {
     GstBuffer *frame = NULL;
     GstMapInfo map;
 
-    if (!pool)
+    if (plan->memory == FRAMES_WRAPPED)
+      frame = gst_buffer_new_wrapped (g_malloc (stream->info.size), stream->info.size);
+    else if (!pool)
       frame = gst_buffer_new_allocate (NULL, stream->info.size, NULL);
     else if (gst_buffer_pool_acquire_buffer (pool, &frame, NULL) != GST_FLOW_OK)
       return;
@@ -136,7 +138,7 @@ stream_new (const StreamPlan *plan, GError **error)
   g_autoptr (GstBufferPool) pool =
       plan->memory == FRAMES_POOL ? take_offered_pool (stream, caps) : NULL;
   if (pool || plan->memory != FRAMES_POOL)
-    fill_frames (stream, pool, plan->distinct);
+    fill_frames (stream, pool, plan);
   if (pool)
     gst_buffer_pool_set_active (pool, FALSE);
 

@@ -8,7 +8,8 @@
 
 typedef enum {
   FRAMES_ORDINARY,
-  FRAMES_POOL, /* from the pool that the sink offers */
+  FRAMES_WRAPPED, /* which the sink may not pin, and so has to copy */
+  FRAMES_POOL,    /* from the pool that the sink offers */
   FRAMES_CUDA,
 } FrameMemory;
 

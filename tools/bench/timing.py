@@ -1,12 +1,15 @@
 """Runs whole programs in turns, so that a machine's moods touch each of them alike."""
 
 import os
+import re
+import shutil
 import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 Figure = dict[str, Any]
@@ -20,15 +23,48 @@ class Usage:
 
 
 @dataclass
+class Peaks:
+    cpu_seconds: float
+    host_memory: float = 0  # in MiB
+    gpu_memory: float = 0
+
+
+def gpu_memory_in_use() -> int:
+    query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+    return sum(map(int, subprocess.check_output(query).split())) if shutil.which(query[0]) else 0
+
+
+@dataclass
 class Program:
     id: str
     work: str
     argv: Sequence[object]
     env: dict[str, str] = field(default_factory=dict)
     cores: int | None = None
+    prepare: Callable[[], object] = lambda: None  # before each run, and not timed
+
+    def watch(self, with_gpu: bool = False) -> Peaks:
+        """Looks on from outside, since a child's ru_maxrss starts at its parent's."""
+        peaks, others = Peaks(0), gpu_memory_in_use() if with_gpu else 0
+        self.prepare()
+        process = subprocess.Popen([str(word) for word in self.argv])
+        while (ended := os.wait4(process.pid, os.WNOHANG))[0] == 0:
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            for kib in re.findall(r"VmHWM:\s*(\d+)", status):
+                peaks.host_memory = max(peaks.host_memory, int(kib) / 1024)
+            if with_gpu:
+                peaks.gpu_memory = max(peaks.gpu_memory, gpu_memory_in_use() - others)
+            time.sleep(0.5 if with_gpu else 0.002)
+
+        process.returncode = os.waitstatus_to_exitcode(ended[1])
+        if process.returncode != 0:
+            raise subprocess.CalledProcessError(process.returncode, process.args)
+        peaks.cpu_seconds = ended[2].ru_utime + ended[2].ru_stime
+        return peaks
 
     def run(self) -> Usage:
         """Runs it to its end, which must be a success."""
+        self.prepare()
         allowed = sorted(os.sched_getaffinity(0))
         with tempfile.TemporaryFile("w+") as output:
             os.sched_setaffinity(0, allowed[: self.cores])
