@@ -63,8 +63,8 @@ gst_tree_keccak_install_backend (GObjectClass *klass, guint offset)
           G_MAXINT, 0, FLAGS));
   g_object_class_install_property (klass, BACKEND_MEMBER (device_memory),
       g_param_spec_uint64 ("device-memory", "Device memory",
-          "The most GPU memory to use for a track, in bytes; it is taken in slots of 33 MiB as "
-          "they are needed, and one slot is always taken",
+          "The most GPU memory that a track holds, in bytes; it borrows slots of up to 33 MiB as "
+          "it needs them, and can always have one",
           1, G_MAXUINT64, TK_DEFAULT_DEVICE_MEMORY, FLAGS));
   g_object_class_install_property (klass, BACKEND_MEMBER (threads),
       g_param_spec_uint ("threads", "Threads",
