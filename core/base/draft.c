@@ -71,7 +71,8 @@ static TkOutput *
 create_beside (const char *path, mode_t mode)
 {
   g_autofree char *directory = g_path_get_dirname (path);
-  g_autofree char *name = g_strdup_printf ("%s/.treekeccak-%08x", directory, g_random_int ());
+  g_autofree char *unique = g_uuid_string_random ();
+  g_autofree char *name = g_strdup_printf ("%s/.treekeccak-%s", directory, unique);
   g_autoptr (TkOutput) output = tk_output_claim (name, TK_OUTPUT_LOCK_LATE, NULL);
 
   output->mode = mode;
