@@ -118,7 +118,8 @@ retire (gpointer data, gpointer unused)
   if (slot->block)
     await (gpu, slot->block->hashed);
   if (slot->callback)
-    slot->callback (slot->callback_data, tk_gpu_failure (gpu) ? NULL : slot->block->digests);
+    slot->callback (
+        slot->callback_data, slot->block && !tk_gpu_failure (gpu) ? slot->block->digests : NULL);
   if (slot->block)
     tk_engine_return_block (gpu->engine, slot->block);
 

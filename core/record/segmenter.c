@@ -199,9 +199,11 @@ cut_is_due (const TkSegmenter *segmenter, const TkWrite *media)
 static void
 narrow_gaps (GArray *gaps, TkPeriod media)
 {
-  for (guint i = gaps->len; i-- > 0 && g_array_index (gaps, TkPeriod, i).end > media.start;) {
+  for (guint i = gaps->len; i-- > 0;) {
     TkPeriod *gap = &g_array_index (gaps, TkPeriod, i);
 
+    if (gap->end <= media.start)
+      break;
     if (media.end <= gap->start)
       continue;
     if (media.start - gap->start > gap->end - media.end)

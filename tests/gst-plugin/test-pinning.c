@@ -29,7 +29,7 @@ start (void)
 {
   Rig *rig = rig_new ("segment-size=300000 durable=false", FALSE);
 
-  gst_debug_remove_log_function (NULL);
+  (gst_debug_remove_log_function) (NULL);
   gst_debug_add_log_function (count_pinning, NULL, NULL);
   gst_debug_set_threshold_for_name ("treekeccak*", GST_LEVEL_DEBUG);
   rig_start (rig, CAPS);
@@ -135,8 +135,8 @@ GST_START_TEST (test_host_that_forks)
   show_often (rig, frame);
 
   const pid_t child = fork ();
-  while (child == 0)
-    pause ();
+  if (child == 0)
+    _exit (pause ());
   fail_unless (child > 0);
   show_often (rig, frame);
   kill (child, SIGKILL);

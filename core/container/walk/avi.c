@@ -95,9 +95,8 @@ find_stream (Avi *avi, guint32 id)
 {
   const int tens = g_ascii_digit_value ((char) (id >> 24));
   const int ones = g_ascii_digit_value ((char) (id >> 16));
-  Stream *found = tens >= 0 && ones >= 0 && 10 * tens + ones < (int) avi->count
-      ? &avi->streams[10 * tens + ones]
-      : NULL;
+  const guint number = tens >= 0 && ones >= 0 ? (guint) (10 * tens + ones) : G_MAXUINT;
+  Stream *found = number < avi->count ? &avi->streams[number] : NULL;
 
   return found &&
           tk_letters_are_among ((id & 0xFFFF) | 0x20200000,
@@ -218,7 +217,7 @@ check_indexes (TkElement *whole)
     start_entries (own);
   if (old_index &&
       tk_element_check (old_index,
-          tk_element_little (tk_element_find (whole, "AVI /hdrl/avih"), 12, 4) & HAS_INDEX,
+          (tk_element_little (tk_element_find (whole, "AVI /hdrl/avih"), 12, 4) & HAS_INDEX) != 0,
           "is found by some players only"))
     tk_element_check (old_index, old_index_is_true (avi, old_index), WRONG_PLACE);
 
@@ -239,7 +238,7 @@ check_indexes (TkElement *whole)
     tk_element_check (&own->index,
         new_index_is_true (own) &&
             (!former || former->len == 0 ||
-                (former->len <= own->track->entries->len &&
+                (own->track->entries && former->len <= own->track->entries->len &&
                     !memcmp (
                         former->data, own->track->entries->data, former->len * sizeof (guint64)))),
         WRONG_PLACE);

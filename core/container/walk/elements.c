@@ -50,12 +50,6 @@ tk_element_doubt (const TkElement *element, const char *trouble)
   return FALSE;
 }
 
-gboolean
-tk_element_check (const TkElement *element, gboolean holds, const char *trouble)
-{
-  return holds || tk_element_doubt (element, trouble);
-}
-
 static TkElement *
 find_child (const TkElement *parent, const char *name, gsize length)
 {

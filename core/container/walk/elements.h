@@ -69,7 +69,13 @@ void tk_element_walk_children (TkElement *element, const TkRule *table, guint64 
 gboolean tk_element_doubt (const TkElement *element, const char *trouble);
 
 /* Returns @holds, and adds that doubt if it is FALSE. */
-gboolean tk_element_check (const TkElement *element, gboolean holds, const char *trouble);
+static inline gboolean
+tk_element_check (const TkElement *element, gboolean holds, const char *trouble)
+{
+  if (!holds)
+    tk_element_doubt (element, trouble);
+  return holds != FALSE;
+}
 
 /* The rest take NULL for an element that is absent, and then give NULL, 0 or FALSE. */
 

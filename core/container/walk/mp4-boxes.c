@@ -194,7 +194,7 @@ check_before_runs (TkElement *box)
 static void
 check_data_reference (TkElement *box)
 {
-  tk_element_check (box, tk_element_big (box, 0, 4) & 1, "points to another file");
+  tk_element_check (box, (tk_element_big (box, 0, 4) & 1) != 0, "points to another file");
 }
 
 /* GStreamer turns the picture by this note, unless it is 1. */

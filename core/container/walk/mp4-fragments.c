@@ -83,7 +83,8 @@ place_run (TkMp4Track *track, Fields *header, Fields *run)
   const guint64 base = next_field (header, HAS_BASE, 8, usual);
 
   if (mp4->traf == traf->start) {
-    tk_element_check (run->box, run->flags & HAS_OFFSET, "does not say where its samples are");
+    tk_element_check (
+        run->box, (run->flags & HAS_OFFSET) != 0, "does not say where its samples are");
   } else {
     mp4->traf = traf->start;
     mp4->base = base;

@@ -203,7 +203,8 @@ tk_mp4_take_track (TkElement *trak)
 
   TkMp4Track *track = &mp4->tracks[mp4->count++];
   *track = (TkMp4Track){ declared, (gint64) late_field (mdhd, 12, 20, 4),
-    .is_enabled = tk_element_big (tkhd, 3, 1) & 1, .length = tk_mp4_wide_field (mdhd, 16, 24),
+    .is_enabled = (tk_element_big (tkhd, 3, 1) & 1) != 0,
+    .length = tk_mp4_wide_field (mdhd, 16, 24),
     .configs = g_array_new (FALSE, FALSE, sizeof (TkRange)), .first = TK_MP4_MAX_TIME,
     .first_shown = TK_MP4_MAX_TIME, .last = -TK_MP4_MAX_TIME,
     .fragments = g_array_new (FALSE, FALSE, sizeof (TkMp4Fragment)) };

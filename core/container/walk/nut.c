@@ -206,7 +206,7 @@ lists_keys (Nut *nut, const GArray *keys)
     for (guint64 i = 0; i < count && sync < nut->syncs->len; i++, sync++) {
       const Key *key = next < keys->len ? &g_array_index (keys, Key, next) : NULL;
       const gboolean is_listed =
-          code & 1 ? (code >> 1 & 1) == (i + 1 < count) : code >> (i + 1) & 1;
+          code & 1 ? (code >> 1 & 1) == (i + 1 < count) : (code >> (i + 1) & 1) != 0;
       const guint64 step = read_number_if (nut, is_listed, 0);
 
       time += step;

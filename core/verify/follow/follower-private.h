@@ -10,7 +10,7 @@
 #define TK_NEAR 10000
 
 /* The same for the start of a recording, before its tracks' clocks are tied together. */
-#define TK_NEAR_START 250000
+#define TK_NEAR_START (250 * G_TIME_SPAN_MILLISECOND)
 
 typedef enum {
   TK_FRAME_MISSING,

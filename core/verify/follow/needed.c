@@ -3,7 +3,7 @@
 #include "verify/follow/segment-list.h"
 
 /* Encoders pad sound at both ends, by no more than this, and some containers hide that. */
-#define MAX_PADDING 120000
+#define MAX_PADDING (120 * G_TIME_SPAN_MILLISECOND)
 #define MAX_PADDING_PACKETS 2
 
 static const TkFrameList *
