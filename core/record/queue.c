@@ -20,6 +20,7 @@ struct _TkQueue {
   GCond has_room;
 
   GQueue jobs;
+  GQueue segments; /* those among them */
   gsize backlog;
   gsize in_hand; /* the part of the backlog that the writer is at */
   gsize chunk_size;
@@ -58,7 +59,7 @@ job_weight (const TkJob *job)
     return MAX_BACKLOG / MAX_FRAME_JOBS;
   if (job->type == TK_JOB_SEGMENT)
     return MAX (job->pages->size, MAX_BACKLOG / MAX_SEGMENT_JOBS);
-  return sizeof *job + (job->bytes ? job->bytes->len : 0);
+  return sizeof *job + (job->bytes ? job->bytes->len : job->shared.size);
 }
 
 static gboolean
@@ -87,6 +88,7 @@ tk_queue_free (TkQueue *queue)
   if (!queue)
     return;
   g_queue_clear_full (&queue->jobs, (GDestroyNotify) tk_job_free);
+  g_queue_clear (&queue->segments);
   g_queue_clear_full (&queue->spares, (GDestroyNotify) tk_pages_free);
   g_mutex_clear (&queue->lock);
   g_cond_clear (&queue->has_job);
@@ -98,6 +100,8 @@ static void
 add_locked (TkQueue *queue, TkJob *job)
 {
   g_queue_push_tail (&queue->jobs, job);
+  if (job->type == TK_JOB_SEGMENT)
+    g_queue_push_tail (&queue->segments, job);
   queue->backlog += job_weight (job);
   queue->due = g_get_monotonic_time () + queue->delay;
   g_cond_signal (&queue->has_job);
@@ -184,6 +188,8 @@ tk_queue_pop (TkQueue *queue, gint64 deadline, TkJob **job)
   }
 
   *job = g_queue_pop_head (&queue->jobs);
+  if (*job && (*job)->type == TK_JOB_SEGMENT)
+    g_queue_pop_head (&queue->segments);
   queue->in_hand = *job ? job_weight (*job) : 0;
   return *job || !queue->closed;
 }
@@ -193,9 +199,8 @@ tk_queue_peek_segments (TkQueue *queue, GPtrArray *jobs)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
 
-  for (const GList *link = queue->jobs.head; link; link = link->next)
-    if (((const TkJob *) link->data)->type == TK_JOB_SEGMENT)
-      g_ptr_array_add (jobs, link->data);
+  for (const GList *link = queue->segments.head; link; link = link->next)
+    g_ptr_array_add (jobs, link->data);
 }
 
 void

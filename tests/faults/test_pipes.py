@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 
 import pytest
 from launching import SETUPS, launch, running, try_launch
@@ -75,3 +76,15 @@ def test_a_reader_that_stalls_does_not_keep_the_pipeline_from_stopping():
         launched.finish()
     os.close(reader)
     assert read_manifest(PATHS["manifest"], "seal") == []
+
+
+def test_large_buffers_wait_for_a_slow_disk_before_their_segment_ends():
+    os.mkfifo("fifo")
+    reader = os.open("fifo", os.O_RDONLY | os.O_NONBLOCK)
+    source = f"fakesrc sizetype=fixed sizemax={1 << 20} filltype=zero silent=false"
+    sink = f"treekeccaksink location=fifo {MANIFEST} segment-size={256 << 20}"
+    with running(f"{source} ! {sink}", "-v") as launched:
+        launched.wait_until(lambda: launched.output.count("last-message") >= 60)
+        time.sleep(0.5)
+        assert launched.output.count("last-message") <= 66
+    os.close(reader)
