@@ -70,6 +70,8 @@ count_in (TkFramer *framer, const TkFrames *frames, guint64 count, guint64 size,
     framer->at_work = tk_backend_at_work (framer->backend);
     framer->open->backend = framer->backend;
     framer->open->hashed_by = framer->at_work->klass->name;
+    if (frames->sources[0].kind == TK_SOURCE_DEVICE && framer->at_work->device < 0)
+      framer->at_work = NULL; /* it goes to a GPU that has just failed */
     framer->open->segment.track = (guint8) frames->track;
     framer->open->segment.frame_list = tk_frame_list_new (frames->format, frames->orientation);
     framer->open->segment.frame_list->traits = g_memdup2 (frames->traits, sizeof (TkTraits));

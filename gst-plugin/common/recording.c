@@ -76,7 +76,7 @@ gst_tree_keccak_progress_take (
   GST_OBJECT_LOCK (element);
   progress->segments += event->type == TK_EVENT_SEGMENT;
   progress->size += event->type == TK_EVENT_SEGMENT ? event->segment->size : 0;
-  progress->gpu_segments += g_strcmp0 (event->hashed_by, "cuda") == 0;
+  progress->gpu_segments += g_strcmp0 (event->hashed_by, "cuda") == 0 && !event->segment->lost;
   progress->rewrites += event->type == TK_EVENT_REWRITE;
   if (event->type == TK_EVENT_BACKEND || event->type == TK_EVENT_FAILOVER)
     set_backend (progress, event->backend);
