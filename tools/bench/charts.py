@@ -14,9 +14,10 @@ OURS, OTHERS = "#1f6fb2", "#9aa3ab"
 PANELS = {
     "4K frames into an element": [
         ("element-cuda", "GPU, CUDA memory"),
-        ("cuda-link", "*bare copy from pinned memory"),
+        ("element-link", "*bare copy from pinned memory"),
         ("element-pool", "GPU, the sink's pool"),
-        ("element-ordinary", "GPU, ordinary memory"),
+        ("element-ordinary", "GPU, upstream's memory"),
+        ("element-wrapped", "GPU, wrapped memory"),
         ("element-cpu", "CPU, all cores"),
         ("memcpy", "*memcpy, one core"),
         ("checksumsink", "*checksumsink hash=sha256"),

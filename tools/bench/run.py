@@ -15,7 +15,7 @@ from timing import Figure
 
 SUITES = (
     *("library", "element", "one_core", "all_cores", "verify"),
-    *("launch", "record", "memory", "filter", "frames"),
+    *("record", "memory", "filter", "frames"),
     *("recordings", "consults", "raw_file", "long_recording", "images"),
 )
 

@@ -145,13 +145,6 @@ class Bench:
         yield from race(installed(programs), self.runs, "s", seconds)
         path.unlink()
 
-    def launch(self) -> Iterator[Figure]:
-        if self.has_gpu:
-            source = f"videotestsrc pattern=black num-buffers={6000 // self.shrink} ! {CAPS_4K}"
-            sinks = {"launch-fakesink": "fakesink", "launch-cuda": "treekeccaksink backend=cuda"}
-            programs = [launch(id, sink, f"{source} ! {sink}") for id, sink in sinks.items()]
-            yield from race(programs, 1, "s", seconds, warm_ups=0)
-
     def encode(self, frames: int) -> Path:
         """H.264 at 2 Mbit/s, which makes segments of about 500 KB."""
         path = Path(f"h264-{frames}.mkv")
