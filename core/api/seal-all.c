@@ -4,6 +4,7 @@
 #include "api/private.h"
 
 #include "base/names.h"
+#include "record/sealer.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -25,6 +26,7 @@ struct Item {
   gboolean is_last;
   int file_system; /* or -1, where each draft has its own sync */
 
+  struct stat status; /* of the file that was read */
   TkDraft *draft;
   TkResult *result;
   GError *error;
@@ -46,7 +48,9 @@ draft_item (gpointer data, TkBackend **backend, guint threads, gpointer user_dat
   g_autofree char *manifest = tk_manifest_of_file (item->path);
   g_autoptr (TkInput) input = tk_input_open (item->path, &run->call->meter, &item->error);
 
-  if (input)
+  if (input && fstat (input->fd, &item->status) != 0)
+    tk_input_fail (item->path, errno, &item->error);
+  else if (input)
     item->result = tk_sealer_draft (
         run->sealer, input, manifest, backend, threads, &item->draft, &item->error);
   if (item->result)
@@ -59,37 +63,54 @@ goes_on (const Run *run)
   return !run->trouble && !g_cancellable_is_cancelled (run->call->meter.cancellable);
 }
 
-static void
-commit_group (Item *first, const Item *last)
+/* What it replaces could be the manifest of a recorder that has started meanwhile. */
+static gboolean
+place (Item *item)
 {
-  const int failure = last->file_system < 0 || syncfs (last->file_system) == 0 ? 0 : errno;
+  g_autoptr (TkInput) held =
+      item->draft->replace ? tk_seal_reopen (item->path, &item->status, &item->error) : NULL;
+
+  return !item->error && tk_draft_place (item->draft, &item->error);
+}
+
+static void
+commit_group (Item *first, const Item *end)
+{
+  const int failure = first->file_system < 0 || syncfs (first->file_system) == 0 ? 0 : errno;
   g_autoptr (GError) unsynced = NULL;
   const char *placed = NULL;
 
-  for (Item *item = first; item <= last; item++) {
+  for (Item *item = first; item < end; item++) {
     if (!item->error && failure)
       tk_fail_to (
           &item->error, TK_ERROR_WRITE, "write to", item->draft->path, "%s", g_strerror (failure));
-    if (!item->error && tk_draft_place (item->draft, &item->error))
+    if (!item->error && place (item))
       placed = item->draft->path;
   }
   if (placed)
     tk_sync_directory_of (placed, &unsynced);
-  for (Item *item = first; item <= last; item++)
+  for (Item *item = first; item < end; item++)
     if (!item->error)
       tk_pass_on (&item->error, unsynced);
 }
 
+/* The files from the first one on that a device has failed get no manifest. */
 static void
-tell (Run *run, Item *item)
+end_group (Run *run, Item *first, const Item *last)
 {
-  g_autoptr (TkReport) report =
-      item->error ? NULL : tk_report_new (g_steal_pointer (&item->result));
+  Item *end = first;
 
-  if (report || (goes_on (run) && !g_error_matches (item->error, TK_ERROR, TK_ERROR_DEVICE)))
+  while (end <= last && !g_error_matches (end->error, TK_ERROR, TK_ERROR_DEVICE))
+    end++;
+  commit_group (first, end);
+  for (Item *item = first; item < end; item++) {
+    g_autoptr (TkReport) report =
+        item->error ? NULL : tk_report_new (g_steal_pointer (&item->result));
+
     run->func (item->file, report, item->error, run->data);
-  else if (goes_on (run))
-    run->trouble = g_error_copy (item->error);
+  }
+  if (end <= last)
+    run->trouble = g_error_copy (end->error);
 }
 
 static void
@@ -97,19 +118,19 @@ take_item (gpointer data, gpointer user_data)
 {
   Item *last = data;
   Run *run = user_data;
-  const gboolean commits = last->is_last && goes_on (run);
 
   tk_meter_tick (&run->call->meter);
-  if (commits)
-    commit_group (last->first, last);
-  for (Item *item = last->first; last->is_last && item <= last; item++) {
-    if (commits)
-      tell (run, item);
+  if (!last->is_last)
+    return;
+
+  if (goes_on (run))
+    end_group (run, last->first, last);
+  for (Item *item = last->first; item <= last; item++) {
     g_clear_pointer (&item->draft, tk_draft_free);
     g_clear_pointer (&item->result, tk_result_free);
     g_clear_error (&item->error);
   }
-  if (last->is_last && last->file_system >= 0)
+  if (last->file_system >= 0)
     close (last->file_system);
 }
 

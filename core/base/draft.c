@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -12,6 +13,28 @@
 /* Whoever takes a name out owns it. The command never has more drafts than this. */
 static _Atomic (char *) open_names[4096];
 static _Atomic gsize next_name;
+
+static _Atomic gboolean is_ending;
+static _Atomic int changes; /* to a folder, that are under way */
+
+static void
+stop_if (gboolean is_over)
+{
+  if (is_over)
+    for (;;)
+      pause ();
+}
+
+/* No draft is created or placed once the process has begun to remove them. */
+static void
+begin_change (void)
+{
+  changes++;
+
+  const gboolean is_too_late = is_ending;
+  changes -= is_too_late;
+  stop_if (is_too_late);
+}
 
 static _Atomic (char *) *
 enter (const char *name)
@@ -31,6 +54,11 @@ enter (const char *name)
 void
 tk_draft_remove_all (void)
 {
+  stop_if (atomic_exchange (&is_ending, TRUE));
+
+  /* A change that this signal has interrupted never ends. */
+  for (int milliseconds = 0; changes > 0 && milliseconds < 200; milliseconds++)
+    poll (NULL, 0, 1);
   for (gsize i = 0; i < G_N_ELEMENTS (open_names); i++) {
     const char *name = atomic_exchange (&open_names[i], NULL);
 
@@ -66,49 +94,53 @@ tk_readers_limit (TkReaders *readers, const struct stat *source)
   readers->mode &= source && source->st_gid == readers->group ? mode : mode_for_any_group (mode);
 }
 
-/* A failure sets errno. */
-static TkOutput *
-create_beside (const char *path, mode_t mode)
-{
-  g_autofree char *directory = g_path_get_dirname (path);
-  g_autofree char *unique = g_uuid_string_random ();
-  g_autofree char *name = g_strdup_printf ("%s/.treekeccak-%s", directory, unique);
-  g_autoptr (TkOutput) output = tk_output_claim (name, TK_OUTPUT_LOCK_LATE, NULL);
-
-  output->mode = mode;
-  return tk_output_begin (output, NULL) ? g_steal_pointer (&output) : NULL;
-}
-
 /* The group of a file is known only once it exists. Changing its mode then would be too late for
- * whoever has opened it, so another file is made. */
+ * whoever has opened it, so another file is made. A failure sets errno. */
 static TkOutput *
-create_for (const char *path, TkReaders readers)
+create (const char *name, TkReaders readers)
 {
-  TkOutput *output = create_beside (path, readers.mode);
+  g_autoptr (TkOutput) output = tk_output_claim (name, TK_OUTPUT_LOCK_LATE, NULL);
   const mode_t narrower = mode_for_any_group (readers.mode);
   struct stat status;
 
-  if (!output || narrower == readers.mode ||
+  output->mode = readers.mode;
+  if (!tk_output_begin (output, NULL))
+    return NULL;
+  if (narrower == readers.mode ||
       (fstat (output->fd, &status) == 0 && status.st_gid == readers.group))
-    return output;
-  unlink (output->path);
-  tk_output_free (output);
-  return create_beside (path, narrower);
+    return g_steal_pointer (&output);
+  return unlink (name) == 0 ? create (name, (TkReaders){ .mode = narrower }) : NULL;
+}
+
+static void
+leave (_Atomic (char *) *entry)
+{
+  if (entry)
+    g_free (atomic_exchange (entry, NULL));
 }
 
 TkDraft *
 tk_draft_new_for (const char *path, gboolean replace, TkReaders readers, GError **error)
 {
+  g_autofree char *directory = g_path_get_dirname (path), *unique = g_uuid_string_random ();
+  g_autofree char *name = g_strdup_printf ("%s/.treekeccak-%s", directory, unique);
   struct stat existing;
-  const gboolean is_taken = !replace && lstat (path, &existing) == 0;
-  TkOutput *output = is_taken ? NULL : create_for (path, readers);
 
-  if (!output) {
-    fail (error, path, is_taken ? EEXIST : errno);
+  if (!replace && lstat (path, &existing) == 0) {
+    fail (error, path, EEXIST);
     return NULL;
   }
 
-  return TK_NEW (TkDraft, g_strdup (path), replace, output, FALSE, enter (output->path));
+  begin_change ();
+  _Atomic (char *) *entry = enter (name);
+  TkOutput *output = create (name, readers);
+  changes--;
+  if (output)
+    return TK_NEW (TkDraft, g_strdup (path), replace, output, FALSE, entry);
+
+  fail (error, path, errno);
+  leave (entry);
+  return NULL;
 }
 
 TkDraft *
@@ -159,7 +191,9 @@ tk_draft_close (TkDraft *draft, gboolean syncs, GError **error)
 gboolean
 tk_draft_place (TkDraft *draft, GError **error)
 {
+  begin_change ();
   draft->committed = move_into_place (draft->output->path, draft->path, draft->replace) == 0;
+  changes--;
   return draft->committed || fail (error, draft->path, errno);
 }
 
@@ -189,8 +223,7 @@ tk_draft_free (TkDraft *draft)
 {
   if (!draft->committed)
     unlink (draft->output->path);
-  if (draft->entry)
-    g_free (atomic_exchange (draft->entry, NULL));
+  leave (draft->entry);
   tk_output_free (draft->output);
   g_free (draft->path);
   g_free (draft);

@@ -105,7 +105,8 @@ int tk_draft_open_file_system (const char *folder);
 /* Removes it unless it was committed. */
 void tk_draft_free (TkDraft *draft);
 
-/* Removes up to 4,096 that are open, as a process ends. Safe in a signal handler. */
+/* Removes up to 4,096 that are open, as a process ends. Safe in a signal handler. From then on,
+ * a thread that makes or places a draft, or calls this too, never returns. */
 void tk_draft_remove_all (void);
 
 /* All of that for bytes that are at hand. */

@@ -53,21 +53,39 @@ seal_bytes (TkInput *input, TkBackend *backend, TkRecorderOptions options, GErro
 }
 
 static gboolean
-is_unchanged (TkInput *input, const struct stat *before)
+is_unchanged (const TkInput *input, const struct stat *before, GError **error)
 {
   struct stat now;
 
   return input->stream ||
-      (fstat (input->fd, &now) == 0 && now.st_size == before->st_size &&
-          now.st_mtim.tv_sec == before->st_mtim.tv_sec &&
-          now.st_mtim.tv_nsec == before->st_mtim.tv_nsec);
+      (fstat (input->fd, &now) == 0 && now.st_ino == before->st_ino &&
+          now.st_size == before->st_size && now.st_mtim.tv_sec == before->st_mtim.tv_sec &&
+          now.st_mtim.tv_nsec == before->st_mtim.tv_nsec) ||
+      tk_fail_to (error, TK_ERROR_WRITE, "seal", input->path, "It changed while it was being read");
+}
+
+static gboolean
+keep_recorders_out (const TkInput *input, GError **error)
+{
+  return input->stream || flock (input->fd, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+      tk_fail_to (error, TK_ERROR_WRITE, "seal", input->path, "A recorder is writing it");
+}
+
+TkInput *
+tk_seal_reopen (const char *path, const struct stat *before, GError **error)
+{
+  g_autoptr (TkInput) input = tk_input_open (path, NULL, error);
+
+  return input && keep_recorders_out (input, error) && is_unchanged (input, before, error)
+      ? g_steal_pointer (&input)
+      : NULL;
 }
 
 static gboolean
 may_seal (const TkInput *input, const char *manifest, GError **error)
 {
-  if (!input->stream && flock (input->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    return tk_fail_to (error, TK_ERROR_WRITE, "seal", input->path, "A recorder is writing it");
+  if (!keep_recorders_out (input, error))
+    return FALSE;
   if (!g_str_has_suffix (manifest, TK_MANIFEST_SUFFIX)) /* it may be a recording */
     return tk_fail_to (error, TK_ERROR_INVALID, "write to", manifest,
         "The name of a manifest ends in " TK_MANIFEST_SUFFIX);
@@ -93,8 +111,6 @@ tk_seal (TkInput *input, TkBackend *backend, const TkRecorderOptions *options, G
   (void) fstat (input->fd, &before);
   const gboolean ok = tk_input_refresh (input, error) &&
       (backend ? seal_bytes (input, backend, own, error) : tk_seal_frames (input, own, error)) &&
-      (is_unchanged (input, &before) ||
-          tk_fail_to (
-              error, TK_ERROR_WRITE, "seal", input->path, "It changed while it was being read"));
+      is_unchanged (input, &before, error);
   return ok ? g_steal_pointer (&draft) : NULL;
 }

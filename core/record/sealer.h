@@ -10,6 +10,10 @@
 TkDraft *tk_seal (
     TkInput *input, TkBackend *backend, const TkRecorderOptions *options, GError **error);
 
+/* Recorders are kept out only while the input is open. A caller that has closed it commits the
+ * draft under this one, which fails unless the file is still as it was @before. */
+TkInput *tk_seal_reopen (const char *path, const struct stat *before, GError **error);
+
 /* The part of that for frames, with a draft in @options. */
 gboolean tk_seal_frames (TkInput *input, TkRecorderOptions options, GError **error);
 

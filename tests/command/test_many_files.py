@@ -1,10 +1,22 @@
 """Small files are sealed and checked side by side, and nothing but the time shows it."""
 
+import fcntl
 import re
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
-from support import flip, noise, snapshot, treekeccak, verdicts_by_path
+from support import (
+    COMMAND,
+    TIMEOUT,
+    flip,
+    noise,
+    snapshot,
+    treekeccak,
+    verdicts_by_path,
+    wait_until,
+)
 
 LARGE = 17 << 20
 
@@ -39,10 +51,11 @@ def test_reports_keep_their_order():
 def test_file_that_cannot_be_sealed_fails_alone():
     paths = images("a", 40)
     Path(paths[5] + ".tkm").write_text("old")
-    done = treekeccak("seal", *paths, "a/missing.png", paths[20])
+    done = treekeccak("seal", *paths, "a/missing.png", "a/x.tkm", paths[20])
     assert done.returncode == 2
     assert re.findall(r"(?m)^(\S+): SEALED", done.stdout) == paths[:5] + paths[6:]
-    assert re.findall(r"a/\w+\.png", done.stderr) == [paths[5], "a/missing.png", paths[20]]
+    complaints = re.findall(r"a/\w+\.\w+", done.stderr)
+    assert complaints == [paths[5], "a/missing.png", "a/x.tkm", paths[20]]
     assert (Path(paths[5] + ".tkm").read_text(), len(snapshot("a"))) == ("old", 80)
 
 
@@ -65,3 +78,42 @@ def test_sync_that_fails_replaces_nothing(poor_disk, count):
     done = treekeccak("seal", "--force", *paths, env=poor_disk | {"POOR_SYNC": "1"})
     assert (done.returncode, done.stdout, done.stderr.count("Input/output")) == (2, "", count)
     assert snapshot("a") == before
+
+
+def start_sealing(*arguments):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([COMMAND, "seal", *arguments], text=True, **pipes)
+
+
+def drafts():
+    return list(Path("a").glob(".treekeccak-*"))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGPIPE])
+def test_signal_leaves_no_draft(number):
+    with start_sealing("--threads=8", *images("a", 2500)) as process:
+        process.stdout.readline()  # it cannot end while the rest is unread
+        if number == signal.SIGPIPE:
+            process.stdout.close()
+        else:
+            process.send_signal(number)
+        assert (process.wait(TIMEOUT), process.stderr.read(), drafts()) == (-number, "", [])
+
+
+@pytest.mark.parametrize("has_ended", [False, True])
+def test_manifest_of_a_recorder_that_starts_meanwhile_is_kept(has_ended):
+    """The second group waits as drafts for as long as the report on the first is unread."""
+    first, (path, other) = images("b", 1000), images("a", 2)
+    with start_sealing("--force", "--threads=4", *first, path, other) as process:
+        wait_until(lambda: sum(b'"seal"' in draft.read_bytes() for draft in drafts()) == 2, process)
+        with open(path, "ab", buffering=0) as recording:
+            fcntl.flock(recording, fcntl.LOCK_EX)
+            Path(path + ".tkm").write_text("the recorder's")
+            if has_ended:
+                recording.write(b"more")
+                fcntl.flock(recording, fcntl.LOCK_UN)
+            output, errors = process.communicate(timeout=TIMEOUT)
+
+    assert (process.returncode, Path(path + ".tkm").read_text()) == (2, "the recorder's")
+    assert ("It changed" if has_ended else "A recorder is writing it") in errors
+    assert f"{other}: SEALED" in output

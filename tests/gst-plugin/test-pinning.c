@@ -29,7 +29,7 @@ start (void)
 {
   Rig *rig = rig_new ("segment-size=300000 durable=false", FALSE);
 
-  (gst_debug_remove_log_function) (NULL);
+  gst_debug_remove_log_function_by_data (NULL);
   gst_debug_add_log_function (count_pinning, NULL, NULL);
   gst_debug_set_threshold_for_name ("treekeccak*", GST_LEVEL_DEBUG);
   rig_start (rig, CAPS);

@@ -6,9 +6,16 @@
 #include <stdio.h>
 
 typedef struct {
-  const char **next_path; /* as it was typed */
+  char *const *next_path; /* as it was typed */
   int status;
 } Run;
+
+static void
+pass_manifests (Run *run)
+{
+  for (; *run->next_path && tk_is_named_like_manifest (*run->next_path); run->next_path++)
+    tk_complain ("\"%s\" is named like a manifest, and was skipped", *run->next_path);
+}
 
 static void
 show (GFile *file, TkReport *report, const GError *error, gpointer data)
@@ -27,6 +34,7 @@ show (GFile *file, TkReport *report, const GError *error, gpointer data)
         tk_report_get_top (report), tk_report_get_receipt (report));
     tk_terminal_end_lines ();
   }
+  pass_manifests (run);
 }
 
 static int
@@ -35,19 +43,14 @@ seal_all (TkSealer *sealer, char *const *paths, const char *manifest)
   G_GNUC_UNUSED g_autoptr (TkProgress) progress =
       tk_progress_start (!tk_command_is_quiet (), sealer, 0);
   g_autoptr (GPtrArray) files = g_ptr_array_new_with_free_func (g_object_unref);
-  g_autoptr (GPtrArray) typed = g_ptr_array_new ();
   g_autoptr (GError) error = NULL;
+  Run run = { paths };
 
-  for (; *paths; paths++) {
-    if (tk_is_named_like_manifest (*paths)) {
-      tk_complain ("\"%s\" is named like a manifest, and was skipped", *paths);
-    } else {
+  for (; *paths; paths++)
+    if (!tk_is_named_like_manifest (*paths))
       g_ptr_array_add (files, tk_file_new_as_typed (*paths));
-      g_ptr_array_add (typed, *paths);
-    }
-  }
 
-  Run run = { (const char **) typed->pdata };
+  pass_manifests (&run);
   if (manifest && files->len > 0) {
     g_autoptr (GFile) chosen = tk_file_new_as_typed (manifest);
     g_autoptr (TkReport) report = tk_sealer_seal (sealer, files->pdata[0], chosen, NULL, &error);

@@ -17,7 +17,7 @@ take_signal (int number)
 void
 tk_interrupt_prepare (void)
 {
-  static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
+  static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
   struct sigaction action = { .sa_handler = take_signal }, before;
 
   sigfillset (&action.sa_mask);
