@@ -10,11 +10,17 @@ cd "$(dirname "$0")/.."
 export TREEKECCAK_BUILD TREEKECCAK_REQUIRE_GPU=1 G_TEST_SRCDIR=$PWD/tests CK_DEFAULT_TIMEOUT=120
 export GST_PLUGIN_PATH=$TREEKECCAK_BUILD/gst-plugin
 programs=$TREEKECCAK_BUILD/tests
-failed=()
+logs=$(mktemp -d)
+trap 'rm -r "$logs"' EXIT
 
+# Most of their time goes into starting CUDA, so the steps run side by side.
 step() {
-  echo "== $*"
-  "$@" || failed+=("$*")
+  local log
+  log=$(mktemp "$logs/step-XXXXXX")
+  (
+    "$@" >"$log" 2>&1 || echo "FAILED: $*" >>"$logs/failed"
+    flock "$logs" cat <(echo "== $* ($SECONDS s)") "$log"
+  ) &
 }
 
 "$TREEKECCAK_BUILD/tools/treekeccak" info
@@ -23,15 +29,18 @@ if [[ ${2:-tests} == tests ]]; then
   # The element tests fork, which CUDA does not survive. So the plugin scan, which may start CUDA,
   # has to be over before them.
   gst-inspect-1.0 treekeccaksink >/dev/null
-  step "$programs/test-backends" -p /cuda
   step "$programs/test-engine"
+  wait # it fills the device
+  step "$programs/test-backends" -p /cuda
   step "$programs/test-producer"
   step "$programs/test-api"
   step "$programs/test-papers"
   for source in tests/gst-plugin/test-*.c; do
     step "$programs/$(basename "$source" .c)"
   done
-  step python3 -m pytest -q -p no:cacheprovider -k cuda tests
+  pytest=(python3 -m pytest -q -p no:cacheprovider -k cuda)
+  step "${pytest[@]}" tests/pipelines
+  step "${pytest[@]}" tests --ignore tests/pipelines
 fi
 
 if [[ ${2:-sanitizer} == sanitizer ]]; then
@@ -44,8 +53,9 @@ if [[ ${2:-sanitizer} == sanitizer ]]; then
     "$programs/test-papers" -p /gpu/lee/kernels -p /gpu/sevestre/envelope
 fi
 
-if ((${#failed[@]} > 0)); then
-  printf 'FAILED: %s\n' "${failed[@]}"
+wait
+if [[ -f $logs/failed ]]; then
+  cat "$logs/failed"
   exit 1
 fi
 echo "All GPU steps passed."

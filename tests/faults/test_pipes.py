@@ -84,7 +84,9 @@ def test_large_buffers_wait_for_a_slow_disk_before_their_segment_ends():
     source = f"fakesrc sizetype=fixed sizemax={1 << 20} filltype=zero silent=false"
     sink = f"treekeccaksink location=fifo {MANIFEST} segment-size={256 << 20}"
     with running(f"{source} ! {sink}", "-v") as launched:
-        launched.wait_until(lambda: launched.output.count("last-message") >= 60)
+        launched.wait_until(
+            lambda: launched.output.count("GstFakeSrc:fakesrc0: last-message") >= 60
+        )
         time.sleep(0.5)
-        assert launched.output.count("last-message") <= 66
+        assert launched.output.count("GstFakeSrc:fakesrc0: last-message") <= 66
     os.close(reader)
