@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 
-#define SKIPPED 77
 #define SIZE ((gsize) 3 << 20)
 #define MIB ((gsize) 1 << 20)
 
@@ -154,9 +153,9 @@ test_user_that_leaves_midway (void)
 int
 main (int argc, char **argv)
 {
-  if (!is_gpu_required ())
-    return SKIPPED;
   g_test_init (&argc, &argv, NULL);
+  if (!is_gpu_required ())
+    return g_test_run (); /* with no tests, which counts as skipped */
   tk_shape_parse (&shape, NULL, NULL);
   for (gsize i = 0; i < SIZE; i++)
     data[i] = (guint8) (i % 251);
