@@ -90,6 +90,24 @@ g_async_queue_try_pop (GAsyncQueue *queue)
   return data;
 }
 
+static __thread GDestroyNotify clear_box;
+
+static void
+clear_after_all_owners (gpointer box)
+{
+  __tsan_acquire (box);
+  if (clear_box)
+    clear_box (box);
+}
+
+void
+g_atomic_rc_box_release_full (gpointer mem_block, GDestroyNotify clear_func)
+{
+  __tsan_release (mem_block);
+  clear_box = clear_func;
+  REAL (g_atomic_rc_box_release_full) (mem_block, clear_after_all_owners);
+}
+
 typedef struct {
   GFunc func;
   gpointer user_data;
