@@ -1,6 +1,11 @@
 #include "base/error.h"
 
-G_DEFINE_QUARK (tk_error, tk_error)
+/* G_DEFINE_QUARK() would cache it without a lock. */
+GQuark
+tk_error_quark (void)
+{
+  return g_quark_from_static_string ("tk_error");
+}
 
 gboolean
 tk_fail (GError **error, TkError code, const char *format, ...)

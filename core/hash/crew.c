@@ -32,7 +32,7 @@ work_in_pool (gpointer data, gpointer user_data)
 
   crew->job.work (entry->item, &backend, 1, crew->job.data);
   if (backend)
-    g_async_queue_push_front (crew->idle, backend);
+    g_async_queue_push (crew->idle, backend);
 
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&crew->lock);
   entry->is_done = TRUE;

@@ -122,15 +122,18 @@ run_pool_task (gpointer data, gpointer user_data)
   function->func (data, function->user_data);
 }
 
-/* The few pools of a process live as long as it does, and so does what is allocated here. */
+/* What is allocated here is never freed. */
 GThreadPool *
 g_thread_pool_new (
     GFunc func, gpointer user_data, gint max_threads, gboolean exclusive, GError **error)
 {
   const PoolFunction function = { func, user_data };
 
-  return REAL (g_thread_pool_new) (
+  AnnotateIgnoreWritesBegin (__FILE__, __LINE__);
+  GThreadPool *pool = REAL (g_thread_pool_new) (
       run_pool_task, g_memdup2 (&function, sizeof function), max_threads, exclusive, error);
+  AnnotateIgnoreWritesEnd (__FILE__, __LINE__);
+  return pool;
 }
 
 gboolean

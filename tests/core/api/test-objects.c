@@ -102,6 +102,56 @@ test_many_threads_share_the_objects (Fixture *fixture, gconstpointer unused)
 
 typedef struct {
   GThread *thread;
+  GFile *files[100];
+  GPtrArray *receipts;
+  guint checked;
+} Batch;
+
+static void
+keep_receipt (GFile *file, TkReport *report, const GError *error, gpointer data)
+{
+  Batch *batch = data;
+
+  g_assert_true (g_thread_self () == batch->thread && file == batch->files[batch->receipts->len]);
+  g_assert_no_error (error);
+  g_ptr_array_add (batch->receipts, g_strdup (tk_report_get_receipt (report)));
+}
+
+static void
+match_receipt (const char *name, TkReport *report, gpointer data)
+{
+  Batch *batch = data;
+
+  g_assert_true (g_thread_self () == batch->thread);
+  g_assert_cmpint (tk_report_get_verdict (report), ==, TK_VERDICT_INTACT);
+  g_assert_cmpstr (tk_report_get_receipt (report), ==, batch->receipts->pdata[batch->checked++]);
+}
+
+static void
+test_many_files_come_in_turn_on_the_calling_thread (Fixture *fixture, gconstpointer unused)
+{
+  g_autoptr (TkSealer) sealer = g_object_new (TK_TYPE_SEALER, "threads", THREADS, NULL);
+  g_autoptr (TkVerifier) verifier = g_object_new (TK_TYPE_VERIFIER, "threads", THREADS, NULL);
+  g_autoptr (GPtrArray) receipts = g_ptr_array_new_with_free_func (g_free);
+  Batch batch = { g_thread_self (), .receipts = receipts };
+  const gsize count = G_N_ELEMENTS (batch.files);
+
+  for (gsize i = 0; i < count; i++) {
+    g_autofree char *path = new_path (fixture);
+
+    write_file (path, path, -1);
+    batch.files[i] = tk_file_new_as_typed (path);
+  }
+  g_assert_true (tk_sealer_seal_all (sealer, batch.files, count, NULL, keep_receipt, &batch, NULL));
+  g_assert_true (
+      tk_verifier_audit (verifier, batch.files, count, NULL, match_receipt, &batch, NULL));
+  g_assert_cmpuint (batch.checked, ==, count);
+  for (gsize i = 0; i < count; i++)
+    g_object_unref (batch.files[i]);
+}
+
+typedef struct {
+  GThread *thread;
   GCancellable *cancellable;
   guint64 done, total;
 } Watch;
@@ -170,6 +220,8 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   g_test_add (
       "/objects/threads", Fixture, NULL, set_up, test_many_threads_share_the_objects, tear_down);
+  g_test_add ("/objects/many-files", Fixture, NULL, set_up,
+      test_many_files_come_in_turn_on_the_calling_thread, tear_down);
   g_test_add ("/objects/cancelling", Fixture, NULL, set_up,
       test_cancelling_stops_a_seal_and_leaves_nothing, tear_down);
   g_test_add (
