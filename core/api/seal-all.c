@@ -67,7 +67,7 @@ goes_on (const Run *run)
 static gboolean
 place (Item *item)
 {
-  g_autoptr (TkInput) held =
+  G_GNUC_UNUSED g_autoptr (TkInput) held =
       item->draft->replace ? tk_seal_reopen (item->path, &item->status, &item->error) : NULL;
 
   return !item->error && tk_draft_place (item->draft, &item->error);
