@@ -13,31 +13,37 @@ struct _TkCrew {
   guint threads;
   TkBackend **backend;
 
-  GThreadPool *pool;
-  GAsyncQueue *idle; /* of the pool's TkBackend */
-  GQueue pending;    /* of Entry */
-  Entry *first;      /* is held back from the pool, as it may be the only one */
+  GPtrArray *workers; /* of GThread; NULL until they are needed */
+  GAsyncQueue *due;   /* of Entry; the crew itself tells a worker to end */
+  GQueue pending;     /* of Entry */
+  Entry *first;       /* is held back from the workers, as it may be the only one */
 
   GMutex lock;
   GCond progress;
   const Entry *awaited;
 };
 
-static void
-work_in_pool (gpointer data, gpointer user_data)
+static gpointer
+run_worker (gpointer data)
 {
-  Entry *entry = data;
-  TkCrew *crew = user_data;
-  TkBackend *backend = g_async_queue_try_pop (crew->idle);
+  TkCrew *crew = data;
+  g_autoptr (TkBackend) backend = NULL;
 
-  crew->job.work (entry->item, &backend, 1, crew->job.data);
-  if (backend)
-    g_async_queue_push (crew->idle, backend);
+  for (Entry *entry; (entry = g_async_queue_pop (crew->due)) != data;) {
+    crew->job.work (entry->item, &backend, 1, crew->job.data);
 
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&crew->lock);
-  entry->is_done = TRUE;
-  if (entry == crew->awaited)
-    g_cond_signal (&crew->progress);
+    G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&crew->lock);
+    entry->is_done = TRUE;
+    if (entry == crew->awaited)
+      g_cond_signal (&crew->progress);
+  }
+  return NULL;
+}
+
+static void
+join (gpointer thread)
+{
+  g_thread_join (thread);
 }
 
 static void
@@ -47,14 +53,19 @@ work_here (TkCrew *crew, Entry *entry)
   entry->is_done = TRUE;
 }
 
-/* Where the system refuses threads, it makes do with fewer, or with none. */
+/* Where the system refuses threads, it makes do with fewer, or with none. Those of a GThreadPool
+ * cannot be joined, and would still be ending in libcrypto as the process does. */
 static void
 start (TkCrew *crew, Entry *entry)
 {
-  if (!crew->pool && crew->threads > 1)
-    crew->pool = g_thread_pool_new (work_in_pool, crew, (int) crew->threads, TRUE, NULL);
-  if (crew->pool && g_thread_pool_get_num_threads (crew->pool) > 0)
-    g_thread_pool_push (crew->pool, entry, NULL);
+  if (!crew->workers && crew->threads > 1) {
+    crew->workers = g_ptr_array_new_with_free_func (join);
+    for (GThread *thread; crew->workers->len < crew->threads &&
+         (thread = g_thread_try_new ("tk-crew", run_worker, crew, NULL));)
+      g_ptr_array_add (crew->workers, thread);
+  }
+  if (crew->workers && crew->workers->len > 0)
+    g_async_queue_push (crew->due, entry);
   else
     work_here (crew, entry);
 }
@@ -92,7 +103,7 @@ tk_crew_add (TkCrew *crew, gpointer item, TkItemKind kind)
   if (kind == TK_ITEM_LARGE) {
     tk_crew_flush (crew);
     work_here (crew, entry);
-  } else if (kind == TK_ITEM_SMALL && !crew->pool && !crew->first && crew->threads > 1) {
+  } else if (kind == TK_ITEM_SMALL && !crew->workers && !crew->first && crew->threads > 1) {
     crew->first = entry;
   } else if (kind == TK_ITEM_SMALL) {
     if (crew->first)
@@ -112,8 +123,7 @@ tk_crew_flush (TkCrew *crew)
 TkCrew *
 tk_crew_new (const TkCrewJob *job, guint threads, TkBackend **backend)
 {
-  TkCrew *crew = TK_NEW (TkCrew, *job, threads, backend,
-      .idle = g_async_queue_new_full ((GDestroyNotify) tk_backend_free));
+  TkCrew *crew = TK_NEW (TkCrew, *job, threads, backend, .due = g_async_queue_new ());
 
   g_mutex_init (&crew->lock);
   g_cond_init (&crew->progress);
@@ -124,9 +134,10 @@ void
 tk_crew_free (TkCrew *crew)
 {
   tk_crew_flush (crew);
-  if (crew->pool)
-    g_thread_pool_free (crew->pool, FALSE, TRUE);
-  g_async_queue_unref (crew->idle);
+  for (guint i = 0; crew->workers && i < crew->workers->len; i++)
+    g_async_queue_push (crew->due, crew);
+  g_clear_pointer (&crew->workers, g_ptr_array_unref);
+  g_async_queue_unref (crew->due);
   g_mutex_clear (&crew->lock);
   g_cond_clear (&crew->progress);
   g_free (crew);

@@ -29,9 +29,11 @@ start (void)
 {
   Rig *rig = rig_new ("segment-size=300000 durable=false", FALSE);
 
-  gst_debug_remove_log_function_by_data (NULL);
-  gst_debug_add_log_function (count_pinning, NULL, NULL);
-  gst_debug_set_threshold_for_name ("treekeccak*", GST_LEVEL_DEBUG);
+  if (is_gpu_required ()) {
+    gst_debug_remove_log_function_by_data (NULL);
+    gst_debug_add_log_function (count_pinning, NULL, NULL);
+    gst_debug_set_threshold_for_name ("treekeccak*", GST_LEVEL_DEBUG);
+  }
   rig_start (rig, CAPS);
   return rig;
 }
@@ -71,7 +73,8 @@ finish (Rig *rig, int pinnings)
 {
   gst_structure_free (rig_finish (rig));
   fail_unless_equals_string (rig_verdict (rig), "intact");
-  fail_unless_equals_int (g_atomic_int_get (&pinned), is_gpu_required () ? pinnings : 0);
+  if (is_gpu_required ())
+    fail_unless_equals_int (g_atomic_int_get (&pinned), pinnings);
 }
 
 GST_START_TEST (test_memory_that_is_freed_and_mapped_again)

@@ -150,7 +150,7 @@ static void
 measure_product (Subject *subject, TkLabMeasure what, const char *figure)
 {
   TkLab *lab = subject->lab;
-  g_autoptr (TkBackend) product = subject->product = lab->failure
+  G_GNUC_UNUSED g_autoptr (TkBackend) product = subject->product = lab->failure
       ? NULL
       : tk_backend_cuda_new (
             &subject->shape, &(TkBackendOptions){ TK_BACKEND_CUDA }, &lab->failure);

@@ -79,7 +79,7 @@ static void
 measure (Subject *subject, TkSevestreSchedule schedule, const char *figure)
 {
   TkLab *lab = subject->lab;
-  g_autoptr (TkSevestre) engine = subject->engine =
+  G_GNUC_UNUSED g_autoptr (TkSevestre) engine = subject->engine =
       lab->failure ? NULL : tk_sevestre_new (schedule, &lab->failure);
 
   subject->job.size =
