@@ -3,6 +3,7 @@
 import json
 import sys
 
+import pytest
 from support import BUILD, TESTS, info, json_lines, run, treekeccak
 
 
@@ -17,6 +18,7 @@ def test_bench_stands_each_back_end_beside_a_peer(backend):
     assert all(0 < each["least"] <= each["median"] <= each["most"] for each in figures.values())
 
 
+@pytest.mark.unsanitized
 def test_script_writes_its_figures(tmp_path):
     script, target = TESTS.parent / "tools" / "bench" / "run.py", tmp_path / "figures.json"
     suites = ["verify", "raw_file", "images"]
