@@ -153,6 +153,10 @@ DOUBTFUL = {
     "no clock": ("plain.ts", with_clock(lambda field: field >> 48 << 48 ^ 0x10 << 48), "clock"),
     "sound last": ("plain.ts", with_sound_last, "clock"),
     "index of AVI": ("plain.avi", setting(b"idx1", 8, b"\x40"), "idx1"),
+    "name of Opus": ("plain.webm", replacing(b"OpusHead", b"OpusHeat"), "Opus header"),
+    "version of Opus": ("plain.webm", replacing(b"OpusHead\1", b"OpusHead\x10"), "Opus header"),
+    "too few speakers": ("plain.wav", setting(b"fmt ", 20, b"\1"), "speakers"),
+    "too many speakers": ("plain.wav", setting(b"fmt ", 20, b"\7"), "speakers"),
     "second format": ("plain.wav", after(b"fmt "), "fmt"),
 }
 

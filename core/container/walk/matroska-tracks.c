@@ -11,6 +11,8 @@
 /* In nanoseconds. FFmpeg moves a track by its delay, and other players do not. */
 #define MAX_DELAY 100000000
 
+#define OPUS_HEAD G_GUINT64_CONSTANT (0x4F70757348656164)
+#define OPUS_LAST_VERSION 15
 #define OPUS_RATE 48000
 #define OPUS_SKIP_AT 10
 #define OPUS_SOURCE_RATE_AT 12
@@ -48,9 +50,10 @@ check_delay (const TkElement *entry, TkMedium medium, const char *codec)
         "moves the track for some players only");
 }
 
-/* GStreamer decodes at this rate, and so may drop the high band. */
+/* GStreamer decodes at this rate, and so may drop the high band. It also plays nothing after a
+ * header whose name or version it does not know, and FFmpeg reads neither. */
 static void
-check_opus_rate (const TkElement *entry)
+check_opus (const TkElement *entry)
 {
   const double rate =
       tk_ebml_read_float (tk_element_find (entry, "Audio/SamplingFrequency"), USUAL_RATE);
@@ -59,6 +62,9 @@ check_opus_rate (const TkElement *entry)
   tk_element_check (entry,
       rate == OPUS_RATE || rate == (double) tk_element_little (head, OPUS_SOURCE_RATE_AT, 4),
       "has another rate than its Opus header");
+  tk_element_check (entry,
+      tk_element_big (head, 0, 8) == OPUS_HEAD && tk_element_big (head, 8, 1) <= OPUS_LAST_VERSION,
+      "has an Opus header that only some players take");
 }
 
 /* GStreamer takes the shape of the picture from these, in whichever unit they are. */
@@ -115,7 +121,7 @@ tk_matroska_take_track (TkElement *entry)
     check_picture (entry);
   track->has_fields = number_at (entry, "Video/FlagInterlaced", 0) == INTERLACED;
   if (g_str_equal (codec, "A_OPUS"))
-    check_opus_rate (entry);
+    check_opus (entry);
   if (packing)
     tk_element_check (
         packing, method == ZLIB || method == HEADER_STRIPPING, "is of an unknown kind");

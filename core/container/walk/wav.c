@@ -71,7 +71,11 @@ tk_riff_check_sound (const TkElement *format)
                 rate = tk_element_little (format, 4, 4);
   const guint64 block = tk_element_little (format, 12, 2), bits = tk_element_little (format, 14, 2);
   const guint64 valid_bits = said == EXTENSIBLE ? tk_element_little (format, 18, 2) : bits;
+  const guint64 speakers = said == EXTENSIBLE ? tk_element_little (format, 20, 4) : 0;
 
+  /* FFmpeg ignores such a mask, and GStreamer mixes the channels by it, or refuses them. */
+  tk_element_check (format, speakers == 0 || (guint64) __builtin_popcountll (speakers) == channels,
+      "names another number of speakers than it has channels");
   if (tag == PCM || tag == FLOAT || tag == ALAW || tag == MULAW)
     tk_element_check (format,
         bits % 8 == 0 && block == channels * bits / 8 &&
