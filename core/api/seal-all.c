@@ -158,7 +158,7 @@ add_group (TkCrew *crew, Item *first, const Item *end)
     item->first = first;
     item->is_last = item + 1 == next;
     item->file_system = file_system;
-    tk_crew_add (crew, item, item->size <= TK_CREW_MAX_FILE_SIZE ? TK_ITEM_SMALL : TK_ITEM_LARGE);
+    tk_crew_add (crew, item, tk_item_kind_of (item->size));
   }
   return next;
 }

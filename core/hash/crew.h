@@ -4,10 +4,6 @@
 
 #include "hash/backend.h"
 
-/* A larger file keeps all threads busy by itself, and a disk is best read in one place at a time.
- */
-#define TK_CREW_MAX_FILE_SIZE ((guint64) 16 << 20)
-
 typedef struct _TkCrew TkCrew;
 
 typedef struct {
@@ -23,6 +19,13 @@ typedef enum {
   TK_ITEM_DONE,  /* only waits for its turn */
 } TkItemKind;
 
+/* A large file keeps all threads busy by itself, and a disk is best read in one place at a time. */
+static inline TkItemKind
+tk_item_kind_of (guint64 size)
+{
+  return size <= (guint64) 16 << 20 ? TK_ITEM_SMALL : TK_ITEM_LARGE;
+}
+
 TkCrew *tk_crew_new (const TkCrewJob *job, guint threads, TkBackend **backend);
 
 /* May give out earlier items first. */
@@ -33,5 +36,3 @@ void tk_crew_flush (TkCrew *crew);
 
 /* Does that too. */
 void tk_crew_free (TkCrew *crew);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkCrew, tk_crew_free)

@@ -14,6 +14,22 @@ typedef struct {
   TkResult *result;
 } Item;
 
+/* One receipt cannot be that of two manifests, so a file that is named alone gets one check. */
+static TkResult *
+check_lone_file (const TkChecker *checker, const char *path)
+{
+  g_autofree char *manifest = tk_find_manifest (path);
+  g_autofree char *of_frames = tk_frames_manifest_of_file (path);
+  TkResult *result = tk_checker_check (checker, path, manifest);
+
+  if (result->manifest && !g_str_equal (manifest, of_frames) && tk_is_named_like_media (path) &&
+      g_file_test (of_frames, G_FILE_TEST_EXISTS))
+    tk_remarks_add (&result->notes,
+        "%s lies beside it too, and was not used; name it as the manifest to check by that",
+        of_frames);
+  return result;
+}
+
 static void
 check_item (gpointer data, TkBackend **backend, guint threads, gpointer user_data)
 {
@@ -23,7 +39,7 @@ check_item (gpointer data, TkBackend **backend, guint threads, gpointer user_dat
   checker.backend = backend;
   checker.options.backend.threads = threads;
   item->result = item->manifest ? tk_checker_check (&checker, item->path, item->manifest)
-                                : tk_audit_file (&(TkAudit){ &checker }, item->path);
+                                : check_lone_file (&checker, item->path);
 }
 
 static void
@@ -42,9 +58,9 @@ show_item (gpointer data, gpointer user_data)
 }
 
 static void
-show_in_turn (TkResult *result, gpointer audit)
+show_in_turn (TkResult *result, const TkAudit *audit)
 {
-  tk_crew_add (((TkAudit *) audit)->crew, TK_NEW (Item, .result = result), TK_ITEM_DONE);
+  tk_crew_add (audit->crew, TK_NEW (Item, .result = result), TK_ITEM_DONE);
 }
 
 static void
@@ -62,8 +78,8 @@ audit_pair (const TkAudit *audit, const char *path, const char *manifest)
   const guint64 weight =
       tk_size_of_file (path) + (manifest ? MANIFEST_WEIGHT * tk_size_of_file (manifest) : 0);
 
-  tk_crew_add (audit->crew, TK_NEW (Item, g_strdup (path), g_strdup (manifest)),
-      weight <= TK_CREW_MAX_FILE_SIZE ? TK_ITEM_SMALL : TK_ITEM_LARGE);
+  tk_crew_add (
+      audit->crew, TK_NEW (Item, g_strdup (path), g_strdup (manifest)), tk_item_kind_of (weight));
 }
 
 /* Returns whether any of @files is media of the name of this manifest of frames. */
@@ -110,22 +126,6 @@ audit_lone_manifest (TkAudit *audit, const char *manifest)
   g_autoptr (GPtrArray) files = tk_folder_list_flat (prefix);
 
   audit_manifest (audit, manifest, files);
-}
-
-/* One receipt cannot be that of two manifests, so a file that is named alone gets one check. */
-static TkResult *
-check_lone_file (const TkAudit *audit, const char *path)
-{
-  g_autofree char *manifest = tk_find_manifest (path);
-  g_autofree char *of_frames = tk_frames_manifest_of_file (path);
-  TkResult *result = tk_checker_check (audit->checker, path, manifest);
-
-  if (result->manifest && !g_str_equal (manifest, of_frames) && tk_is_named_like_media (path) &&
-      g_file_test (of_frames, G_FILE_TEST_EXISTS))
-    tk_remarks_add (&result->notes,
-        "%s lies beside it too, and was not used; name it as the manifest to check by that",
-        of_frames);
-  return result;
 }
 
 static guint
@@ -284,9 +284,10 @@ audit_folder (TkAudit *audit, const char *folder)
 TkResult *
 tk_audit_file (const TkAudit *audit, const char *path)
 {
+  if (g_str_has_suffix (path, TK_SET_SUFFIX))
+    return check_lone_set (audit, path);
   if (!g_str_has_suffix (path, TK_MANIFEST_SUFFIX))
-    return (g_str_has_suffix (path, TK_SET_SUFFIX) ? check_lone_set : check_lone_file) (
-        audit, path);
+    return check_lone_file (audit->checker, path);
 
   g_autofree char *recording = tk_file_of_manifest (path);
   return tk_checker_check (audit->checker, recording, path);
