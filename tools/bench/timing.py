@@ -29,6 +29,12 @@ class Peaks:
     gpu_memory: float = 0
 
 
+def require_success(process: subprocess.Popen[bytes], wait_status: int) -> None:
+    process.returncode = os.waitstatus_to_exitcode(wait_status)
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+
+
 def gpu_memory_in_use() -> int:
     query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
     return sum(map(int, subprocess.check_output(query).split())) if shutil.which(query[0]) else 0
@@ -56,9 +62,7 @@ class Program:
                 peaks.gpu_memory = max(peaks.gpu_memory, gpu_memory_in_use() - others)
             time.sleep(0.5 if with_gpu else 0.002)
 
-        process.returncode = os.waitstatus_to_exitcode(ended[1])
-        if process.returncode != 0:
-            raise subprocess.CalledProcessError(process.returncode, process.args)
+        require_success(process, ended[1])
         peaks.cpu_seconds = ended[2].ru_utime + ended[2].ru_stime
         return peaks
 
@@ -76,9 +80,7 @@ class Program:
             seconds = time.perf_counter() - start
             os.sched_setaffinity(0, allowed)
 
-            process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode != 0:
-                raise subprocess.CalledProcessError(process.returncode, process.args)
+            require_success(process, status)
             output.seek(0)
             return Usage(seconds, usage.ru_utime + usage.ru_stime, output.read())
 
