@@ -8,7 +8,7 @@
 #define KEPT_SIZE ((guint64) 256 << 20)
 #define KEPT_FOR_A_USER ((guint64) 72 << 20)
 
-/* One for each thread that fills one, and enough more to keep the link busy. */
+/* Enough for several users to fill theirs while the link is busy with others. */
 #define MAX_STAGING 32
 #define HUGE_PAGE_SIZE ((gsize) 2 << 20)
 

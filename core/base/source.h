@@ -21,7 +21,7 @@ typedef struct {
   gsize stride;
 
   TkInput *input;     /* that it is read from or mapped from, or NULL */
-  gboolean is_mapped; /* so it can also be read as a file */
+  gboolean is_mapped; /* from a file */
   int fd;
   guint64 offset;
 } TkSource;

@@ -2,8 +2,8 @@
 
 #include "hash/workers.h"
 
-/* What a thread stages at a time, and before it is sent. Only the feeder calls the driver: sixteen
- * threads that each sent their own share spent two thirds of the time at its lock. */
+/* What a thread stages at a time, and before it is sent. Only the feeder calls the driver, since
+ * calls from many threads slow each other down. */
 #define READ_SIZE ((gsize) 256 * 1024)
 #define SENT_FOR_A_THREAD ((gsize) 1 << 20)
 #define MAX_SENT_SIZE ((gsize) 16 << 20)

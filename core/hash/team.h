@@ -1,7 +1,7 @@
 /* Hashes many messages of a file on the CPU and the GPU together.
  *
  * Reading bytes for the GPU takes a thread less time than hashing them, until the link is full. So
- * each thread takes batch after batch by itself, and most of them hand theirs to the GPU as soon as
+ * each thread takes batch after batch by itself, and some of them hand theirs to the GPU as soon as
  * CUDA has started. */
 #pragma once
 
