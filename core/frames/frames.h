@@ -32,7 +32,7 @@ typedef struct {
   gboolean leans;       /* a picture whose packet is decoded by way of earlier ones */
 
   /* How it is to be shown. */
-  gint64 delay;            /* from its decoding to its time */
+  gint64 delay; /* from its decoding to its time; or below 0, a pre-skip that its time lacks */
   const char *orientation; /* NULL for upright */
   gboolean hidden;         /* as by an edit list */
   const TkTraits *traits;  /* of its track, as they are stated; valid only during the call */

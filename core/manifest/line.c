@@ -212,6 +212,8 @@ read_frame_list (TkLine *line, TkSegment *segment)
   list->traits = get_traits (line);
   if (field (line, "delay_us"))
     list->delay = (gint64) get_integer (line, "delay_us");
+  else
+    list->delay = -(gint64) get_integer (&(TkLine){ line->json }, "skip_us");
   if (tk_frame_list_is_of_samples (list))
     list->anchor = get_anchor (line);
   else if (field (line, "flags"))

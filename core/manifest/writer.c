@@ -215,10 +215,11 @@ add_frame_list (const TkSegment *segment, json_t *line)
   const TkFrameList *list = segment->frame_list;
 
   /* clang-format off */
-  return !json_object_update_new (line, json_pack ("{ss* so* so* so*}",
+  return !json_object_update_new (line, json_pack ("{ss* so* so* so* so*}",
       "orientation", list->orientation,
       "traits", pack_traits (list->traits),
       "delay_us", list->delay > 0 ? json_integer (MIN (list->delay, TK_MAX_INTEGER)) : NULL,
+      "skip_us", list->delay < 0 ? json_integer (-list->delay) : NULL,
       "anchor", list->anchor != TK_NO_ANCHOR ? json_integer ((json_int_t) list->anchor) : NULL))
       && (!list->frames || write_frames (segment, line));
   /* clang-format on */

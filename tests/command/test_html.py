@@ -3,10 +3,10 @@
 import html
 import json
 import re
-import shutil
 from pathlib import Path
 
 import pytest
+from browser import chromium_line
 from reference.manifest import Builder
 from support import (
     EXIT_STATUS,
@@ -50,21 +50,7 @@ onload = () => {
 
 
 def chromium(*arguments):
-    """It is kept off the network, where it would look for updates."""
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed")
-    flags = [
-        "--headless",
-        "--no-sandbox",
-        "--disable-gpu",
-        f"--user-data-dir={Path('profile').resolve()}",
-    ]
-    flags += [
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        "--disable-background-networking",
-        "--no-proxy-server",
-    ]
-    return run(["chromium", *flags, *arguments]).stdout
+    return run(chromium_line(*arguments)).stdout
 
 
 def render(verdict, *arguments):

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import layouts
 import pytest
+from browser import posted_by
 from differential import AAC, H264, SOUND, VIDEO
 from support import need_program, read_manifest, run, run_ffmpeg, treekeccak, verify
 
@@ -12,6 +14,10 @@ NARROW = f"{SOUND} -ar 8000 -ac 1"
 
 def seal(options, name):
     run_ffmpeg(f"{options} {name}")
+    return seal_file(name)
+
+
+def seal_file(name):
     assert (
         treekeccak("seal", "--frames", "--force", "--manifest", "source.tkm", name).returncode == 0
     )
@@ -183,3 +189,104 @@ def test_track_that_starts_late():
 def test_transport_stream_whose_clock_wraps(subject):
     Path(f"{subject('plain.ts')}.tkm").rename("source.tkm")
     check(copy(f"-i plain.ts -c copy -output_ts_offset {2**33 / 90000 - 3} copy.ts"), "intact")
+
+
+@pytest.mark.parametrize("entry", [b"mett", b"mebx"])
+def test_copy_without_a_track_of_metadata(entry):
+    """FFmpeg writes neither kind, so a track of subtitles is made into one."""
+    Path("words.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\ngyroscope\n")
+    run_ffmpeg(f"{VIDEO} -i words.srt -c:v libx264 -c:s mov_text words.mp4")
+    data = Path("words.mp4").read_bytes()
+    Path("source.mp4").write_bytes(data.replace(b"tx3g", entry).replace(b"sbtl", b"meta"))
+    seal_file("source.mp4")
+    report = check(copy("-i source.mp4 -map 0:v -c copy copy.mp4"), "incomplete")
+    assert [span["kind"] for span in report["not_covered"]] == ["absent-track"]
+
+
+@pytest.mark.parametrize(("muxer", "suffix"), [("oggmux", "ogg"), ("webmmux", "webm")])
+def test_opus_that_falls_silent(muxer, suffix):
+    """With DTX, a packet of silence is one byte."""
+    ticks = "wave=ticks tick-interval=1500000000 sine-periods-per-tick=100 num-buffers=150"
+    sound = f"audiotestsrc {ticks} ! audio/x-raw,rate=48000 ! opusenc dtx=true audio-type=voice"
+    source = f"source.{suffix}"
+    assert (
+        run(f"gst-launch-1.0 {sound} ! {muxer} ! filesink location={source}".split()).returncode
+        == 0
+    )
+    sizes = run(
+        f"ffprobe -v error -show_entries packet=size -of default=nk=1:nw=1 {source}".split()
+    )
+    assert "1" in sizes.stdout.split()
+    seal_file(source)
+    for other in ("mkv", "mp4", "ogg"):
+        check(copy(f"-i {source} -c copy -strict -2 copy.{other}"), "intact")
+
+
+def test_start_code_inside_a_sample():
+    """Some cameras give one length to two slices, which a transport stream then keeps apart."""
+    run_ffmpeg(f"{VIDEO} -c:v libx264 -slices 2 plain.mp4")
+    data = bytearray(Path("plain.mp4").read_bytes())
+    starts = [data.index(b"mdat") + 4]
+    for _ in range(3):
+        starts.append(starts[-1] + 4 + int.from_bytes(data[starts[-1] : starts[-1] + 4]))
+    _, first, second, end = starts
+    assert data[first + 4] == data[second + 4] == 0x65
+    data[first : first + 4] = (end - first - 4).to_bytes(4)
+    data[second : second + 4] = b"\0\0\0\1"
+    Path("source.mp4").write_bytes(data)
+    seal_file("source.mp4")
+    check(copy("-i source.mp4 -c copy copy.ts"), "intact")
+    check("plain.mp4", "intact")
+
+
+def obus(packet):
+    """The header and the payload of each. All have a size."""
+    at = 0
+    while at < len(packet):
+        end = next(i for i in range(at + 1, len(packet)) if packet[i] < 0x80) + 1
+        size = sum((byte & 0x7F) << 7 * i for i, byte in enumerate(packet[at + 1 : end]))
+        yield packet[at], packet[end : (at := end + size)]
+
+
+def test_av1_without_redundant_headers_or_with_padded_sizes():
+    groups = "-tiles 2x1 -aom-params num-tile-groups=2:error-resilient=1 -cpu-used 8"
+    source = Path(seal(f"{VIDEO} -s 256x64 -t 1 -c:v libaom-av1 {groups}", "source.ivf"))
+    data = source.read_bytes()
+    padded, kinds = data[:32], set()
+    for frame in layouts.read(source).children[1:]:
+        packet = b""
+        for header, payload in obus(data[frame.content : frame.end]):
+            size = [len(payload) >> 7 * i & 0x7F | 0x80 * (i < 3) for i in range(4)]
+            packet += bytes([header, *size]) + payload
+            kinds.add(header >> 3)
+        padded += len(packet).to_bytes(4, "little") + data[frame.start + 4 : frame.content] + packet
+    Path("padded.ivf").write_bytes(padded)
+    assert 7 in kinds
+    check("padded.ivf", "intact")
+    check(copy(f"-i {source} -c copy -bsf filter_units=remove_types=7 bare.ivf"), "intact")
+    check(copy(f"-i {source} -c copy copy.mp4"), "intact")
+
+
+RECORDER = """<script type="module">
+const camera = await navigator.mediaDevices.getUserMedia({video: {width: 160}, audio: true});
+const recorder = new MediaRecorder(camera, {mimeType: "%s", videoKeyFrameIntervalDuration: 500});
+recorder.ondataavailable = (event) => fetch("/", {method: "POST", body: event.data});
+recorder.onstart = () => setTimeout(() => recorder.stop(), 2000);
+recorder.start();
+</script>"""
+
+
+@pytest.mark.parametrize(
+    ("suffix", "as_matroska"), [("mp4", "intact"), ("webm", "incomplete")], ids=["MP4", "WebM"]
+)
+def test_file_from_a_browser(suffix, as_matroska):
+    """Its WebM claims an alpha channel that it lacks, and GStreamer does not play that."""
+    camera = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream")
+    source = Path(f"source.{suffix}")
+    source.write_bytes(posted_by(RECORDER % f"video/{suffix};codecs=vp9,opus", *camera))
+    seal_file(source)
+    check(copy(f"-i {source} -c copy -strict -2 copy.mp4"), "intact")
+    check(copy(f"-i {source} -c copy copy.mkv"), as_matroska)
+    for shift in (0.16, -0.16):
+        both = f"-i {source} -itsoffset {shift} -i {source} -map 0:v -map 1:a"
+        check(copy(f"{both} -c copy moved.mkv"), "modified")

@@ -14,6 +14,7 @@
 /* A time that goes back by less is taken as it is. */
 #define LEAST_RESTART 100000
 
+#define USUAL_OPUS_SKIP 312
 #define OPUS_RATE 48000
 #define OPUS_SKIP_AT 10
 
@@ -119,7 +120,7 @@ has_swapped_skip (const AVCodecParameters *codec)
 {
   const int swapped = AV_RB16 (codec->extradata + OPUS_SKIP_AT);
 
-  return swapped == 312 || swapped == 120;
+  return swapped == USUAL_OPUS_SKIP || swapped == 120;
 }
 
 void
@@ -269,6 +270,7 @@ void
 tk_showing_describe (TkShowing *showing, const AVPacket *packet, TkFrames *frames)
 {
   const gboolean is_sound = showing->stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
+  const gboolean is_first = showing->position < 0;
   const gint64 time = find_time (showing, packet);
 
   frames->time = TK_NO_PERIOD;
@@ -277,6 +279,10 @@ tk_showing_describe (TkShowing *showing, const AVPacket *packet, TkFrames *frame
   if (packet->pts != AV_NOPTS_VALUE && packet->dts != AV_NOPTS_VALUE)
     frames->delay =
         MAX (to_microseconds (showing, packet->pts) - to_microseconds (showing, packet->dts), 0);
+  /* Chromium's MP4 has no edit for Opus's pre-skip. Other muxers then take it off the times. */
+  if (is_first && packet->pts >= 0 && showing->stream->codecpar->codec_id == AV_CODEC_ID_OPUS &&
+      showing->to_skip > USUAL_OPUS_SKIP)
+    frames->delay = -av_rescale (showing->to_skip, G_USEC_PER_SEC, OPUS_RATE);
   frames->entry = is_sound || packet->flags & AV_PKT_FLAG_KEY;
   frames->hidden =
       (is_sound && is_trimmed (showing, packet)) || packet->flags & AV_PKT_FLAG_DISCARD;

@@ -10,7 +10,7 @@ typedef struct {
 
   /* How much later than the others it may be through no fault of the copy. Fragmented MP4 has no
    * edit list, and so shows reordered video late by its decoding delay. And FFmpeg may give a
-   * clip's video a head start. */
+   * clip's video a head start, or count out the pre-skip of Opus. */
   gint64 delay;
 } Track;
 
@@ -28,7 +28,7 @@ measure (const TkTrackFinding *finding)
     if (outcome->has_shift)
       g_array_append_val (shifts, shift);
     track.is_sound = tk_frame_list_is_of_sound (frame_list);
-    track.delay = track.delay > 0 ? track.delay : frame_list->delay;
+    track.delay = track.delay != 0 ? track.delay : frame_list->delay;
   }
 
   if (finding->head_start > 0)
