@@ -94,7 +94,7 @@ core_library = shared_library(
   'frames/formats.c',
   'frames/frame-list.c',
   'frames/headers.c',
-  'frames/marker.c',
+  'frames/mark-maker.c',
   'frames/opaque.c',
   'frames/parameter-sets.c',
   'frames/pieces.c',

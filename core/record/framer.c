@@ -2,7 +2,7 @@
 
 #include "frames/anchor.h"
 #include "frames/formats.h"
-#include "frames/marker.h"
+#include "frames/mark-maker.h"
 
 /* A segment of samples has one time for them all, so it ends where their times jump further. */
 #define MAX_SAMPLE_DRIFT 10000
@@ -11,7 +11,7 @@ struct _TkFramer {
   TkQueue *queue;
   TkBackend *backend;
   const TkBackend *at_work; /* inside that one, when the open segment began */
-  TkMarker *marker;
+  TkMarkMaker *mark_maker;
   gint64 duration;
   guint64 max_size;
 
@@ -30,8 +30,8 @@ tk_framer_new (TkQueue *queue, TkBackend *backend, const TkRecorderOptions *opti
     .max_size = MIN (options->segment_size, TK_MAX_SEGMENT_SIZE),
   };
 
-  framer.marker = tk_marker_new (&backend->shape, &options->backend, error);
-  return framer.marker ? g_memdup2 (&framer, sizeof framer) : NULL;
+  framer.mark_maker = tk_mark_maker_new (&backend->shape, &options->backend, error);
+  return framer.mark_maker ? g_memdup2 (&framer, sizeof framer) : NULL;
 }
 
 void
@@ -40,7 +40,7 @@ tk_framer_free (TkFramer *framer)
   if (!framer)
     return;
   tk_job_free (framer->open);
-  tk_marker_free (framer->marker);
+  tk_mark_maker_free (framer->mark_maker);
   g_free (framer);
 }
 
@@ -184,7 +184,7 @@ write_frame (TkFramer *framer, const TkFrames *frame, GError **error)
     tk_framer_cut (framer);
 
   tk_frame_list_add (count_in (framer, frame, 1, size, frame->time)->frame_list,
-      tk_marker_mark (framer->marker, frame, &mark) ? &mark : NULL, frame->time.start,
+      tk_mark_maker_mark (framer->mark_maker, frame, &mark) ? &mark : NULL, frame->time.start,
       (frame->entry ? TK_FRAME_ENTRY : 0) | (frame->hidden ? TK_FRAME_HIDDEN : 0) |
           (frame->spare ? TK_FRAME_SPARE : 0));
   framer->length += frame->length;

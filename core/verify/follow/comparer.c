@@ -1,12 +1,12 @@
 #include "verify/follow/arrival.h"
 
 #include "frames/formats.h"
-#include "frames/marker.h"
+#include "frames/mark-maker.h"
 
 struct _TkComparer {
   TkBackendOptions options;
   TkBackend *backend;
-  TkMarker *marker;
+  TkMarkMaker *mark_maker;
   GError *failure;
 };
 
@@ -18,8 +18,8 @@ tk_comparer_new (const TkShape *shape, const TkBackendOptions *options, GError *
   comparer->options = *options;
   comparer->backend = tk_backend_new (shape, options, error);
   if (comparer->backend)
-    comparer->marker = tk_marker_new (shape, options, error);
-  return comparer->marker ? g_steal_pointer (&comparer) : NULL;
+    comparer->mark_maker = tk_mark_maker_new (shape, options, error);
+  return comparer->mark_maker ? g_steal_pointer (&comparer) : NULL;
 }
 
 void
@@ -28,7 +28,7 @@ tk_comparer_free (TkComparer *comparer)
   if (!comparer)
     return;
   tk_backend_free (comparer->backend);
-  tk_marker_free (comparer->marker);
+  tk_mark_maker_free (comparer->mark_maker);
   g_clear_error (&comparer->failure);
   g_free (comparer);
 }
@@ -36,12 +36,12 @@ tk_comparer_free (TkComparer *comparer)
 void
 tk_comparer_set_shape (TkComparer *comparer, const TkShape *shape)
 {
-  TkMarker *marker = tk_marker_new (shape, &comparer->options, &comparer->failure);
+  TkMarkMaker *mark_maker = tk_mark_maker_new (shape, &comparer->options, &comparer->failure);
 
-  if (!marker)
+  if (!mark_maker)
     return;
-  tk_marker_free (comparer->marker);
-  comparer->marker = marker;
+  tk_mark_maker_free (comparer->mark_maker);
+  comparer->mark_maker = mark_maker;
 
   tk_backend_renew (&comparer->backend, shape, &comparer->options, &comparer->failure);
 }
@@ -50,7 +50,7 @@ const TkMark *
 tk_comparer_mark (TkComparer *comparer, TkArrival *arrival)
 {
   if (!arrival->has_mark)
-    arrival->has_mark = tk_marker_mark (comparer->marker, &arrival->frames, &arrival->mark);
+    arrival->has_mark = tk_mark_maker_mark (comparer->mark_maker, &arrival->frames, &arrival->mark);
   return &arrival->mark;
 }
 

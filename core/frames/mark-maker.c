@@ -1,4 +1,4 @@
-#include "frames/marker.h"
+#include "frames/mark-maker.h"
 
 #include "hash/tree.h"
 
@@ -8,30 +8,31 @@
 #define SPOT_SIZE 8
 #define SPOT_STEP 0x9E3779B9U
 
-struct _TkMarker {
+struct _TkMarkMaker {
   TkShape shape;
   TkTree *tree;
 };
 
-TkMarker *
-tk_marker_new (const TkShape *shape, const TkBackendOptions *options, GError **error)
+TkMarkMaker *
+tk_mark_maker_new (const TkShape *shape, const TkBackendOptions *options, GError **error)
 {
   const TkKernel *kernel = tk_kernel_find (options->kernel, error);
-  g_autoptr (TkMarker) marker = g_new0 (TkMarker, 1);
+  g_autoptr (TkMarkMaker) mark_maker = g_new0 (TkMarkMaker, 1);
 
-  marker->shape = *shape;
+  mark_maker->shape = *shape;
   if (kernel)
-    marker->tree = tk_tree_new (&marker->shape, kernel, tk_backend_count_threads (options), error);
-  return marker->tree ? g_steal_pointer (&marker) : NULL;
+    mark_maker->tree =
+        tk_tree_new (&mark_maker->shape, kernel, tk_backend_count_threads (options), error);
+  return mark_maker->tree ? g_steal_pointer (&mark_maker) : NULL;
 }
 
 void
-tk_marker_free (TkMarker *marker)
+tk_mark_maker_free (TkMarkMaker *mark_maker)
 {
-  if (!marker)
+  if (!mark_maker)
     return;
-  tk_tree_free (marker->tree);
-  g_free (marker);
+  tk_tree_free (mark_maker->tree);
+  g_free (mark_maker);
 }
 
 static void
@@ -62,17 +63,17 @@ absorb_spots (TkTree *tree, const TkFrames *picture)
 }
 
 gboolean
-tk_marker_mark (TkMarker *marker, const TkFrames *frame, TkMark *mark)
+tk_mark_maker_mark (TkMarkMaker *mark_maker, const TkFrames *frame, TkMark *mark)
 {
   TkDigest digest;
 
   if (frame->sources[0].kind == TK_SOURCE_DEVICE)
     return FALSE;
   if (frame->picture)
-    absorb_spots (marker->tree, frame);
+    absorb_spots (mark_maker->tree, frame);
   else
-    tk_tree_absorb (marker->tree, frame->sources, frame->count);
-  tk_tree_finish (marker->tree, &digest);
+    tk_tree_absorb (mark_maker->tree, frame->sources, frame->count);
+  tk_tree_finish (mark_maker->tree, &digest);
   memcpy (mark->bytes, digest.bytes, sizeof mark->bytes);
   return TRUE;
 }
