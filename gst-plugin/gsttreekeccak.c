@@ -23,6 +23,7 @@
  * Since: 0.1
  */
 #include "common/labels.h"
+#include "common/markers.h"
 #include "common/messages.h"
 #include "common/pause.h"
 #include "common/recording.h"
@@ -49,6 +50,7 @@ struct _GstTreeKeccak {
   gboolean comment;
   GstTreeKeccakProgress progress;
   GstTreeKeccakRecordsPad *records;
+  GstTreeKeccakMarkers markers;
 
   GstTreeKeccakLabels *labels; /* from PAUSED up */
   GstTreeKeccakPause pause;
@@ -170,6 +172,7 @@ gst_tree_keccak_take_event (GstTreeKeccakRelay *relay, guint number, GstEvent *e
   g_autoptr (GError) error = NULL;
   GstCaps *caps;
 
+  gst_tree_keccak_markers_take_event (GST_ELEMENT (self), &self->markers, event);
   if (self->finished)
     return;
   gst_tree_keccak_feed_take_event (&track->feed, event);
@@ -238,7 +241,8 @@ gst_tree_keccak_start (GstTreeKeccakRelay *relay)
   gst_tree_keccak_settings_clear (&self->started_with);
   gst_tree_keccak_settings_copy (&self->settings, &self->started_with);
   const gboolean comment = self->comment;
-  const gboolean signs_in_vain = self->settings.key && !self->settings.manifest && !self->records;
+  const gboolean signs_in_vain =
+      self->settings.signing.key && !self->settings.manifest && !self->records;
   GST_OBJECT_UNLOCK (self);
 
   self->recorder = gst_tree_keccak_open_recorder (GST_ELEMENT (self), &self->started_with, NULL,
@@ -254,6 +258,10 @@ gst_tree_keccak_start (GstTreeKeccakRelay *relay)
   self->finished = self->has_failed = FALSE;
   self->file = NULL;
   self->fed_tracks = 0;
+
+  GST_OBJECT_LOCK (self);
+  self->markers.recorder = self->recorder;
+  GST_OBJECT_UNLOCK (self);
   return TRUE;
 }
 
@@ -261,6 +269,10 @@ static void
 gst_tree_keccak_stop (GstTreeKeccakRelay *relay)
 {
   GstTreeKeccak *self = GST_TREE_KECCAK (relay);
+
+  GST_OBJECT_LOCK (self);
+  self->markers.recorder = NULL;
+  GST_OBJECT_UNLOCK (self);
 
   finish (self, TRUE);
   gst_tree_keccak_settle_backup (GST_ELEMENT (self), self->recorder);
@@ -282,6 +294,12 @@ gst_tree_keccak_change_state (GstElement *element, GstStateChange transition)
   if (transition == GST_STATE_CHANGE_PLAYING_TO_PAUSED && self->recorder)
     check_under_way (self);
   return GST_ELEMENT_CLASS (gst_tree_keccak_parent_class)->change_state (element, transition);
+}
+
+static gboolean
+gst_tree_keccak_add_marker (GstTreeKeccak *self, const char *text)
+{
+  return gst_tree_keccak_markers_add (GST_ELEMENT (self), &self->markers, text);
 }
 
 static GstPad *
@@ -359,6 +377,7 @@ gst_tree_keccak_class_init (GstTreeKeccakClass *klass)
 
   gst_tree_keccak_settings_install (object_class, MEMBER (settings), FALSE);
   gst_tree_keccak_progress_install (object_class, MEMBER (progress));
+  gst_tree_keccak_markers_install (object_class, G_CALLBACK (gst_tree_keccak_add_marker));
   g_object_class_install_property (object_class, MEMBER (comment),
       g_param_spec_boolean ("comment", "Comment",
           "Add the top hash to the comment tag at the end, for an MP4 or Matroska muxer downstream",

@@ -11,8 +11,12 @@
  *
  * * `treekeccak-segment` and `-rewrite`: `index`, `offset`, `size`, `start`, `end` and `digest`.
  * * `treekeccak-gap`: the same without a digest, for frames that were lost with a GPU.
+ * * `treekeccak-marker`: `time`, once a marker is durable.
  * * `treekeccak-seal`: `segments`, `size` and `top`.
  * * `treekeccak-set`: `parts`, `size` and `top`, when a splitmuxsink round the sink has ended.
+ *
+ * The action signal `add-marker` puts a text such as "consent given" under the seal, at the present
+ * time. So does a custom downstream event named `treekeccak-marker`, with the field `text`.
  *
  * #GstTreeKeccakSink:receipt and #GstTreeKeccakSink:top notify from the thread that writes.
  *
@@ -26,6 +30,7 @@
  */
 #include "base/names.h"
 #include "base/output.h"
+#include "common/markers.h"
 #include "common/messages.h"
 #include "common/pause.h"
 #include "common/recording.h"
@@ -48,6 +53,7 @@ struct _GstTreeKeccakSink {
   GstTreeKeccakProgress progress;
   TkRecorder *recorder; /* from PAUSED up */
   gboolean seekable;
+  GstTreeKeccakMarkers markers;
 
   GstTreeKeccakPause pause;
   _Atomic guint64 position; /* the feed's, for queries */
@@ -92,7 +98,7 @@ check_settings (GstTreeKeccakSink *self, const GstTreeKeccakSettings *settings)
 {
   g_autoptr (GError) error = NULL;
 
-  if (settings->key && !settings->location && !settings->manifest)
+  if (settings->signing.key && !settings->location && !settings->manifest)
     tk_fail (&error, TK_ERROR_INVALID,
         "There is a \"key\" but no \"location\" or \"manifest\", so nothing signed would be kept");
   else
@@ -128,7 +134,7 @@ start_recording (GstTreeKeccakSink *self)
   GST_PAD_STREAM_UNLOCK (GST_BASE_SINK_PAD (self));
 
   GST_OBJECT_LOCK (self);
-  self->recorder = recorder;
+  self->recorder = self->markers.recorder = recorder;
   self->seekable = tk_recorder_is_seekable (recorder);
   GST_OBJECT_UNLOCK (self);
 
@@ -163,6 +169,7 @@ stop_recording (GstTreeKeccakSink *self)
 
   GST_OBJECT_LOCK (self);
   G_GNUC_UNUSED g_autoptr (TkRecorder) recorder = g_steal_pointer (&self->recorder);
+  self->markers.recorder = NULL;
   GST_OBJECT_UNLOCK (self);
 }
 
@@ -251,6 +258,7 @@ gst_tree_keccak_sink_event (GstBaseSink *sink, GstEvent *event)
     gst_tree_keccak_feed_take_event (&self->feed, event);
     self->position = self->feed.position;
   }
+  gst_tree_keccak_markers_take_event (GST_ELEMENT (self), &self->markers, event);
 
   switch (GST_EVENT_TYPE (event)) {
     case GST_EVENT_FLUSH_STOP:
@@ -270,6 +278,12 @@ gst_tree_keccak_sink_event (GstBaseSink *sink, GstEvent *event)
       break;
   }
   return GST_BASE_SINK_CLASS (gst_tree_keccak_sink_parent_class)->event (sink, event);
+}
+
+static gboolean
+gst_tree_keccak_sink_add_marker (GstTreeKeccakSink *self, const char *text)
+{
+  return gst_tree_keccak_markers_add (GST_ELEMENT (self), &self->markers, text);
 }
 
 static GstCaps *
@@ -416,6 +430,7 @@ gst_tree_keccak_sink_class_init (GstTreeKeccakSinkClass *klass)
 
   gst_tree_keccak_settings_install (object_class, MEMBER (settings), TRUE);
   gst_tree_keccak_progress_install (object_class, MEMBER (progress));
+  gst_tree_keccak_markers_install (object_class, G_CALLBACK (gst_tree_keccak_sink_add_marker));
 
   gst_element_class_set_static_metadata (element_class, "TreeKeccak sink", "Sink/File",
       "Records a stream tamper-evidently, with Keccak tree hashes from the GPU or the CPU",

@@ -4,6 +4,7 @@ plugin = shared_library(
   'common/filesink.c',
   'common/keys.c',
   'common/labels.c',
+  'common/markers.c',
   'common/messages.c',
   'common/pause.c',
   'common/recording.c',

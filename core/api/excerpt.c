@@ -1,23 +1,19 @@
-/* Verifies what an excerpt is made from, has core/record write it, and verifies what was written.
- */
+/* Verifies what an excerpt or a redacted copy is made from, has it written, and verifies that. */
 #include "api/private.h"
 #include "base/names.h"
-#include "base/output.h"
 #include "manifest/reader.h"
-#include "record/sealer.h"
 #include "report/report.h"
 
-#include <sys/stat.h>
-
 static gboolean
-accepts (TkResult *result, TkInput *input, GError **error)
+accepts (TkResult *result, const TkEdit *edit, TkInput *input, GError **error)
 {
   g_autofree char *summary = tk_word_summary (result);
 
   if (result->error)
     g_propagate_error (error, g_steal_pointer (&result->error));
   return !*error &&
-      (result->verdict != TK_VERDICT_MODIFIED || tk_excerpt_refuse (error, input, "%s", summary));
+      (result->verdict != TK_VERDICT_MODIFIED ||
+          tk_edit_refuse (error, edit, input, "%s", summary));
 }
 
 /* It may be another recording, and even one that is being made. */
@@ -32,20 +28,9 @@ may_replace (const char *path, const char *proof_path, GError **error)
       tk_fail_to (error, TK_ERROR_INVALID, "write to", path, "It exists, and is not an excerpt");
 }
 
-/* A private recording, which a stream may be, must not reach other users in pieces. */
-TkReaders
-tk_input_find_readers (const TkInput *source)
-{
-  TkReaders readers = TK_ALL_READERS;
-  struct stat status;
-
-  tk_readers_limit (&readers, !source->stream && fstat (source->fd, &status) == 0 ? &status : NULL);
-  return readers;
-}
-
 TkResult *
-tk_call_excerpt (TkCall *call, const TkCheckOptions *options, gpointer source, gpointer manifest,
-    TkPeriod period, GFile *target, gboolean replace, GError **error)
+tk_call_edit (TkCall *call, const TkCheckOptions *options, gpointer source, gpointer manifest,
+    const TkEdit *edit, GFile *target, gboolean replace, GError **error)
 {
   const char *path = tk_local_path (target, error);
   g_autoptr (TkInput) input = path ? tk_call_open (call, source, FALSE, error) : NULL;
@@ -53,23 +38,30 @@ tk_call_excerpt (TkCall *call, const TkCheckOptions *options, gpointer source, g
 
   if (!lines ||
       ((!input->can_seek || !lines->can_seek) &&
-          !tk_excerpt_refuse (error, input, "This takes streams that can seek")))
+          !tk_edit_refuse (error, edit, input, "This takes streams that can seek")))
     return NULL;
 
   g_autofree char *proof_path = tk_manifest_of_file (path);
   g_autoptr (TkResult) original = tk_call_check (call, options, NULL, manifest);
-  if (!accepts (original, input, error) || !may_replace (path, proof_path, error))
+  if (!accepts (original, edit, input, error) || !may_replace (path, proof_path, error))
     return NULL;
 
-  g_autoptr (TkDraft) clip = tk_draft_new_for (path, replace, tk_input_find_readers (input), error);
+  g_autoptr (TkDraft) clip = tk_draft_new_for (path, replace, tk_readers_of_input (input), error);
   g_autoptr (TkDraft) proof = clip ? tk_draft_new (proof_path, replace, error) : NULL;
-  if (!proof || !tk_excerpt_write (input, lines, period, clip->output, proof->output, error))
+  g_autoptr (TkSequel) copy = proof ? tk_sequel_copy (lines, proof->output, error) : NULL;
+  if (!copy || !tk_edit_declare (edit, input, copy, error))
     return NULL;
 
-  g_autoptr (TkResult) result =
-      tk_checker_check (&(TkChecker){ *options, &call->backend, &call->meter }, clip->output->path,
-          proof->output->path);
-  if (!accepts (result, input, error) || !tk_draft_commit (clip, error) ||
+  g_autoptr (GFile) written = g_file_new_for_path (proof->output->path);
+  g_autoptr (TkResult) result = NULL;
+  if (copy->manifest->covers == TK_COVERS_FRAMES)
+    result = tk_call_redact_frames (call, options, source, manifest, copy, written, clip, error);
+  else if (tk_edit_copy_bytes (input, copy->manifest, clip->output, error))
+    result = tk_checker_check (&(TkChecker){ *options, &call->backend, &call->meter },
+        clip->output->path, proof->output->path);
+
+  proof->outdated = tk_values_of_manifest (proof_path);
+  if (!result || !accepts (result, edit, input, error) || !tk_draft_commit (clip, error) ||
       !tk_draft_commit (proof, error))
     return NULL;
 

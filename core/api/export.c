@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
   TkCall *call;
   const TkCheckOptions *options;
-  GFile *manifest;
+  GFile *manifest;            /* that the new file is checked against */
+  const TkManifest *redacted; /* whose cuts are left out; or NULL */
   TkInput *input;
   const TkResult *source;
   TkForms forms;
@@ -49,8 +50,9 @@ find_container (const char *path, GError **error)
   return NULL;
 }
 
-#define refuse(error, result, ...) \
-  tk_fail_to (error, TK_ERROR_INVALID, "export", (result)->path, __VA_ARGS__)
+#define refuse(error, result, ...)                                                           \
+  tk_fail_to (error, TK_ERROR_INVALID, (result)->task == TK_TASK_EXCERPT ? "cut" : "export", \
+      (result)->path, __VA_ARGS__)
 
 static gboolean
 has_proof (TkResult *source, GError **error)
@@ -64,7 +66,11 @@ has_proof (TkResult *source, GError **error)
     return refuse (error, source, "It is no container that can be read");
 
   const char *fault = tk_word_manifest_fault (source);
-  return !fault || refuse (error, source, "The manifest %s", fault);
+  if (fault)
+    return refuse (error, source, "The manifest %s", fault);
+
+  g_autofree char *unmet = tk_word_requirement (tk_weighing_find_unmet (source->weighing));
+  return !unmet || refuse (error, source, "In its manifest, %s", unmet);
 }
 
 /* The last run that has begun by @time, unless that one is over; G_MAXUINT for none. */
@@ -91,6 +97,7 @@ is_expected (const TkSpan *span, const TkRuns *runs)
 {
   return span->kind == TK_SPAN_UNPROVED || span->kind == TK_SPAN_ABSENT_TRACK ||
       span->kind == TK_SPAN_UNSTORED || span->kind == TK_SPAN_OMITTED ||
+      span->kind == TK_SPAN_REDACTED ||
       (span->kind == TK_SPAN_MISSING_TRACK && tk_runs_lack_track (runs, span->track));
 }
 
@@ -156,7 +163,7 @@ write_run (const Export *export, GArray *streams, GError **error)
 static TkResult *
 write_what_fits (const Export *export, guint run, GError **error)
 {
-  g_autoptr (GArray) streams = tk_runs_choose (export->runs, run);
+  g_autoptr (GArray) streams = tk_runs_choose (export->runs, run, export->redacted);
   const guint count = streams->len;
   TkResult *copy = write_run (export, streams, error);
 
@@ -184,6 +191,45 @@ tk_frames_manifest_beside (GFile *file)
                                                 : g_steal_pointer (&usual);
 }
 
+/* Also gives the pairing of its packets. */
+static TkResult *
+check_source (
+    TkCall *call, const TkCheckOptions *options, GFile *file, GFile *manifest, TkPairing **pairing)
+{
+  TkCheckOptions keeping = *options;
+
+  keeping.pairing = pairing;
+  keeping.takes_excerpts = FALSE;
+  return tk_call_check (call, &keeping, file, manifest);
+}
+
+/* A copy that lacked anything else would be called modified, or its redactor blamed for it. */
+TkResult *
+tk_call_redact_frames (TkCall *call, const TkCheckOptions *options, GFile *file, GFile *manifest,
+    const TkSequel *proof, GFile *proof_file, const TkDraft *draft, GError **error)
+{
+  const Container *container = find_container (draft->path, error);
+  g_autoptr (TkInput) input = container ? tk_call_open (call, file, FALSE, error) : NULL;
+  g_autoptr (TkPairing) pairing = NULL;
+  g_autoptr (TkResult) source =
+      input ? check_source (call, options, file, manifest, &pairing) : NULL;
+
+  if (!source)
+    return NULL;
+  source->task = TK_TASK_EXCERPT;
+  if (!has_proof (source, error))
+    return NULL;
+
+  g_autoptr (TkRuns) runs = tk_runs_new (source, pairing, container->can_hide);
+  if (source->verdict == TK_VERDICT_MODIFIED || source->is_clip || tk_runs_count (runs) != 1) {
+    refuse (error, source, "Not all of its frames are there and proved; verify says which");
+    return NULL;
+  }
+  return write_what_fits (&(Export){ call, options, proof_file, proof->manifest, input, source,
+                              pairing->forms, runs, container, draft->output },
+      0, error);
+}
+
 TkResult *
 tk_call_export (TkCall *call, const TkCheckOptions *options, GFile *file, GFile *manifest,
     gint64 time, GFile *target, GError **error)
@@ -192,16 +238,13 @@ tk_call_export (TkCall *call, const TkCheckOptions *options, GFile *file, GFile 
   const Container *container = path ? find_container (path, error) : NULL;
   g_autoptr (TkInput) input = container ? tk_call_open (call, file, FALSE, error) : NULL;
   g_autoptr (TkDraft) draft =
-      input ? tk_draft_new_for (path, FALSE, tk_input_find_readers (input), error) : NULL;
+      input ? tk_draft_new_for (path, FALSE, tk_readers_of_input (input), error) : NULL;
 
   if (!draft)
     return NULL;
 
   g_autoptr (TkPairing) pairing = NULL;
-  TkCheckOptions keeping = *options;
-  keeping.pairing = &pairing;
-  keeping.takes_excerpts = FALSE;
-  g_autoptr (TkResult) source = tk_call_check (call, &keeping, file, manifest);
+  g_autoptr (TkResult) source = check_source (call, options, file, manifest, &pairing);
   if (!has_proof (source, error))
     return NULL;
 
@@ -214,8 +257,8 @@ tk_call_export (TkCall *call, const TkCheckOptions *options, GFile *file, GFile 
     return NULL;
   }
 
-  const Export export = { call, options, manifest, input, source, pairing->forms, runs, container,
-    draft->output };
+  const Export export = { call, options, manifest, NULL, input, source, pairing->forms, runs,
+    container, draft->output };
   g_autoptr (TkResult) copy = write_what_fits (&export, chosen, error);
   if (!copy || !tk_draft_commit (draft, error))
     return NULL;

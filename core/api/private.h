@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "base/properties.h"
 #include "base/words.h"
+#include "record/excerpt.h"
 #include "verify/checker.h"
 
 #define TK_SETTING (G_PARAM_READWRITE | G_PARAM_CONSTRUCT_ONLY | G_PARAM_STATIC_STRINGS)
@@ -54,9 +55,42 @@ TkReport *tk_report_new (TkResult *result);
 TkResult *tk_call_check (
     TkCall *call, const TkCheckOptions *options, gpointer source, gpointer manifest);
 
-/* Makes an excerpt, with @options that ask for all of it. */
-TkResult *tk_call_excerpt (TkCall *call, const TkCheckOptions *options, gpointer source,
-    gpointer manifest, TkPeriod period, GFile *target, gboolean replace, GError **error);
+/* In evidence.c. The properties of a verifier that say what it trusts and requires. */
+typedef struct {
+  GStrv trust, issuers, signers, revocations, redactors, retirers, required;
+  char *expect, *authorities, *follows, *values;
+
+  /* What the evidence points to, once it is loaded. */
+  TkDigest expected;
+  TkIssuers loaded_issuers;
+} TkEvidenceSource;
+
+void tk_evidence_install (GObjectClass *klass, guint offset);
+gboolean tk_evidence_load (TkEvidenceSource *source, TkEvidence *evidence, GError **error);
+void tk_evidence_clear (TkEvidenceSource *source, TkEvidence *evidence);
+
+/* Takes a negative start or end for no limit. */
+gboolean tk_close_period (TkPeriod *period, GError **error);
+
+/* The properties "key" and "passphrase-file", for a TkKeySource at @offset in the instance. */
+void tk_install_key (GObjectClass *klass, guint offset);
+
+/* Makes an excerpt or a redacted copy, with @options that ask for all of it. */
+TkResult *tk_call_edit (TkCall *call, const TkCheckOptions *options, gpointer source,
+    gpointer manifest, const TkEdit *edit, GFile *target, gboolean replace, GError **error);
+
+/* The arguments of tk_custodian_retire(). */
+typedef struct {
+  guint64 first, last;
+  gint64 before;
+  const char *reason;
+  TkKey *key;
+  gboolean is_dry_run;
+  TkRetireFunc func;
+  gpointer data;
+} TkRetirement;
+
+gboolean tk_call_retire (TkCall *call, GFile *set, const TkRetirement *order, GError **error);
 
 /* As tk_manifest_beside(), but passing over a manifest of bytes for one of frames. */
 GFile *tk_frames_manifest_beside (GFile *file);
@@ -65,12 +99,14 @@ GFile *tk_frames_manifest_beside (GFile *file);
 TkResult *tk_call_export (TkCall *call, const TkCheckOptions *options, GFile *file, GFile *manifest,
     gint64 time, GFile *target, GError **error);
 
+/* Writes all frames of @file but those that @proof cuts to @draft, and checks that against it. */
+TkResult *tk_call_redact_frames (TkCall *call, const TkCheckOptions *options, GFile *file,
+    GFile *manifest, const TkSequel *proof, GFile *proof_file, const TkDraft *draft,
+    GError **error);
+
 /* Writes the @draft of a manifest, and returns the report on it. The draft is the caller's to free
  * even where this fails. */
 TkResult *tk_sealer_draft (TkSealer *sealer, TkInput *input, const char *manifest,
     TkBackend **backend, guint threads, TkDraft **draft, GError **error);
-
-/* Who may read what is copied from @source. */
-TkReaders tk_input_find_readers (const TkInput *source);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (TkCall, tk_call_clear)

@@ -85,6 +85,28 @@ tk_processor_init (TkProcessor *self)
   self->idle = g_async_queue_new_full ((GDestroyNotify) tk_backend_free);
 }
 
+void
+tk_install_key (GObjectClass *klass, guint offset)
+{
+  g_object_class_install_property (klass, offset + (guint) G_STRUCT_OFFSET (TkKeySource, key),
+      g_param_spec_string ("key", NULL,
+          "The path of a private key to sign with, or the pkcs11: URI of one in a token", NULL,
+          TK_SETTING));
+  g_object_class_install_property (klass,
+      offset + (guint) G_STRUCT_OFFSET (TkKeySource, passphrase_file),
+      g_param_spec_string ("passphrase-file", NULL,
+          "A file whose first line decrypts the key, or is the PIN of its token", NULL,
+          TK_SETTING));
+}
+
+gboolean
+tk_close_period (TkPeriod *period, GError **error)
+{
+  *period = (TkPeriod){ MAX (period->start, 0), period->end < 0 ? G_MAXINT64 : period->end };
+  return period->start < period->end ||
+      tk_fail (error, TK_ERROR_INVALID, "The span of time must end after it starts");
+}
+
 static void
 tell_progress (TkMeter *meter)
 {

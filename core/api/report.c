@@ -117,6 +117,22 @@ tk_report_get_receipt (TkReport *report)
 }
 
 /**
+ * tk_report_get_field:
+ *
+ * A forger can write any field. Where one must be genuine, require it of the verifier.
+ *
+ * Returns: (nullable): its value as it was sealed, or %NULL where it is absent or withheld
+ */
+const char *
+tk_report_get_field (TkReport *report, const char *name)
+{
+  const TkManifest *manifest = report->result->manifest;
+  const TkValue *field = manifest ? tk_manifest_find_field (manifest, name) : NULL;
+
+  return field ? field->text : NULL;
+}
+
+/**
  * tk_report_is_part:
  * Returns: whether it was made in the audit of a set, whose own report follows
  */
@@ -139,7 +155,9 @@ add_listed (GPtrArray *spans, const TkManifest *manifest)
       continue;
 
     TkSpan span = tk_span_of_segments (manifest, first, end);
-    span.kind = tk_manifest_holds (manifest, first) ? TK_SPAN_LISTED : TK_SPAN_OMITTED;
+    span.kind = tk_manifest_holds (manifest, first) ? TK_SPAN_LISTED
+        : manifest->cuts                            ? TK_SPAN_REDACTED
+                                                    : TK_SPAN_OMITTED;
     g_ptr_array_add (spans, copy_span (&span));
     first = end;
   }
@@ -198,7 +216,7 @@ tk_report_foreach_part (TkReport *report, TkPartFunc func, gpointer data)
 void
 tk_report_foreach_fact (TkReport *report, TkTopic topic, TkFactFunc func, gpointer data)
 {
-  g_return_if_fail (topic <= TK_TOPIC_LEFT_OPEN);
+  g_return_if_fail (topic <= TK_TOPIC_CONTEXT);
   tk_facts_tell (report->result, topic, func, data);
 }
 

@@ -67,8 +67,9 @@ goes_on (const Run *run)
 static gboolean
 place (Item *item)
 {
-  G_GNUC_UNUSED g_autoptr (TkInput) held =
-      item->draft->replace ? tk_seal_reopen (item->path, &item->status, &item->error) : NULL;
+  G_GNUC_UNUSED g_autoptr (TkInput) held = item->draft->replace
+      ? tk_reopen_unchanged (item->path, &item->status, "seal", &item->error)
+      : NULL;
 
   return !item->error && tk_draft_place (item->draft, &item->error);
 }

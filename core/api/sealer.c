@@ -5,20 +5,23 @@
  */
 #include "record/sealer.h"
 #include "api/private.h"
+#include "manifest/reader.h"
 
 #define MEMBER(name) G_STRUCT_OFFSET (TkSealer, name)
 
 struct _TkSealer {
   TkProcessor parent;
   char *tree;
-  char *key_file;
-  char *passphrase_file;
+  TkKeySource source;
+  GStrv fields;
+  char *follows;
   guint64 segment_size;
   gboolean frames;
   gboolean replace;
 
   TkShape shape;
   TkKey *key;
+  TkContext *context;
 };
 
 G_DEFINE_TYPE (TkSealer, tk_sealer, TK_TYPE_PROCESSOR)
@@ -28,13 +31,17 @@ tk_sealer_constructed (GObject *object)
 {
   TkSealer *self = TK_SEALER (object);
   GError **failure = &self->parent.failure;
+  TkLink link;
 
   G_OBJECT_CLASS (tk_sealer_parent_class)->constructed (object);
-  if (self->passphrase_file && !self->key_file)
-    tk_fail (failure, TK_ERROR_INVALID,
-        "There is a passphrase file but no key, so nothing would be signed");
-  else if (tk_shape_parse (&self->shape, self->tree, failure) && self->key_file)
-    self->key = tk_key_load (self->key_file, self->passphrase_file, failure);
+  if (tk_shape_parse (&self->shape, self->tree, failure) &&
+      (!self->follows || tk_link_find (self->follows, &link, failure)) &&
+      (self->context = tk_context_new (self->fields, self->follows ? &link : NULL, failure)))
+    self->key = tk_key_load (&self->source, failure);
+
+  g_autofree char *fault = tk_key_find_certificate_fault (self->key);
+  if (fault)
+    tk_fail (failure, TK_ERROR_INVALID, "No verifier would accept the certificate: %s", fault);
 }
 
 static void
@@ -43,8 +50,10 @@ tk_sealer_finalize (GObject *object)
   TkSealer *self = TK_SEALER (object);
 
   g_free (self->tree);
-  g_free (self->key_file);
-  g_free (self->passphrase_file);
+  tk_key_source_clear (&self->source);
+  g_strfreev (self->fields);
+  g_free (self->follows);
+  tk_context_unref (self->context);
   tk_key_unref (self->key);
   G_OBJECT_CLASS (tk_sealer_parent_class)->finalize (object);
 }
@@ -60,12 +69,18 @@ tk_sealer_class_init (TkSealerClass *klass)
   object_class->finalize = tk_sealer_finalize;
   g_object_class_install_property (object_class, MEMBER (tree),
       g_param_spec_string ("tree", NULL, "The name of the tree hash", TK_DEFAULT_TREE, TK_SETTING));
-  g_object_class_install_property (object_class, MEMBER (key_file),
-      g_param_spec_string (
-          "key", NULL, "The path of a private key to sign with", NULL, TK_SETTING));
-  g_object_class_install_property (object_class, MEMBER (passphrase_file),
-      g_param_spec_string (
-          "passphrase-file", NULL, "A file whose first line decrypts the key", NULL, TK_SETTING));
+  tk_install_key (object_class, MEMBER (source));
+  g_object_class_install_property (object_class, MEMBER (source.certificate),
+      g_param_spec_string ("certificate", NULL,
+          "The path of the key's certificate and its issuers', to go into the manifest", NULL,
+          TK_SETTING));
+  g_object_class_install_property (object_class, MEMBER (fields),
+      g_param_spec_boxed (
+          "fields", NULL, "What the recording is of, each as NAME=VALUE", G_TYPE_STRV, TK_SETTING));
+  g_object_class_install_property (object_class, MEMBER (follows),
+      g_param_spec_string ("follows", NULL,
+          "The recording before: its receipt, or the path of it or its manifest", NULL,
+          TK_SETTING));
   g_object_class_install_property (object_class, MEMBER (segment_size),
       g_param_spec_uint64 ("segment-size", NULL, "The most bytes in a segment", 1,
           TK_MAX_SEGMENT_SIZE, TK_DEFAULT_SEGMENT_SIZE, TK_SETTING));
@@ -101,6 +116,7 @@ tk_sealer_draft (TkSealer *sealer, TkInput *input, const char *manifest, TkBacke
   TkRecorderOptions options = {
     .manifest = manifest,
     .key = sealer->key,
+    .context = sealer->context,
     .tree = sealer->shape.name,
     .backend = sealer->parent.backend,
     .segment_duration = TK_DEFAULT_SEGMENT_DURATION,

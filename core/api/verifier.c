@@ -10,32 +10,19 @@
 
 struct _TkVerifier {
   TkProcessor parent;
-  GStrv trust;
-  char *expect;
-  char *authorities;
+  TkEvidenceSource source;
   TkPeriod period;
   gint64 segments[2];
 
-  TkDigest expected;
   TkCheckOptions options;
 };
 
 G_DEFINE_TYPE (TkVerifier, tk_verifier, TK_TYPE_PROCESSOR)
 
-/* Takes a negative start or end for no limit. */
-static gboolean
-close_period (TkPeriod *period, GError **error)
-{
-  *period = (TkPeriod){ MAX (period->start, 0), period->end < 0 ? G_MAXINT64 : period->end };
-  return period->start < period->end ||
-      tk_fail (error, TK_ERROR_INVALID, "The span of time must end after it starts");
-}
-
 static void
 tk_verifier_constructed (GObject *object)
 {
   TkVerifier *self = TK_VERIFIER (object);
-  TkEvidence *evidence = &self->options.evidence;
   GError **failure = &self->parent.failure;
 
   G_OBJECT_CLASS (tk_verifier_parent_class)->constructed (object);
@@ -48,15 +35,10 @@ tk_verifier_constructed (GObject *object)
     self->options.indices = (const guint64 *) self->segments;
   }
 
-  evidence->expected = self->expect ? &self->expected : NULL;
-  if (self->expect && !tk_digest_from_typed (&self->expected, self->expect))
-    tk_fail (failure, TK_ERROR_INVALID, "An expected hash has 64 hex digits");
-  else if (self->segments[1] >= 0 && self->segments[0] > self->segments[1])
+  if (self->segments[1] >= 0 && self->segments[0] > self->segments[1])
     tk_fail (failure, TK_ERROR_INVALID, "The last segment to be checked lies before the first");
-  else if ((!self->options.period || close_period (&self->period, failure)) && self->trust)
-    evidence->trust = tk_trust_load ((const char *const *) self->trust, failure);
-  if (self->authorities && !*failure)
-    evidence->authorities = tk_authorities_load (self->authorities, failure);
+  else if (!self->options.period || tk_close_period (&self->period, failure))
+    tk_evidence_load (&self->source, &self->options.evidence, failure);
 }
 
 static void
@@ -64,11 +46,7 @@ tk_verifier_finalize (GObject *object)
 {
   TkVerifier *self = TK_VERIFIER (object);
 
-  g_strfreev (self->trust);
-  g_free (self->expect);
-  g_free (self->authorities);
-  tk_trust_free (self->options.evidence.trust);
-  tk_authorities_free (self->options.evidence.authorities);
+  tk_evidence_clear (&self->source, &self->options.evidence);
   G_OBJECT_CLASS (tk_verifier_parent_class)->finalize (object);
 }
 
@@ -88,16 +66,10 @@ tk_verifier_class_init (TkVerifierClass *klass)
   object_class->get_property = tk_property_get;
   object_class->constructed = tk_verifier_constructed;
   object_class->finalize = tk_verifier_finalize;
-  g_object_class_install_property (object_class, MEMBER (trust),
-      g_param_spec_boxed ("trust", NULL,
-          "Paths of public keys or certificates, one of which must have signed", G_TYPE_STRV,
-          TK_SETTING));
-  g_object_class_install_property (object_class, MEMBER (expect),
-      g_param_spec_string (
-          "expect", NULL, "A receipt or top that was kept elsewhere", NULL, TK_SETTING));
-  g_object_class_install_property (object_class, MEMBER (authorities),
-      g_param_spec_string ("authorities", NULL,
-          "The path of certificates that a timestamp must lead to", NULL, TK_SETTING));
+  tk_evidence_install (object_class, MEMBER (source));
+  g_object_class_install_property (object_class, MEMBER (options.wants_sha256),
+      g_param_spec_boolean (
+          "sha256", NULL, "Also give the SHA-256 of each file", FALSE, TK_SETTING));
   g_object_class_install_property (object_class, MEMBER (options.takes_excerpts),
       g_param_spec_boolean ("accept-excerpts", NULL,
           "Ask of an excerpt or a clip only what it holds", FALSE, TK_SETTING));
@@ -280,11 +252,11 @@ excerpt (TkVerifier *self, gpointer source, gpointer manifest, TkPeriod period, 
   GError *failure = NULL;
   g_auto (TkCall) call;
 
-  if (!tk_call_begin (&call, self, cancellable, error) || !close_period (&period, error))
+  if (!tk_call_begin (&call, self, cancellable, error) || !tk_close_period (&period, error))
     return NULL;
 
-  TkResult *result =
-      tk_call_excerpt (&call, &options, source, manifest, period, target, replace, &failure);
+  TkResult *result = tk_call_edit (&call, &options, source, manifest,
+      &(TkEdit){ &(TkWish){ period, TK_ALL_TRACKS }, 1, TRUE }, target, replace, &failure);
   return tk_call_finish (&call, result, failure, error);
 }
 

@@ -1,6 +1,9 @@
 #include "base/digest.h"
 
+#include <errno.h>
 #include <openssl/evp.h>
+#include <sys/random.h>
+#include <unistd.h>
 
 struct _TkShake {
   EVP_MD *algorithm;
@@ -133,4 +136,11 @@ tk_shake_free (TkShake *shake)
   EVP_MD_CTX_free (shake->context);
   EVP_MD_free (shake->algorithm);
   g_free (shake);
+}
+
+gboolean
+tk_random_fill (void *bytes, gsize size, GError **error)
+{
+  return TEMP_FAILURE_RETRY (getrandom (bytes, size, 0)) == (gssize) size ||
+      tk_fail (error, TK_ERROR_READ, "Cannot get random bytes: %s", g_strerror (errno));
 }

@@ -22,6 +22,9 @@ gboolean tk_digest_from_typed (TkDigest *digest, const char *text);
 
 gboolean tk_digest_equal (const TkDigest *a, const TkDigest *b);
 
+/* From the kernel. */
+gboolean tk_random_fill (void *bytes, gsize size, GError **error);
+
 /* SHAKE256 from libcrypto. It starts afresh after each tk_shake_finish(), which is also where a
  * failure of any earlier call is reported. */
 typedef struct _TkShake TkShake;

@@ -94,6 +94,16 @@ tk_readers_limit (TkReaders *readers, const struct stat *source)
   readers->mode &= source && source->st_gid == readers->group ? mode : mode_for_any_group (mode);
 }
 
+TkReaders
+tk_readers_of_input (const TkInput *source)
+{
+  TkReaders readers = TK_ALL_READERS;
+  struct stat status;
+
+  tk_readers_limit (&readers, !source->stream && fstat (source->fd, &status) == 0 ? &status : NULL);
+  return readers;
+}
+
 /* The group of a file is known only once it exists. Changing its mode then would be too late for
  * whoever has opened it, so another file is made. A failure sets errno. */
 static TkOutput *
@@ -184,6 +194,8 @@ move_into_place (const char *from, const char *to, gboolean replace)
 gboolean
 tk_draft_close (TkDraft *draft, gboolean syncs, GError **error)
 {
+  if (draft->companion && !tk_draft_close (draft->companion, syncs, error))
+    return FALSE;
   return ((!syncs || fsync (draft->output->fd) == 0) && tk_output_finish (draft->output, NULL)) ||
       fail (error, draft->path, errno);
 }
@@ -194,7 +206,11 @@ tk_draft_place (TkDraft *draft, GError **error)
   begin_change ();
   draft->committed = move_into_place (draft->output->path, draft->path, draft->replace) == 0;
   changes--;
-  return draft->committed || fail (error, draft->path, errno);
+  if (!draft->committed)
+    return fail (error, draft->path, errno);
+  if (draft->outdated)
+    unlink (draft->outdated);
+  return !draft->companion || tk_draft_place (draft->companion, error);
 }
 
 gboolean
@@ -224,6 +240,8 @@ tk_draft_free (TkDraft *draft)
   if (!draft->committed)
     unlink (draft->output->path);
   leave (draft->entry);
+  g_clear_pointer (&draft->companion, tk_draft_free);
+  g_free (draft->outdated);
   tk_output_free (draft->output);
   g_free (draft->path);
   g_free (draft);

@@ -34,6 +34,25 @@ tk_manifest_named_by (const char *path)
   return tk_is_named_like_manifest (path) ? g_strdup (path) : tk_manifest_of_file (path);
 }
 
+char *
+tk_manifest_given_by (const char *path)
+{
+  return tk_is_named_like_manifest (path) ? g_strdup (path) : tk_find_manifest (path);
+}
+
+char *
+tk_values_of_manifest (const char *path)
+{
+  return g_strconcat (path, TK_VALUES_SUFFIX, NULL);
+}
+
+gboolean
+tk_is_named_like_values (const char *path)
+{
+  return g_str_has_suffix (path, TK_MANIFEST_SUFFIX TK_VALUES_SUFFIX) ||
+      g_str_has_suffix (path, TK_SET_SUFFIX TK_VALUES_SUFFIX);
+}
+
 gboolean
 tk_is_named_like_media (const char *path)
 {

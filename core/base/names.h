@@ -6,6 +6,7 @@
 #define TK_MANIFEST_SUFFIX ".tkm"
 #define TK_FRAMES_SUFFIX ".frames" TK_MANIFEST_SUFFIX
 #define TK_SET_SUFFIX ".tks"
+#define TK_VALUES_SUFFIX ".values"
 
 /* They add and remove TK_MANIFEST_SUFFIX. */
 char *tk_manifest_of_file (const char *path);
@@ -22,6 +23,13 @@ gboolean tk_is_named_like_manifest (const char *path);
 
 /* @path itself if that is named like a manifest; else the manifest of that file. */
 char *tk_manifest_named_by (const char *path);
+/* The same, but as tk_find_manifest() for any other file. */
+char *tk_manifest_given_by (const char *path);
+
+/* The file that has the values of a manifest's fields and markers. */
+char *tk_values_of_manifest (const char *path);
+gboolean tk_is_named_like_values (const char *path);
+
 gboolean tk_is_named_like_media (const char *path);
 
 /* In folder.c. Sorted lists of the files in a folder, and their sizes. */

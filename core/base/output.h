@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/input.h"
 
 #include <sys/stat.h>
 
@@ -64,13 +65,19 @@ gboolean tk_sync_directory_of (const char *path, GError **error);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkOutput, tk_output_free)
 
 /* In draft.c. A file that appears whole or not at all, since it is written under another name. */
-typedef struct {
+typedef struct _TkDraft TkDraft;
+
+struct _TkDraft {
   char *path;
   gboolean replace;
   TkOutput *output; /* to write it through */
   gboolean committed;
   _Atomic (char *) *entry; /* among the names that a signal removes, or NULL */
-} TkDraft;
+
+  /* Either may be set, and is then this draft's. They are dealt with once it is in its place. */
+  TkDraft *companion;
+  char *outdated; /* a file to remove */
+};
 
 /* Fails if there is a file at @path, unless it is to @replace that. */
 TkDraft *tk_draft_new (const char *path, gboolean replace, GError **error);
@@ -86,6 +93,10 @@ typedef struct {
 
 /* Keeps out whom @source keeps out. Where it is NULL, as for a stream, only the owner is left. */
 void tk_readers_limit (TkReaders *readers, const struct stat *source);
+
+/* Those who may read @source. A private recording, which a stream may be, must not reach other
+ * users in pieces. */
+TkReaders tk_readers_of_input (const TkInput *source);
 
 /* The same draft for these @readers alone, from the moment when it is created. */
 TkDraft *tk_draft_new_for (const char *path, gboolean replace, TkReaders readers, GError **error);

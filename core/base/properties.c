@@ -9,8 +9,8 @@ tk_property_set (GObject *object, guint id, const GValue *value, GParamSpec *spe
 
   if (G_VALUE_HOLDS_STRING (value))
     g_free (*(char **) member);
-  else if (G_VALUE_HOLDS (value, G_TYPE_STRV))
-    g_strfreev (*(GStrv *) member);
+  else if (G_VALUE_HOLDS_BOXED (value) && *(gpointer *) member)
+    g_boxed_free (G_VALUE_TYPE (value), *(gpointer *) member);
   /* This is how g_object_get() stores a copy of any value. */
   g_free (g_type_value_table_peek (G_VALUE_TYPE (value))
               ->lcopy_value (value, 1, &(GTypeCValue){ .v_pointer = member }, 0));

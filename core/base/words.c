@@ -1,5 +1,7 @@
 #include "base/words.h"
 
+#include "base/period.h"
+
 #include <errno.h>
 #include <inttypes.h>
 
@@ -43,6 +45,17 @@ tk_words_time (gint64 microseconds)
   return words;
 }
 
+TkWords
+tk_words_date (gint64 seconds)
+{
+  g_autoptr (GDateTime) date = g_date_time_new_from_unix_utc (seconds);
+  g_autofree char *text = date ? g_date_time_format_iso8601 (date) : NULL;
+  TkWords words;
+
+  g_strlcpy (words.text, text ? text : "a date outside the calendar", sizeof words.text);
+  return words;
+}
+
 gboolean
 tk_words_parse_time (const char *text, gint64 *microseconds)
 {
@@ -56,6 +69,18 @@ tk_words_parse_time (const char *text, gint64 *microseconds)
     seconds = 60 * seconds + g_ascii_strtod (*part, NULL);
   *microseconds = (gint64) (seconds * G_USEC_PER_SEC + 0.5);
   return TRUE;
+}
+
+gboolean
+tk_words_parse_range (const char *text, guint64 ends[2])
+{
+  g_auto (GStrv) typed = g_strsplit (text, "-", 2);
+
+  if (!typed[0] || !g_ascii_string_to_unsigned (typed[0], 10, 0, TK_MAX_INTEGER, &ends[0], NULL))
+    return FALSE;
+  ends[1] = typed[1] ? G_MAXUINT64 : ends[0];
+  return !typed[1] || !*typed[1] ||
+      g_ascii_string_to_unsigned (typed[1], 10, ends[0], TK_MAX_INTEGER, &ends[1], NULL);
 }
 
 gboolean

@@ -17,8 +17,14 @@ TkWords tk_words_amount (guint64 count, const char *noun);
 /* "12:02.0" or "1:12:02.0", to the nearest tenth. */
 TkWords tk_words_time (gint64 microseconds);
 
+/* "2026-12-30T09:00:00Z", for seconds since 1970. */
+TkWords tk_words_date (gint64 seconds);
+
 /* Reads "722", "12:02" or "1:12:02", each with an optional fraction. */
 gboolean tk_words_parse_time (const char *text, gint64 *microseconds);
+
+/* Reads "7", "7-9" or "7-", whose last is G_MAXUINT64. */
+gboolean tk_words_parse_range (const char *text, guint64 ends[2]);
 
 /* Reads bytes, with an optional K, M or G (or KiB, MiB, GiB) for the powers of 1024. */
 gboolean tk_words_parse_size (const char *text, guint64 *size);

@@ -31,6 +31,12 @@ typedef struct {
   gint64 head_starts[TK_MAX_TRACKS]; /* as in TkDeclaredTrack */
 } TkAccount;
 
+/* Hears which bytes of a file play at which time. The times have any start. */
+typedef struct {
+  void (*take) (TkRange bytes, TkPeriod time, gboolean is_hidden, gpointer data);
+  gpointer data;
+} TkLocator;
+
 typedef struct {
   TkInput *input;
   /* It gets all frames. Their track is the number of their stream, and their times have any start.
@@ -46,6 +52,7 @@ typedef struct {
 
   /* With this, the packets go to a new container and the taker gets none. */
   const TkRemuxPlan *remux;
+  TkLocator locator; /* and so with this */
 } TkDemuxJob;
 
 typedef TkDemuxed (*TkDemuxFunction) (const TkDemuxJob *job, GError **error);

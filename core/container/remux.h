@@ -9,6 +9,7 @@ typedef struct {
   guint64 number; /* in its stream */
   gint64 time;    /* what lies before 0 is hidden, where the container can do that */
   gboolean is_entry;
+  gint64 kept_from, kept_end; /* where only some of its samples are wanted; else 0 */
 } TkChosenPacket;
 
 typedef struct {

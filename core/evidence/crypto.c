@@ -2,8 +2,11 @@
 
 #include "base/lines.h"
 
-/* Far more than all public authorities together. */
-#define MAX_FILE_SIZE ((guint64) 4 << 20)
+#include <time.h>
+
+/* A revocation list of this size has about half a million entries. */
+#define MAX_FILE_SIZE ((guint64) 32 << 20)
+#define CHUNK_SIZE ((gsize) 256 * 1024)
 
 /* GLib skips what is not base64, so only text that encodes back to itself is taken. */
 guint8 *
@@ -32,16 +35,23 @@ tk_crypto_take_error (const char *otherwise)
 }
 
 char *
-tk_crypto_subject (const X509 *certificate)
+tk_crypto_name (const X509_NAME *name)
 {
   g_autoptr (BIO) text = BIO_new (BIO_s_mem ());
   char *bytes = NULL;
 
-  X509_NAME_print_ex (text, X509_get_subject_name (certificate), 0,
-      XN_FLAG_RFC2253 & ~(unsigned long) ASN1_STRFLGS_ESC_MSB);
+  X509_NAME_print_ex (text, name, 0, XN_FLAG_RFC2253 & ~(unsigned long) ASN1_STRFLGS_ESC_MSB);
 
   const long size = BIO_get_mem_data (text, &bytes);
   return size > 0 ? g_strndup (bytes, (gsize) size) : g_strdup ("a certificate without a name");
+}
+
+gint64
+tk_crypto_date (const ASN1_TIME *date, gint64 otherwise)
+{
+  struct tm fields;
+
+  return date && ASN1_TIME_to_tm (date, &fields) == 1 ? timegm (&fields) : otherwise;
 }
 
 gboolean
@@ -79,4 +89,28 @@ tk_crypto_read_blocks (const char *path, TkBlockFunction take, gpointer data, GE
     take ("", bytes, (long) length, data);
   ERR_clear_error ();
   return !is_damaged;
+}
+
+gboolean
+tk_input_sha256 (TkInput *input, TkHex *hex, GError **error)
+{
+  g_autoptr (EVP_MD_CTX) context = EVP_MD_CTX_new ();
+  g_autofree guint8 *chunk = g_malloc (CHUNK_SIZE);
+  gboolean ok = context && EVP_DigestInit (context, EVP_sha256 ());
+  TkDigest digest;
+
+  if (!input->can_seek)
+    return tk_fail_to (error, TK_ERROR_READ, "find the SHA-256 of", input->path,
+        "This takes a stream that can seek");
+  for (guint64 at = 0; ok && at < input->size; at += CHUNK_SIZE) {
+    const gsize size = MIN (CHUNK_SIZE, input->size - at);
+
+    if (!tk_input_read (input, at, size, chunk, error))
+      return FALSE;
+    ok = EVP_DigestUpdate (context, chunk, size);
+  }
+  if (!ok || !EVP_DigestFinal (context, digest.bytes, NULL))
+    return tk_fail (error, TK_ERROR_MEMORY, "OpenSSL cannot compute SHA-256");
+  *hex = tk_digest_hex (&digest);
+  return TRUE;
 }

@@ -1,4 +1,4 @@
-/* Signatures over receipts, through libcrypto: Ed25519, and ECDSA on P-256 with SHA-256. */
+/* Signatures over receipts, through libcrypto. */
 #pragma once
 
 #include "base/digest.h"
@@ -6,15 +6,36 @@
 #include <openssl/types.h>
 
 #define TK_ED25519 "ed25519"
-#define TK_ECDSA_P256 "ecdsa-p256-sha256"
+#define TK_ALGORITHM_NAMES TK_ED25519 ", ecdsa-p256-sha256, ecdsa-p384-sha384 or rsa-pss-sha256"
+#define TK_KINDS_OF_KEY "Ed25519, ECDSA P-256 or P-384, or RSA of 2048 to 4096 bits"
 
-/* A key never changes, so threads may share it. */
 typedef struct {
-  EVP_PKEY *pair;
-  const char *algorithm;
-  const char *digest_name; /* NULL for Ed25519, which hashes by itself */
-  char *base64;            /* the public half, as a signature line has it */
-  TkDigest fingerprint;    /* the SHA-256 of that in DER */
+  const char *name;   /* as a signature line has it */
+  const char *type;   /* the rest are libcrypto's names */
+  const char *group;  /* or NULL */
+  const char *digest; /* NULL for Ed25519, which hashes by itself */
+} TkAlgorithm;
+
+/* NULL for one that is not known. */
+const TkAlgorithm *tk_algorithm_find (const char *name);
+
+/* What a signature says. One that was made in one domain is worthless in the others. */
+typedef enum {
+  TK_DOMAIN_RECORDING, /* it vouches for all lines up to the receipt */
+  TK_DOMAIN_REDACTION, /* these two vouch for one notice, and for no content */
+  TK_DOMAIN_RETIREMENT,
+} TkDomain;
+
+/* A key never changes once it is loaded, so threads may share it. */
+typedef struct {
+  EVP_PKEY *pair; /* only the public half, where the other is in a token */
+  const TkAlgorithm *algorithm;
+  char *base64;         /* the public half, as a signature line has it */
+  TkDigest fingerprint; /* the SHA-256 of that in DER */
+
+  GStrv certificates; /* its own and then its issuers', each as DER in base64; or NULL */
+  EVP_PKEY *token;    /* the handle of the private half in a token; or NULL */
+  GThreadPool *calls; /* to that token, one at a time */
 } TkKey;
 
 /* Takes @pair. NULL if that is, or is for another algorithm. */
@@ -27,26 +48,31 @@ TkKey *tk_key_from_base64 (const char *text);
 TkKey *tk_key_ref (TkKey *key);
 void tk_key_unref (TkKey *key);
 
-gboolean tk_algorithm_is_known (const char *algorithm);
-
-/* Signatures are in base64. */
-char *tk_key_sign (const TkKey *key, const TkDigest *receipt, GError **error);
-gboolean tk_key_verify (const TkKey *key, const TkDigest *receipt, const char *signature);
+/* Signatures are in base64. A token may take any time for one, so see token.h. */
+char *tk_key_sign (const TkKey *key, TkDomain domain, const TkDigest *receipt, GError **error);
+gboolean tk_key_verify (
+    const TkKey *key, TkDomain domain, const TkDigest *receipt, const char *signature);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkKey, tk_key_unref)
 
-/* In key-file.c. Private keys in PEM files.
- *
- * A passphrase is the first line of @passphrase_file. Where that is NULL, it is taken from the file
- * that TREEKECCAK_PASSPHRASE_FILE names, or else from TREEKECCAK_PASSPHRASE. It is never asked for.
- */
-TkKey *tk_key_load (const char *path, const char *passphrase_file, GError **error);
+/* Where a private key comes from. Only the first is needed. */
+typedef struct {
+  char *key; /* a file in PEM, DER or PKCS #12; or a "pkcs11:" URI */
+  char *passphrase_file;
+  char *certificate; /* a file with the key's certificate, and any of its issuers' */
+} TkKeySource;
 
-/* Makes a key, and writes both halves or neither. Nothing is overwritten. The private half is
- * encrypted if there is a passphrase, and @encrypted says so. A passphrase with a NUL or a
+/* In key-file.c. Without a key in @source it gives NULL, and an error only if more is named. */
+TkKey *tk_key_load (const TkKeySource *source, GError **error);
+void tk_key_source_clear (TkKeySource *source);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (TkKeySource, tk_key_source_clear)
+
+/* In keygen.c. Makes a key, and writes both halves or neither. Nothing is overwritten. The private
+ * half is encrypted if there is a passphrase, and @encrypted says so. A passphrase with a NUL or a
  * byte-order mark is refused. */
-TkKey *tk_key_create (const char *algorithm, const char *private_path, const char *public_path,
-    const char *passphrase_file, gboolean *encrypted, GError **error);
+TkKey *tk_key_create (const TkAlgorithm *algorithm, const char *private_path,
+    const char *public_path, const char *passphrase_file, gboolean *encrypted, GError **error);
 
 /* In trust.c. The public keys that a verifier was told to trust. A certificate stands for its key
  * and gives it a name: its issuer is not looked at, and its dates are only handed on. */

@@ -1,10 +1,7 @@
 #include "evidence/timestamp.h"
 
-#include "evidence/crypto.h"
-
 #include <openssl/cms.h>
 #include <openssl/rand.h>
-#include <time.h>
 
 static void
 free_sequence (ASN1_SEQUENCE_ANY *sequence)
@@ -21,53 +18,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (TS_STATUS_INFO, TS_STATUS_INFO_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TS_TST_INFO, TS_TST_INFO_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (X509_STORE, X509_STORE_free)
 
-struct _TkAuthorities {
-  STACK_OF (X509) * certificates;
-};
-
-static void
-take_block (const char *label, const guint8 *der, long size, gpointer data)
-{
-  TkAuthorities *authorities = data;
-  g_autoptr (X509) certificate = d2i_X509 (NULL, &der, size);
-
-  if (certificate)
-    X509_add_cert (authorities->certificates, certificate, X509_ADD_FLAG_UP_REF);
-}
-
-TkAuthorities *
-tk_authorities_load (const char *path, GError **error)
-{
-  g_autoptr (TkAuthorities) authorities = g_new0 (TkAuthorities, 1);
-
-  authorities->certificates = sk_X509_new_null ();
-  if (!tk_crypto_read_blocks (path, take_block, authorities, error))
-    return NULL;
-  if (sk_X509_num (authorities->certificates) <= 0) {
-    g_autofree char *name = g_filename_display_name (path);
-
-    tk_fail (error, TK_ERROR_INVALID, "There is no certificate in \"%s\"", name);
-    return NULL;
-  }
-  return g_steal_pointer (&authorities);
-}
-
-void
-tk_authorities_free (TkAuthorities *authorities)
-{
-  if (!authorities)
-    return;
-  sk_X509_pop_free (authorities->certificates, X509_free);
-  g_free (authorities);
-}
+#define PREFIX_OF_ALL "treekeccak-full-timestamp-v1"
 
 static TS_MSG_IMPRINT *
-imprint_of (const TkDigest *receipt)
+imprint_of (const TkStamped *stamped)
 {
   g_autoptr (TS_MSG_IMPRINT) imprint = TS_MSG_IMPRINT_new ();
+  g_autoptr (GString) message = g_string_new (stamped->is_of_all ? PREFIX_OF_ALL : "");
   guint8 hash[SHA256_DIGEST_LENGTH];
 
-  return imprint && SHA256 (receipt->bytes, TK_DIGEST_SIZE, hash) &&
+  g_string_append_len (message, (const char *) stamped->receipt.bytes, TK_DIGEST_SIZE);
+  return imprint && SHA256 ((const guint8 *) message->str, message->len, hash) &&
           X509_ALGOR_set0 (
               TS_MSG_IMPRINT_get_algo (imprint), OBJ_nid2obj (NID_sha256), V_ASN1_NULL, NULL) &&
           TS_MSG_IMPRINT_set_msg (imprint, hash, sizeof hash)
@@ -76,9 +37,9 @@ imprint_of (const TkDigest *receipt)
 }
 
 static gboolean
-is_over (TS_TST_INFO *info, const TkDigest *receipt)
+is_over (TS_TST_INFO *info, const TkStamped *stamped)
 {
-  g_autoptr (TS_MSG_IMPRINT) wanted = imprint_of (receipt);
+  g_autoptr (TS_MSG_IMPRINT) wanted = imprint_of (stamped);
   TS_MSG_IMPRINT *found = TS_TST_INFO_get_msg_imprint (info);
 
   return wanted && TS_TST_INFO_get_version (info) == 1 &&
@@ -111,7 +72,7 @@ parse_info (CMS_ContentInfo *token)
 
 /* The store holds the time of the token, so each check has a store of its own. */
 static X509_STORE *
-make_store (TkAuthorities *authorities, time_t when)
+make_store (const TkCertificates *authorities, time_t when)
 {
   g_autoptr (X509_STORE) store = X509_STORE_new ();
 
@@ -119,18 +80,35 @@ make_store (TkAuthorities *authorities, time_t when)
       !X509_STORE_set_purpose (store, X509_PURPOSE_TIMESTAMP_SIGN) ||
       !X509_STORE_set_trust (store, X509_TRUST_TSA))
     return NULL;
-  for (int i = 0; i < sk_X509_num (authorities->certificates); i++)
-    X509_STORE_add_cert (store, sk_X509_value (authorities->certificates, i));
+  for (int i = 0; i < sk_X509_num (authorities); i++)
+    X509_STORE_add_cert (store, sk_X509_value (authorities, i));
   X509_VERIFY_PARAM_set_time (X509_STORE_get0_param (store), when);
   return g_steal_pointer (&store);
+}
+
+/* Whoever has stolen an authority's key can put any time into a token, so that time is no help. */
+static char *
+find_revocation (
+    CMS_ContentInfo *token, X509 *certificate, X509_STORE *store, const TkStampTrust *trust)
+{
+  g_autoptr (TkCertificates) carried = CMS_get1_certs (token);
+  g_autoptr (X509_STORE_CTX) context = X509_STORE_CTX_new ();
+
+  if (!context || !X509_STORE_CTX_init (context, store, certificate, carried) ||
+      X509_verify_cert (context) != 1)
+    return tk_crypto_take_error ("its certificate leads to none of the given ones");
+  return tk_revocations_ask (
+      trust->revocations, X509_STORE_CTX_get0_chain (context), trust->existed_by)
+      .revoked;
 }
 
 /* RFC 3161 wants one signer, whose certificate is named in a signed attribute. CMS_CADES checks
  * that attribute, but passes over a signer that has no signed attributes at all. */
 static void
-check_signature (TkStamp *stamp, CMS_ContentInfo *token, TkAuthorities *authorities, time_t when)
+check_signature (TkStamp *stamp, CMS_ContentInfo *token, const TkStampTrust *trust)
 {
-  g_autoptr (X509_STORE) store = make_store (authorities, when);
+  TkCertificates *authorities = trust->authorities;
+  g_autoptr (X509_STORE) store = make_store (authorities, stamp->seconds);
   STACK_OF (CMS_SignerInfo) *signers = CMS_get0_SignerInfos (token);
   CMS_SignerInfo *signer = sk_CMS_SignerInfo_value (signers, 0);
   X509 *certificate = NULL;
@@ -140,51 +118,47 @@ check_signature (TkStamp *stamp, CMS_ContentInfo *token, TkAuthorities *authorit
   } else if (CMS_signed_get_attr_count (signer) <= 0) {
     stamp->doubt = g_strdup ("its signature does not cover the name of its signing certificate");
   } else if (store &&
-      CMS_verify (token, authorities->certificates, store, NULL, NULL, CMS_BINARY | CMS_CADES) ==
-          1) {
+      CMS_verify (token, authorities, store, NULL, NULL, CMS_BINARY | CMS_CADES) == 1) {
     CMS_SignerInfo_get0_algs (signer, NULL, &certificate, NULL, NULL);
-    stamp->authority = tk_crypto_subject (certificate);
+    stamp->doubt = trust->revocations ? find_revocation (token, certificate, store, trust) : NULL;
+    stamp->authority = stamp->doubt ? NULL : tk_crypto_name (X509_get_subject_name (certificate));
   } else {
     stamp->doubt = tk_crypto_take_error ("its signature is wrong");
   }
 }
 
 TkStamp *
-tk_stamp_read (const char *token, const TkDigest *receipt, TkAuthorities *authorities)
+tk_stamp_read (const char *token, const TkStamped *stamped, const TkStampTrust *trust)
 {
   gsize size;
   g_autofree guint8 *der = tk_base64_decode (token, &size);
   g_autoptr (CMS_ContentInfo) parsed = der ? parse_token (der, (long) size) : NULL;
   g_autoptr (TS_TST_INFO) info = parsed ? parse_info (parsed) : NULL;
-  struct tm when;
+  const gint64 seconds = info ? tk_crypto_date (TS_TST_INFO_get_time (info), -1) : -1;
+  const gboolean sound = seconds >= 0 && is_over (info, stamped);
 
-  const gboolean sound =
-      info && is_over (info, receipt) && ASN1_TIME_to_tm (TS_TST_INFO_get_time (info), &when) == 1;
   ERR_clear_error ();
   if (!sound)
     return NULL;
 
-  TkStamp *stamp = g_new0 (TkStamp, 1);
-  stamp->time = g_strdup_printf ("%04d-%02d-%02dT%02d:%02d:%02dZ", when.tm_year + 1900,
-      when.tm_mon + 1, when.tm_mday, when.tm_hour, when.tm_min, when.tm_sec);
-  if (authorities)
-    check_signature (stamp, parsed, authorities, timegm (&when));
+  TkStamp *stamp = TK_NEW (TkStamp, seconds, stamped->is_of_all);
+  if (trust && trust->authorities)
+    check_signature (stamp, parsed, trust);
   return stamp;
 }
 
 void
 tk_stamp_free (TkStamp *stamp)
 {
-  g_free (stamp->time);
   g_free (stamp->authority);
   g_free (stamp->doubt);
   g_free (stamp);
 }
 
 GBytes *
-tk_stamp_request (const TkDigest *receipt, GError **error)
+tk_stamp_request (const TkStamped *stamped, GError **error)
 {
-  g_autoptr (TS_MSG_IMPRINT) imprint = imprint_of (receipt);
+  g_autoptr (TS_MSG_IMPRINT) imprint = imprint_of (stamped);
   g_autoptr (ASN1_INTEGER) nonce = ASN1_INTEGER_new ();
   g_autoptr (TS_REQ) request = TS_REQ_new ();
   guint8 *der = NULL;
@@ -257,7 +231,7 @@ set_refusal (GError **error, const TS_STATUS_INFO *status)
 /* A response is a status and then a token. The token keeps its bytes, since encoding it anew would
  * sort the attributes that were signed. */
 char *
-tk_stamp_unwrap (GBytes *reply, GBytes *request, const TkDigest *receipt, GError **error)
+tk_stamp_unwrap (GBytes *reply, GBytes *request, const TkStamped *stamped, GError **error)
 {
   const guint8 *bytes = g_bytes_get_data (reply, NULL);
   g_autoptr (ASN1_SEQUENCE_ANY) response =
@@ -273,7 +247,7 @@ tk_stamp_unwrap (GBytes *reply, GBytes *request, const TkDigest *receipt, GError
     set_refusal (error, status);
   else if (!status || !info)
     tk_fail (error, TK_ERROR_INVALID, "The reply is not an RFC 3161 response");
-  else if (!is_over (info, receipt))
+  else if (!is_over (info, stamped))
     tk_fail (error, TK_ERROR_INVALID, "The reply is for another receipt than this manifest's");
   else if (request && !has_nonce_of (info, request))
     tk_fail (error, TK_ERROR_INVALID, "The reply answers another request");

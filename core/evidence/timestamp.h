@@ -1,32 +1,38 @@
-/* RFC 3161 tokens over receipts. The message imprint is the SHA-256 of a receipt's 32 bytes. */
+/* RFC 3161 tokens over receipts. */
 #pragma once
 
-#include "base/digest.h"
+#include "evidence/revocation.h"
 
-/* The certificates that a token's own must be, or lead to. */
-typedef struct _TkAuthorities TkAuthorities;
+/* What a token is over. */
+typedef struct {
+  TkDigest receipt;
+  gboolean is_of_all; /* that of the very last line, and not that of the last claim */
+} TkStamped;
 
-TkAuthorities *tk_authorities_load (const char *path, GError **error);
-void tk_authorities_free (TkAuthorities *authorities);
+typedef struct {
+  TkCertificates *authorities; /* that a token's own certificate must be, or lead to; or NULL */
+  const TkRevocations *revocations; /* or NULL */
+  gint64 existed_by; /* when the token is known to have been there: now, or by a later token */
+} TkStampTrust;
 
 /* What a token says. */
 typedef struct {
-  char *time;      /* RFC 3339, UTC */
+  gint64 seconds; /* since 1970 */
+  gboolean is_of_all;
   char *authority; /* once its signature has been checked; else NULL */
   char *doubt;     /* why that check failed, or NULL */
 } TkStamp;
 
-/* Fails unless @token, in base64, is one over @receipt. @authorities may be NULL. Certificates are
- * taken as of the token's time, so that it outlives them. */
-TkStamp *tk_stamp_read (const char *token, const TkDigest *receipt, TkAuthorities *authorities);
+/* Fails unless @token, in base64, is one over @stamped. @trust may be NULL. The dates of
+ * certificates are taken as of the token's time, so that it outlives them. */
+TkStamp *tk_stamp_read (const char *token, const TkStamped *stamped, const TkStampTrust *trust);
 void tk_stamp_free (TkStamp *stamp);
 
 /* A TimeStampReq in DER, with a fresh nonce. */
-GBytes *tk_stamp_request (const TkDigest *receipt, GError **error);
+GBytes *tk_stamp_request (const TkStamped *stamped, GError **error);
 
 /* The token of a TimeStampResp, in base64. It must have the nonce of @request, unless that is NULL.
  */
-char *tk_stamp_unwrap (GBytes *reply, GBytes *request, const TkDigest *receipt, GError **error);
+char *tk_stamp_unwrap (GBytes *reply, GBytes *request, const TkStamped *stamped, GError **error);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkAuthorities, tk_authorities_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkStamp, tk_stamp_free)

@@ -3,8 +3,6 @@
 #include "base/names.h"
 #include "evidence/crypto.h"
 
-#include <time.h>
-
 struct _TkTrust {
   GArray *keys; /* of TkTrusted */
 };
@@ -31,14 +29,6 @@ tk_trust_free (TkTrust *trust)
   g_free (trust);
 }
 
-static gint64
-read_date (const ASN1_TIME *date, gint64 otherwise)
-{
-  struct tm fields;
-
-  return ASN1_TIME_to_tm (date, &fields) == 1 ? timegm (&fields) : otherwise;
-}
-
 static void
 take_block (const char *label, const guint8 *der, long size, gpointer data)
 {
@@ -48,7 +38,7 @@ take_block (const char *label, const guint8 *der, long size, gpointer data)
   EVP_PKEY *pair = certificate ? X509_get_pubkey (certificate) : d2i_PUBKEY (NULL, &as_key, size);
 
   if (pair)
-    reading->lack = "Its key is neither Ed25519 nor ECDSA P-256";
+    reading->lack = "Its key is not " TK_KINDS_OF_KEY;
   else if (strstr (label, "PRIVATE KEY"))
     reading->lack = "It is a private key; give its public half";
 
@@ -57,9 +47,9 @@ take_block (const char *label, const guint8 *der, long size, gpointer data)
     return;
 
   if (certificate) {
-    trusted.name = tk_crypto_subject (certificate);
-    trusted.valid_from = read_date (X509_get0_notBefore (certificate), G_MININT64);
-    trusted.valid_until = read_date (X509_get0_notAfter (certificate), G_MAXINT64);
+    trusted.name = tk_crypto_name (X509_get_subject_name (certificate));
+    trusted.valid_from = tk_crypto_date (X509_get0_notBefore (certificate), G_MININT64);
+    trusted.valid_until = tk_crypto_date (X509_get0_notAfter (certificate), G_MAXINT64);
   } else {
     trusted.name = g_filename_display_name (reading->path);
   }
@@ -83,7 +73,7 @@ read_folder (Reading *reading, const char *folder, GError **error)
       return FALSE;
   }
   reading->path = folder;
-  reading->lack = "No file in it holds a public key or certificate for Ed25519 or ECDSA P-256";
+  reading->lack = "No file in it holds a public key or certificate for " TK_KINDS_OF_KEY;
   return TRUE;
 }
 

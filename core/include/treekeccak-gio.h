@@ -46,6 +46,7 @@ typedef enum {
   TK_TOPIC_EVIDENCE,
   TK_TOPIC_PROVED,
   TK_TOPIC_LEFT_OPEN,
+  TK_TOPIC_CONTEXT, /* fields, markers, the time of day and the recording before */
 } TkTopic;
 
 typedef struct _TkSpan TkSpan;
@@ -87,6 +88,7 @@ TK_API const char *tk_report_get_path (TkReport *report);
 TK_API const GError *tk_report_get_error (TkReport *report);
 TK_API const char *tk_report_get_top (TkReport *report);
 TK_API const char *tk_report_get_receipt (TkReport *report);
+TK_API const char *tk_report_get_field (TkReport *report, const char *name);
 TK_API gboolean tk_report_is_part (TkReport *report);
 TK_API GPtrArray *tk_report_list_spans (TkReport *report, TkSpanGroup group);
 TK_API GPtrArray *tk_report_list_signers (TkReport *report);
@@ -154,5 +156,27 @@ TK_API TkReport *tk_sealer_seal_stream (TkSealer *sealer, GInputStream *stream, 
     GCancellable *cancellable, GError **error);
 TK_API gboolean tk_sealer_seal_all (TkSealer *sealer, GFile **files, gsize count,
     GCancellable *cancellable, TkSealFunc func, gpointer data, GError **error);
+
+/**
+ * TkRetireFunc:
+ * @path: (type filename) (nullable): of the file that was deleted, or %NULL where the part stays
+ * @error: (nullable): why it stays
+ * @data: (closure):
+ */
+typedef void (*TkRetireFunc) (guint64 number, const char *path, const GError *error, gpointer data);
+
+#define TK_TYPE_CUSTODIAN (tk_custodian_get_type ())
+TK_API
+G_DECLARE_FINAL_TYPE (TkCustodian, tk_custodian, TK, CUSTODIAN, TkProcessor)
+
+TK_API TkReport *tk_custodian_excerpt (TkCustodian *custodian, GFile *file, GFile *manifest,
+    const gint64 *times, gsize count, const char *reason, GFile *target, GCancellable *cancellable,
+    GError **error);
+TK_API TkReport *tk_custodian_redact (TkCustodian *custodian, GFile *file, GFile *manifest,
+    const gint64 *times, gsize time_count, const guint *tracks, gsize track_count,
+    const char *const *reasons, GFile *target, GCancellable *cancellable, GError **error);
+TK_API gboolean tk_custodian_retire (TkCustodian *custodian, GFile *set, guint64 first,
+    guint64 last, gint64 before, const char *reason, GCancellable *cancellable, TkRetireFunc func,
+    gpointer data, GError **error);
 
 G_END_DECLS

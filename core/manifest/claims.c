@@ -33,6 +33,17 @@ tk_segments_time (const GArray *segments, guint first, guint end)
   return time;
 }
 
+guint
+tk_segments_count_header (const GArray *segments)
+{
+  guint count = 0;
+
+  while (count < segments->len && !tk_segment_at (segments, count)->frame_list &&
+      tk_segment_at (segments, count)->time.start == TK_NO_TIME)
+    count++;
+  return count;
+}
+
 gboolean
 tk_start_only_overhangs (const TkSegment *segments, guint first, guint last, TkPeriod period)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/digest.h"
+#include "context/clock.h"
 #include "frames/frame-list.h"
 
 #define TK_FORMAT_NAME "treekeccak"
@@ -33,7 +34,9 @@ typedef struct {
   TkDigest digest; /* the current one */
   guint rewrites;  /* as counted by a reader */
 
-  guint8 entry; /* in a file: a player can start with its first byte */
+  guint8 entry;    /* in a file: a player can start with its first byte */
+  guint8 is_cut;   /* out of this copy, by a redaction */
+  TkReading clock; /* when its first bytes reached the recorder */
 
   /* Where frames are covered, the offset and the size are in the track's stream. */
   guint8 track;
@@ -81,6 +84,7 @@ typedef struct {
   guint64 size;
   TkDigest top;
   gboolean stopped; /* in order, but without an end of stream */
+  TkReading clock;
 } TkSeal;
 
 /* A file that holds only the first segments of its recording, and then one run of them. */
@@ -100,6 +104,9 @@ const char *tk_covers_name (TkCovers covers);
 
 /* The time that the segments from @first up to @end span, in an array of TkSegment. */
 TkPeriod tk_segments_time (const GArray *segments, guint first, guint end);
+
+/* How many segments of a file come before the first that has a time. Frames have no header. */
+guint tk_segments_count_header (const GArray *segments);
 
 /* The segments from @first to @last overlap @period. These tell whether the one at that end does so
  * only by a last packet of sound, or the like, while its neighbour spans that time too. */

@@ -1,69 +1,8 @@
-/* A getter that finds its field missing or ill-typed returns a harmless value and remembers the
- * name, so a line is read straight through. */
-#include "manifest/line.h"
+#include "manifest/getters.h"
 
 #include "evidence/crypto.h"
 #include "frames/anchor.h"
 #include "frames/formats.h"
-
-static json_t *
-field (const TkLine *line, const char *name)
-{
-  return json_object_get (line->json, name);
-}
-
-static void
-require (TkLine *line, const char *name, gboolean is_valid)
-{
-  if (!is_valid && !line->bad)
-    line->bad = name;
-}
-
-static guint64
-integer_in (TkLine *line, const char *name, const json_t *item)
-{
-  const json_int_t number = json_is_integer (item) ? json_integer_value (item) : -1;
-  const gboolean is_valid = number >= 0 && number <= TK_MAX_INTEGER;
-
-  require (line, name, is_valid);
-  return is_valid ? (guint64) number : 0;
-}
-
-static guint64
-get_integer (TkLine *line, const char *name)
-{
-  return integer_in (line, name, field (line, name));
-}
-
-/* With a NUL inside, C would see another string than other readers do. */
-static const char *
-get_string (TkLine *line, const char *name)
-{
-  const char *text = json_string_value (field (line, name));
-  const gboolean is_valid = text && strlen (text) == json_string_length (field (line, name));
-
-  require (line, name, is_valid);
-  return is_valid ? text : "";
-}
-
-static TkDigest
-get_digest (TkLine *line, const char *name)
-{
-  const char *text = get_string (line, name);
-  TkDigest digest = { { 0 } };
-
-  require (line, name, tk_digest_from_hex (&digest, text, strlen (text)));
-  return digest;
-}
-
-static const char *
-get_uuid (TkLine *line, const char *name)
-{
-  const char *text = get_string (line, name);
-
-  require (line, name, g_uuid_string_is_valid (text));
-  return text;
-}
 
 /* It is only a hint, so a bad one is none. */
 static guint64
@@ -128,11 +67,8 @@ read_header (TkLine *line)
   line->sealed_later = json_is_true (field (line, "sealed_later"));
   line->source = get_pin (line);
   line->recording = get_uuid (line, "recording");
-  line->created = get_string (line, "created");
-
-  g_autofree char *upper = g_ascii_strup (line->created, -1);
-  g_autoptr (GDateTime) date = g_date_time_new_from_iso8601 (upper, NULL);
-  require (line, "created", date != NULL);
+  line->created = get_date (line, "created");
+  tk_line_read_context (line);
 }
 
 /* A header without both fields, well typed, is that of a recording which stands alone. */
@@ -236,6 +172,7 @@ read_segment (TkLine *line)
     segment->time.start = (gint64) get_integer (line, "start_us");
     segment->time.end = (gint64) get_integer (line, "end_us");
   }
+  segment->clock = get_clock (line);
   segment->entry = json_is_true (field (line, "entry"));
   require (line, "size", segment->size >= 1 && segment->size <= TK_MAX_SEGMENT_SIZE);
 
@@ -275,6 +212,7 @@ read_seal (TkLine *line)
   line->seal.segments = get_integer (line, line->covers == TK_COVERS_SET ? "parts" : "segments");
   line->seal.size = get_integer (line, "size");
   line->seal.top = get_digest (line, "top");
+  line->seal.clock = get_clock (line);
   require (line, "ending", line->seal.stopped || g_str_equal (ending, "eos"));
 }
 
@@ -301,13 +239,13 @@ read_signature (TkLine *line)
   line->algorithm = get_string (line, "algorithm");
   line->key = get_string (line, "key");
   line->value = get_string (line, "value");
-  line->receipt = get_digest (line, "prev");
+  line->receipt = get_digest (line, line->type == TK_LINE_LATE_SIGNATURE ? "receipt" : "prev");
 }
 
 static void
 read_timestamp (TkLine *line)
 {
-  line->receipt = get_digest (line, "receipt");
+  line->receipt = get_digest (line, line->type == TK_LINE_TIMESTAMP ? "receipt" : "prev");
   line->token = get_string (line, "token");
 }
 
@@ -347,7 +285,13 @@ static const struct {
   [TK_LINE_PART] = { "part", read_part, IN_SETS },
   [TK_LINE_CLOSE] = { "close", read_close, IN_SETS },
   [TK_LINE_SIGNATURE] = { "signature", read_signature, IN_ALL },
+  [TK_LINE_LATE_SIGNATURE] = { "late_signature", read_signature, IN_ALL },
+  [TK_LINE_ENDORSEMENT] = { "endorsement", read_signature, IN_ALL },
   [TK_LINE_TIMESTAMP] = { "timestamp", read_timestamp, IN_ALL },
+  [TK_LINE_FULL_TIMESTAMP] = { "full_timestamp", read_timestamp, IN_ALL },
+  [TK_LINE_MARKER] = { "marker", tk_line_read_marker, IN_ALL },
+  [TK_LINE_REDACTION] = { "redaction", tk_line_read_redaction, IN_RECORDINGS },
+  [TK_LINE_RETIREMENT] = { "retirement", tk_line_read_retirement, IN_SETS },
   [TK_LINE_EXCERPT] = { "excerpt", read_excerpt, 1 << TK_COVERS_FILE },
   [TK_LINE_UNKNOWN] = { NULL, read_unknown },
 };
@@ -410,6 +354,9 @@ tk_line_clear (TkLine *line)
 {
   g_free (line->refusal);
   g_free (line->part.name);
+  g_clear_pointer (&line->fields, g_array_unref);
+  g_strfreev (line->certificates);
+  tk_notice_clear (&line->notice);
   tk_frame_list_unref (line->segment.frame_list);
   g_clear_pointer (&line->rewrite.changed, g_array_unref);
 }

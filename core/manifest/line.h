@@ -3,7 +3,9 @@
 #pragma once
 
 #include "base/json.h"
+#include "context/values.h"
 #include "hash/shape.h"
+#include "manifest/notice.h"
 #include "manifest/parts.h"
 
 typedef enum {
@@ -14,7 +16,13 @@ typedef enum {
   TK_LINE_PART,
   TK_LINE_CLOSE, /* up to here they are claims about the recording, and none may follow the seal */
   TK_LINE_SIGNATURE,
+  TK_LINE_LATE_SIGNATURE,
+  TK_LINE_ENDORSEMENT,
   TK_LINE_TIMESTAMP,
+  TK_LINE_FULL_TIMESTAMP,
+  TK_LINE_MARKER,
+  TK_LINE_REDACTION,
+  TK_LINE_RETIREMENT,
   TK_LINE_EXCERPT,
   TK_LINE_UNKNOWN,
 } TkLineType;
@@ -34,15 +42,21 @@ typedef struct {
   gboolean sealed_later;
   TkMembership membership;
   TkPin source;
+  GArray *fields; /* of TkValue; or NULL */
+  gboolean has_link, has_token;
+  TkLink link;
+  GStrv certificates; /* or NULL */
 
   TkSegment segment;
   TkRewrite rewrite;
   TkSeal seal;
   TkPart part; /* of a part or a close */
   TkExcerpt excerpt;
-  const char *algorithm, *key, *value; /* of a signature */
+  TkMarker marker;
+  TkNotice notice;
+  const char *algorithm, *key, *value; /* of a signature or an endorsement */
   const char *token;                   /* of a timestamp */
-  TkDigest receipt;                    /* that either of those two is over */
+  TkDigest receipt;                    /* that any of those is over */
 } TkLine;
 
 /* @covers is that of the header, since each kind of manifest has its own types of line. */

@@ -18,6 +18,11 @@ tk_manifest_new (void)
   manifest->breaks = g_array_new (FALSE, FALSE, sizeof (TkBreak));
   manifest->signatures = g_array_new (FALSE, FALSE, sizeof (TkAttestation));
   manifest->timestamps = g_array_new (FALSE, FALSE, sizeof (TkAttestation));
+  manifest->fields = g_array_new (FALSE, FALSE, sizeof (TkValue));
+  manifest->markers = g_array_new (FALSE, FALSE, sizeof (TkMarker));
+  manifest->notices = g_array_new (FALSE, FALSE, sizeof (TkNotice));
+  g_array_set_clear_func (manifest->markers, (GDestroyNotify) tk_value_clear);
+  g_array_set_clear_func (manifest->notices, (GDestroyNotify) tk_notice_clear);
   g_array_set_clear_func (manifest->signatures, clear_attestation);
   g_array_set_clear_func (manifest->timestamps, clear_attestation);
   return manifest;
@@ -43,13 +48,36 @@ tk_manifest_free (TkManifest *manifest)
   g_array_unref (manifest->breaks);
   g_array_unref (manifest->signatures);
   g_array_unref (manifest->timestamps);
+  g_array_unref (manifest->fields);
+  g_array_unref (manifest->markers);
+  g_array_unref (manifest->notices);
+  g_strfreev (manifest->certificates);
   g_free (manifest);
 }
 
 gboolean
 tk_manifest_holds (const TkManifest *manifest, guint position)
 {
+  if (manifest->cuts)
+    return !tk_segment_at (manifest->segments, position)->is_cut;
   return !manifest->is_excerpt || tk_excerpt_holds (&manifest->excerpt, position);
+}
+
+const TkValue *
+tk_manifest_find_field (const TkManifest *manifest, const char *name)
+{
+  for (guint i = 0; i < manifest->fields->len; i++)
+    if (g_ascii_strcasecmp (g_array_index (manifest->fields, TkValue, i).name, name) == 0)
+      return &g_array_index (manifest->fields, TkValue, i);
+  return NULL;
+}
+
+gboolean
+tk_manifest_is_of_part (const TkManifest *manifest, const TkPart *part)
+{
+  return manifest->sealed && !manifest->is_excerpt && manifest->seal.size == part->size &&
+      tk_digest_equal (&manifest->receipt, &part->receipt) &&
+      tk_digest_equal (&manifest->seal.top, &part->top);
 }
 
 TkPeriod

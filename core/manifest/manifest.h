@@ -2,7 +2,10 @@
 #pragma once
 
 #include "base/remarks.h"
+#include "context/values.h"
+#include "evidence/timestamp.h"
 #include "hash/shape.h"
+#include "manifest/notice.h"
 #include "manifest/parts.h"
 
 /* How much the manifest had claimed as of one of its lines, with the chain whole that far. */
@@ -23,8 +26,10 @@ typedef struct {
 
 /* A key with its last valid signature, or a valid timestamp. */
 typedef struct {
-  char *text; /* the key or the token, in base64 */
-  TkPoint point;
+  char *text;        /* the key or the token, in base64 */
+  TkPoint point;     /* that it vouches for */
+  guint64 line;      /* its own */
+  TkStamped stamped; /* of a timestamp */
 } TkAttestation;
 
 typedef struct {
@@ -43,6 +48,14 @@ typedef struct {
   TkMembership membership;
   TkPin source;
   TkParts *parts; /* of a set, which has no segments; else NULL */
+  gboolean has_link;
+  TkLink link;
+  GStrv certificates; /* of its signer, in base64; or NULL */
+  gboolean has_token; /* its signer's key is in one, so its last lines may have gone unsigned */
+
+  /* All of their values are withheld, until tk_manifest_disclose() finds them. */
+  GArray *fields;  /* of TkValue */
+  GArray *markers; /* of TkMarker */
 
   /* Of TkSegment, with their current digests. They tile the file unless there are faults. */
   GArray *segments;
@@ -55,8 +68,10 @@ typedef struct {
   TkDigest receipt;    /* of the last claim, if there is one */
   TkDigest last_line;  /* the receipt that a new line would chain to */
 
-  gboolean is_excerpt;
+  gboolean is_excerpt; /* its file holds only some segments, by one of the next two */
   TkExcerpt excerpt;
+  const GArray *cuts; /* of TkCut, where it is redacted; else NULL */
+  GArray *notices;    /* of TkNotice: that redaction, or the retirements of a set */
 
   GArray *signatures; /* these two are of TkAttestation */
   GArray *timestamps;
@@ -69,6 +84,12 @@ void tk_manifest_free (TkManifest *manifest);
 
 /* Whether its file holds the segment at @position, which an excerpt need not. */
 gboolean tk_manifest_holds (const TkManifest *manifest, guint position);
+
+/* NULL where it has none of that name, in any case. */
+const TkValue *tk_manifest_find_field (const TkManifest *manifest, const char *name);
+
+/* Whether it is the very one that @part was closed with. */
+gboolean tk_manifest_is_of_part (const TkManifest *manifest, const TkPart *part);
 
 /* The time of all of its segments. */
 TkPeriod tk_manifest_time (const TkManifest *manifest);

@@ -151,7 +151,7 @@ is_valid_signature (const json_t *json, TkKey **last_key)
 {
   g_auto (TkLine) line = { NULL };
 
-  if (tk_line_has_type (json, "signature"))
+  if (tk_line_has_type (json, "signature") || tk_line_has_type (json, "late_signature"))
     tk_line_read (&line, json, TK_COVERS_FILE);
   if (!line.key || line.bad)
     return FALSE;
@@ -160,8 +160,8 @@ is_valid_signature (const json_t *json, TkKey **last_key)
     tk_key_unref (*last_key);
     *last_key = tk_key_from_base64 (line.key);
   }
-  return *last_key && g_str_equal (line.algorithm, (*last_key)->algorithm) &&
-      tk_key_verify (*last_key, &line.receipt, line.value);
+  return *last_key && g_str_equal (line.algorithm, (*last_key)->algorithm->name) &&
+      tk_key_verify (*last_key, TK_DOMAIN_RECORDING, &line.receipt, line.value);
 }
 
 static void

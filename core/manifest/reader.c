@@ -1,5 +1,6 @@
 #include "manifest/reader.h"
 
+#include "base/names.h"
 #include "manifest/line.h"
 #include "manifest/parser.h"
 
@@ -158,6 +159,40 @@ tk_manifest_load (const char *path, GError **error)
   g_autoptr (TkInput) input = tk_manifest_open (path, NULL, error);
 
   return input ? tk_manifest_read (input, NULL, 1, error) : NULL;
+}
+
+/* A crash may have come between a marker's value and its line, so only a seal rules that out. */
+gboolean
+tk_manifest_disclose (TkManifest *manifest, const char *path, GError **error)
+{
+  g_autoptr (TkInput) input = tk_input_open (path, NULL, error);
+  g_autoptr (GPtrArray) wanted = g_ptr_array_new ();
+
+  for (guint i = 0; i < manifest->fields->len; i++)
+    g_ptr_array_add (wanted, &g_array_index (manifest->fields, TkValue, i));
+  for (guint i = 0; i < manifest->markers->len; i++)
+    g_ptr_array_add (wanted, &g_array_index (manifest->markers, TkMarker, i).value);
+  return input &&
+      tk_values_read (input, manifest->recording ? manifest->recording : "", wanted,
+          manifest->sealed ? &manifest->faults : &manifest->notes, &manifest->notes, error);
+}
+
+gboolean
+tk_link_find (const char *given, TkLink *link, GError **error)
+{
+  *link = (TkLink){ 0 };
+  if (tk_digest_from_typed (&link->receipt, given))
+    return TRUE;
+
+  g_autofree char *path = tk_manifest_given_by (given);
+  g_autoptr (TkManifest) earlier = tk_manifest_load (path, error);
+  if (!earlier)
+    return FALSE;
+  if (!earlier->recording || earlier->refusal)
+    return tk_fail_to (error, TK_ERROR_INVALID, "link to", path, "It has no header that is of use");
+  link->receipt = earlier->receipt;
+  g_strlcpy (link->recording, earlier->recording, sizeof link->recording);
+  return TRUE;
 }
 
 gboolean

@@ -15,5 +15,13 @@ TkInput *tk_manifest_open (const char *path, TkMeter *meter, GError **error);
 /* Opens and reads it, for a caller that checks no evidence. */
 TkManifest *tk_manifest_load (const char *path, GError **error);
 
+/* Gives its fields and markers their values from the file at @path. A value that is not the one
+ * which was sealed is a fault of the manifest. */
+gboolean tk_manifest_disclose (TkManifest *manifest, const char *path, GError **error);
+
+/* Reads what a user gives for the recording before: its receipt, or the path of it or its manifest.
+ */
+gboolean tk_link_find (const char *given, TkLink *link, GError **error);
+
 /* Reads no more than the header, for the set that it names. Fails where there is no header. */
 gboolean tk_manifest_peek (const char *path, TkMembership *membership);

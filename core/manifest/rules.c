@@ -1,28 +1,4 @@
-#include "manifest/parser.h"
-
-#include "evidence/key.h"
-#include "evidence/timestamp.h"
-#include "manifest/line.h"
-#include "manifest/parts.h"
-
-#include <inttypes.h>
-
-struct _TkRules {
-  TkManifest *manifest;
-  TkRemarks faults; /* kept apart, since they do not count in a manifest that is refused */
-  TkTotals totals;
-  gboolean has_line, has_header;
-  GTree *displaced; /* from a segment's index to its position, where a lost line moved it */
-  GTree *keys;      /* from a key to its position among the signatures */
-
-  /* The line at hand. Its point is all zeros past a break in the chain. */
-  const TkParsedLine *parsed;
-  TkPoint point;
-};
-
-#define FAULT(rules, format, ...) \
-  tk_remarks_add (                \
-      &(rules)->faults, "line %" PRIu64 " " format, (rules)->parsed->number, ##__VA_ARGS__)
+#include "manifest/rules.h"
 
 TkRules *
 tk_rules_new (TkManifest *manifest)
@@ -38,12 +14,13 @@ tk_rules_free (TkRules *rules)
   tk_totals_clear (&rules->totals);
   g_tree_unref (rules->displaced);
   g_tree_unref (rules->keys);
+  g_free (rules->recent);
   g_free (rules);
 }
 
 /* What is sound in a damaged header is still used. */
 static void
-take_header (TkRules *rules, const TkLine *line)
+take_header (TkRules *rules, TkLine *line)
 {
   TkManifest *manifest = rules->manifest;
 
@@ -61,6 +38,14 @@ take_header (TkRules *rules, const TkLine *line)
   manifest->sealed_later = line->sealed_later;
   manifest->recording = g_strdup (line->recording);
   manifest->created = g_strdup (line->created);
+  manifest->has_link = line->has_link;
+  manifest->link = line->link;
+  manifest->has_token = line->has_token;
+  manifest->certificates = g_steal_pointer (&line->certificates);
+  if (line->fields) {
+    g_array_unref (manifest->fields);
+    manifest->fields = g_steal_pointer (&line->fields);
+  }
 }
 
 /* One that is out of place is kept, so that its bytes are still checked. */
@@ -160,39 +145,13 @@ take_close (TkRules *rules, TkLine *line)
 }
 
 static void
-take_signature (TkRules *rules, TkLine *line)
+take_marker (TkRules *rules, TkLine *line)
 {
-  GArray *signatures = rules->manifest->signatures;
-  gpointer position;
-
-  if (!tk_algorithm_is_known (line->algorithm)) {
-    tk_remarks_add (&rules->manifest->notes,
-        "line %" PRIu64 " is a signature of the unknown algorithm \"%.64s\", and was not checked",
-        rules->parsed->number, line->algorithm);
-  } else if (!rules->parsed->is_valid_signature) {
-    FAULT (rules, "is a wrong signature");
-  } else if (!g_tree_lookup_extended (rules->keys, line->key, NULL, &position)) {
-    const TkAttestation first = { g_strdup (line->key), rules->point };
-
-    g_tree_insert (rules->keys, first.text, GUINT_TO_POINTER (signatures->len));
-    g_array_append_val (signatures, first);
-  } else if (rules->point.line > 0) {
-    g_array_index (signatures, TkAttestation, GPOINTER_TO_UINT (position)).point = rules->point;
-  }
-}
-
-static void
-take_timestamp (TkRules *rules, TkLine *line)
-{
-  g_autoptr (TkStamp) stamp = tk_digest_equal (&line->receipt, &rules->manifest->receipt)
-      ? tk_stamp_read (line->token, &line->receipt, NULL)
-      : NULL;
-
-  if (stamp)
-    g_array_append_vals (
-        rules->manifest->timestamps, &(TkAttestation){ g_strdup (line->token), rules->point }, 1);
+  line->marker.line = rules->parsed->number;
+  if (rules->manifest->markers->len < TK_MAX_MARKERS)
+    g_array_append_val (rules->manifest->markers, line->marker);
   else
-    FAULT (rules, "is not a timestamp of the lines before it");
+    FAULT (rules, "is past the limit of %d markers", TK_MAX_MARKERS);
 }
 
 static void
@@ -215,11 +174,67 @@ take_excerpt (TkRules *rules, TkLine *line)
 }
 
 static void
+add_notice (TkRules *rules, TkLine *line)
+{
+  line->notice.line = rules->parsed->number;
+  line->notice.receipt = rules->parsed->receipt;
+  g_array_append_val (rules->manifest->notices, line->notice);
+  line->notice = (TkNotice){ 0 };
+}
+
+static void
+take_redaction (TkRules *rules, TkLine *line)
+{
+  TkManifest *manifest = rules->manifest;
+
+  if (manifest->is_excerpt) {
+    FAULT (rules, "redacts an excerpt, or a copy that is redacted already");
+  } else if (!tk_cuts_apply (line->notice.cuts, manifest->segments)) {
+    FAULT (rules, "cuts segments that are not listed, or the header, or all");
+  } else {
+    manifest->is_excerpt = TRUE;
+    manifest->cuts = line->notice.cuts;
+    add_notice (rules, line);
+  }
+}
+
+static void
+take_retirement (TkRules *rules, TkLine *line)
+{
+  for (guint i = 0; i < line->notice.parts->len; i++) {
+    const guint64 index = g_array_index (line->notice.parts, guint64, i);
+    const TkPart *part = tk_parts_find (rules->manifest->parts, index);
+
+    if (!part || !part->closed) {
+      FAULT (rules, "retires part %" PRIu64 ", which is not closed", index);
+      return;
+    }
+  }
+  add_notice (rules, line);
+}
+
+static void
 take_unknown (TkRules *rules, TkLine *line)
 {
   tk_remarks_add (&rules->manifest->notes,
       "line %" PRIu64 " has the unknown type \"%.64s\", and was not checked", rules->parsed->number,
       line->type_name);
+}
+
+/* Returns whether the recorder may still have been at work. */
+static gboolean
+admit (TkRules *rules, const TkLine *line)
+{
+  const TkManifest *manifest = rules->manifest;
+  const char *end = manifest->sealed  ? "seal"
+      : manifest->cuts                ? "redaction"
+      : manifest->is_excerpt          ? "excerpt"
+      : manifest->timestamps->len > 0 ? "timestamp"
+                                      : NULL;
+
+  if (end)
+    FAULT (rules, "is a %s after the %s", line->type_name, end);
+  return !end;
 }
 
 /* Returns whether a claim may come at this place. */
@@ -228,13 +243,8 @@ admit_claim (TkRules *rules, const TkLine *line)
 {
   TkManifest *manifest = rules->manifest;
 
-  if (manifest->sealed || manifest->is_excerpt || manifest->timestamps->len > 0) {
-    FAULT (rules, "is a %s after the %s", line->type_name,
-        manifest->sealed           ? "seal"
-            : manifest->is_excerpt ? "excerpt"
-                                   : "timestamp");
+  if (!admit (rules, line))
     return FALSE;
-  }
   manifest->receipt = rules->parsed->receipt;
   manifest->end.claims++;
 
@@ -249,8 +259,23 @@ admit_claim (TkRules *rules, const TkLine *line)
 void
 tk_rules_take_line (TkRules *rules, const TkParsedLine *parsed, gboolean is_chained)
 {
-  static void (*const take[]) (TkRules *rules, TkLine *line) = { NULL, take_segment, take_rewrite,
-    take_seal, take_part, take_close, take_signature, take_timestamp, take_excerpt, take_unknown };
+  static void (*const take[]) (TkRules *rules, TkLine *line) = {
+    [TK_LINE_SEGMENT] = take_segment,
+    [TK_LINE_REWRITE] = take_rewrite,
+    [TK_LINE_SEAL] = take_seal,
+    [TK_LINE_PART] = take_part,
+    [TK_LINE_CLOSE] = take_close,
+    [TK_LINE_SIGNATURE] = tk_rules_take_signature,
+    [TK_LINE_LATE_SIGNATURE] = tk_rules_take_signature,
+    [TK_LINE_ENDORSEMENT] = tk_rules_take_endorsement,
+    [TK_LINE_TIMESTAMP] = tk_rules_take_timestamp,
+    [TK_LINE_FULL_TIMESTAMP] = tk_rules_take_timestamp,
+    [TK_LINE_MARKER] = take_marker,
+    [TK_LINE_REDACTION] = take_redaction,
+    [TK_LINE_RETIREMENT] = take_retirement,
+    [TK_LINE_EXCERPT] = take_excerpt,
+    [TK_LINE_UNKNOWN] = take_unknown,
+  };
   TkManifest *manifest = rules->manifest;
   g_auto (TkLine) line = { NULL };
 
@@ -263,7 +288,8 @@ tk_rules_take_line (TkRules *rules, const TkParsedLine *parsed, gboolean is_chai
   if (!rules->has_line && line.type != TK_LINE_HEADER)
     FAULT (rules, "should be the header");
   rules->has_line = TRUE;
-  if (line.type <= TK_LINE_CLOSE && !admit_claim (rules, &line))
+  if (line.type == TK_LINE_MARKER ? !admit (rules, &line)
+                                  : line.type <= TK_LINE_CLOSE && !admit_claim (rules, &line))
     return;
 
   if (line.type == TK_LINE_HEADER)
@@ -274,6 +300,7 @@ tk_rules_take_line (TkRules *rules, const TkParsedLine *parsed, gboolean is_chai
     FAULT (rules, "has no valid \"%s\"", line.bad);
   else if (take[line.type])
     take[line.type](rules, &line);
+  tk_rules_remember_line (rules);
 }
 
 gboolean

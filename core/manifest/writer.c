@@ -1,51 +1,30 @@
 #include "manifest/writer.h"
 
-#include "base/json.h"
+#include "base/words.h"
 #include "frames/anchor.h"
 #include "manifest/parts.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/random.h>
-#include <unistd.h>
 
 struct _TkManifestWriter {
-  TkOutput *output;
+  TkChain *chain;
   const TkKey *key;
-  TkShake *shake;
+  TkValueKeeper keeper;
   GArray *segments; /* of TkSegment, for a file, where any may be rewritten */
   GArray *breaks;   /* of TkBreak, yet to be listed */
   TkCovers covers;
+  gboolean sealed_later, is_part;
   TkTotals totals;
   char *recording;
   TkShape shape;
-
-  guint64 lines;
-  guint64 written;
-  gboolean lacks_newline;
-  TkDigest previous; /* the receipt of the very last line */
-  TkDigest receipt;
-  GString *latest; /* the line last added, and its signature */
 };
 
 TkManifestWriter *
-tk_manifest_writer_new (TkOutput *output, const TkKey *key)
+tk_manifest_writer_new (TkOutput *output, TkKey *key, TkValueKeeper keeper)
 {
-  return TK_NEW (TkManifestWriter, .output = output, .key = key, .shake = tk_shake_new (),
+  return TK_NEW (TkManifestWriter, tk_chain_new (output, key), key, keeper,
       .segments = g_array_new (FALSE, FALSE, sizeof (TkSegment)),
-      .breaks = g_array_new (FALSE, FALSE, sizeof (TkBreak)), .latest = g_string_new (NULL));
-}
-
-TkManifestWriter *
-tk_manifest_writer_resume (TkOutput *output, guint64 size, const TkDigest *last_line)
-{
-  TkManifestWriter *writer = tk_manifest_writer_new (output, NULL);
-  char last = 0;
-
-  writer->written = size;
-  writer->previous = *last_line;
-  writer->lacks_newline = pread (output->fd, &last, 1, (off_t) size - 1) != 1 || last != '\n';
-  return writer;
+      .breaks = g_array_new (FALSE, FALSE, sizeof (TkBreak)));
 }
 
 void
@@ -53,62 +32,20 @@ tk_manifest_writer_free (TkManifestWriter *writer)
 {
   if (!writer)
     return;
-  tk_shake_free (writer->shake);
+  tk_chain_free (writer->chain);
   g_array_unref (writer->segments);
   g_array_unref (writer->breaks);
   tk_totals_clear (&writer->totals);
   tk_parts_free (writer->totals.parts);
   g_free (writer->recording);
-  g_string_free (writer->latest, TRUE);
   g_free (writer);
-}
-
-/* Takes @fields. */
-static gboolean
-write_line (TkManifestWriter *writer, json_t *fields, GError **error)
-{
-  g_autoptr (json_t) line = fields;
-  g_autoptr (GString) text = g_string_sized_new (512);
-  const guint64 offset = writer->written;
-
-  if ((offset > 0 &&
-          json_object_set_new (
-              line, "prev", json_string (tk_digest_hex (&writer->previous).text))) ||
-      json_dump_callback (line, tk_json_append, text, JSON_COMPACT | JSON_ENSURE_ASCII))
-    return tk_fail (error, TK_ERROR_MEMORY, "No memory is left for the manifest");
-
-  tk_shake_update (writer->shake, text->str, text->len);
-  if (!tk_shake_finish (writer->shake, &writer->previous, error))
-    return FALSE;
-
-  if (writer->lacks_newline)
-    g_string_prepend_c (text, '\n');
-  writer->lacks_newline = FALSE;
-  g_string_append_c (text, '\n');
-  writer->written += text->len;
-  writer->lines++;
-  g_string_append_len (writer->latest, text->str, (gssize) text->len);
-  return !writer->output ||
-      (tk_output_write (writer->output, offset, text->str, text->len, error) &&
-          tk_output_sync (writer->output, error));
 }
 
 static gboolean
 add_line (TkManifestWriter *writer, json_t *fields, GError **error)
 {
-  g_string_truncate (writer->latest, 0);
-  if (!write_line (writer, fields, error))
-    return FALSE;
-  writer->receipt = writer->previous;
-  if (!writer->key)
-    return TRUE;
-
-  g_autofree char *value = tk_key_sign (writer->key, &writer->receipt, error);
-  return value &&
-      write_line (writer,
-          json_pack ("{ss ss ss ss}", "type", "signature", "algorithm", writer->key->algorithm,
-              "key", writer->key->base64, "value", value),
-          error);
+  return tk_chain_add (
+      writer->chain, fields, writer->sealed_later ? TK_WAIT_NOT : TK_WAIT_BRIEFLY, error);
 }
 
 /* GLib's own UUIDs come from a generator that the host program may have seeded. */
@@ -117,43 +54,126 @@ make_uuid (GError **error)
 {
   guint16 part[8];
 
-  if (TEMP_FAILURE_RETRY (getrandom (part, sizeof part, 0)) != sizeof part) {
-    tk_fail (error, TK_ERROR_READ, "Cannot get random bytes: %s", g_strerror (errno));
+  if (!tk_random_fill (part, sizeof part, error))
     return NULL;
-  }
   return g_strdup_printf ("%04x%04x-%04x-4%03x-%04x-%04x%04x%04x", part[0], part[1], part[2],
       part[3] & 0x0fff, (part[4] & 0x3fff) | 0x8000, part[5], part[6], part[7]);
+}
+
+/* NULL where there is no reading, or the recording is older than it. */
+static json_t *
+pack_clock (const TkManifestWriter *writer, TkReading clock)
+{
+  return clock.wall == 0 || writer->sealed_later
+      ? NULL
+      : json_pack (
+            "[II]", (json_int_t) MIN (clock.wall, TK_MAX_INTEGER), (json_int_t) clock.steady);
+}
+
+/* Adds its line to @values. */
+static json_t *
+commit (const TkManifestWriter *writer, TkValue value, GString *values, GError **error)
+{
+  if (!tk_value_commit (&value, error))
+    return NULL;
+  tk_value_append_line (&value, writer->recording, values);
+  return json_string (tk_digest_hex (&value.commitment).text);
+}
+
+static gboolean
+keep (const TkManifestWriter *writer, const GString *values, GError **error)
+{
+  return !writer->keeper.keep || writer->keeper.keep (values, writer->keeper.data, error);
+}
+
+static gboolean
+add_fields (const TkManifestWriter *writer, const TkContext *context, json_t *line, GError **error)
+{
+  g_autoptr (GString) values = g_string_new (NULL);
+  g_autoptr (json_t) fields = json_object ();
+  g_autoptr (GError) failure = NULL;
+
+  for (guint i = 0; context->names[i] && !failure; i++)
+    if (json_object_set_new (fields, context->names[i],
+            commit (
+                writer, (TkValue){ context->names[i], context->values[i] }, values, &failure)) ||
+        json_object_set (line, "fields", fields))
+      tk_fail (failure ? NULL : &failure, TK_ERROR_MEMORY, "No memory is left for the manifest");
+  return tk_pass_on (error, failure) && keep (writer, values, error);
+}
+
+static json_t *
+pack_link (const TkContext *context)
+{
+  return context && context->has_link
+      ? json_pack ("{ss ss*}", "receipt", tk_digest_hex (&context->link.receipt).text, "recording",
+            *context->link.recording ? context->link.recording : NULL)
+      : NULL;
+}
+
+static json_t *
+pack_certificates (const TkKey *key)
+{
+  json_t *list = key && key->certificates ? json_array () : NULL;
+
+  for (guint i = 0; list && key->certificates[i]; i++)
+    json_array_append_new (list, json_string (key->certificates[i]));
+  return list;
 }
 
 gboolean
 tk_manifest_writer_add_header (TkManifestWriter *writer, const TkHeader *header, GError **error)
 {
   const TkMembership *part = header->part;
-  g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
-  g_autofree char *created = g_date_time_format (now, "%Y-%m-%dT%H:%M:%SZ");
+  const gboolean may_lapse = writer->key && writer->key->token && !header->sealed_later;
 
+  writer->sealed_later = header->sealed_later;
+  writer->is_part = part != NULL;
   writer->covers = header->covers;
   if (header->covers == TK_COVERS_SET)
     writer->totals.parts = tk_parts_new ();
   writer->shape = *header->shape;
   writer->recording = make_uuid (error);
+  if (!writer->recording)
+    return FALSE;
 
   /* clang-format off */
-  return writer->recording && add_line (writer, json_pack ("{ss ss si ss ss ss ss so* ss* so* so*}",
+  g_autoptr (json_t) line = json_pack ("{ss ss si ss ss ss ss so* ss* so* so* so* so* so*}",
       "type", "header",
       "format", TK_FORMAT_NAME,
       "version", TK_FORMAT_VERSION,
       "tree", header->shape->name,
       "covers", tk_covers_name (header->covers),
       "recording", writer->recording,
-      "created", created,
+      "created", tk_words_date (g_get_real_time () / G_USEC_PER_SEC).text,
       "sealed_later", header->sealed_later ? json_true () : NULL,
       "set", part ? part->set : NULL,
       "part", part ? json_integer ((json_int_t) part->index) : NULL,
       "source", header->source.size == 0 ? NULL : json_pack ("{sI ss}",
           "size", (json_int_t) header->source.size,
-          "digest", tk_digest_hex (&header->source.digest).text)), error);
+          "digest", tk_digest_hex (&header->source.digest).text),
+      "follows", pack_link (header->context),
+      "token", may_lapse ? json_true () : NULL,
+      "certificates", pack_certificates (writer->key));
   /* clang-format on */
+
+  return (!tk_context_has_fields (header->context) ||
+             add_fields (writer, header->context, line, error)) &&
+      add_line (writer, g_steal_pointer (&line), error);
+}
+
+gboolean
+tk_manifest_writer_add_marker (TkManifestWriter *writer, const TkMarker *marker, GError **error)
+{
+  g_autoptr (GString) values = g_string_new (NULL);
+  g_autoptr (json_t) commitment = commit (writer, marker->value, values, error);
+
+  return commitment && keep (writer, values, error) &&
+      add_line (writer,
+          json_pack ("{ss sI so* sO}", "type", "marker", "time_us",
+              (json_int_t) CLAMP (marker->time, 0, TK_MAX_INTEGER), "clock",
+              pack_clock (writer, marker->clock), "commitment", commitment),
+          error);
 }
 
 const char *
@@ -264,7 +284,7 @@ tk_manifest_writer_add_segment (TkManifestWriter *writer, TkSegment *segment, GE
     g_array_append_vals (writer->segments, segment, 1);
 
   /* clang-format off */
-  json_t *line = json_pack ("{ss ss* ss* sI so* ss* sI sI so* ss? so* so* so* so*}",
+  json_t *line = json_pack ("{ss ss* ss* sI so* ss* sI sI so* ss? so* so* so* so* so*}",
       "type", "segment",
       /* A receiver that joins late has missed the header. */
       "recording", frames ? writer->recording : NULL,
@@ -279,7 +299,8 @@ tk_manifest_writer_add_segment (TkManifestWriter *writer, TkSegment *segment, GE
       "anchor", anchored ? json_integer ((json_int_t) segment->anchor) : NULL,
       "entry", segment->entry ? json_true () : NULL,
       "start_us", pack_time (segment->time.start),
-      "end_us", pack_time (segment->time.end));
+      "end_us", pack_time (segment->time.end),
+      "clock", pack_clock (writer, segment->clock));
   /* clang-format on */
 
   if ((frames && !add_frame_list (segment, line)) || !add_breaks (writer, line))
@@ -315,7 +336,7 @@ tk_manifest_writer_add_part (
   /* A file's name need not be UTF-8. */
   g_autofree char *escaped = g_uri_escape_string (name, "/", FALSE);
 
-  tk_parts_add (writer->totals.parts, index, name, writer->lines + 1);
+  tk_parts_add (writer->totals.parts, index, name, tk_chain_count_lines (writer->chain) + 1);
   return add_line (writer,
       json_pack ("{ss sI ss}", "type", "part", "index", (json_int_t) index, "name", escaped),
       error);
@@ -327,7 +348,7 @@ tk_manifest_writer_add_close (TkManifestWriter *writer, guint64 index, const TkS
 {
   TkPart *part = tk_parts_find (writer->totals.parts, index);
 
-  part->closed = writer->lines + 1;
+  part->closed = tk_chain_count_lines (writer->chain) + 1;
   part->size = seal->size;
   part->top = seal->top;
   return add_line (writer,
@@ -347,46 +368,24 @@ gboolean
 tk_manifest_writer_add_seal (TkManifestWriter *writer, TkSeal *seal, GError **error)
 {
   const gboolean frames = writer->covers == TK_COVERS_FRAMES;
+  const TkWait wait = writer->sealed_later ? TK_WAIT_OR_FAIL
+      : writer->is_part                    ? TK_WAIT_BRIEFLY_AT_END
+                                           : TK_WAIT_LONG;
 
   return tk_totals_finish (&writer->totals, frames ? NULL : writer->segments, seal, error) &&
-      add_line (writer,
-          json_pack ("{ss sI sI ss ss ss*}", "type", "seal",
+      tk_chain_add (writer->chain,
+          json_pack ("{ss sI sI ss ss ss* so*}", "type", "seal",
               writer->totals.parts ? "parts" : "segments", (json_int_t) seal->segments, "size",
               (json_int_t) seal->size, "top", tk_digest_hex (&seal->top).text, "ending",
-              seal->stopped ? "stopped" : "eos", "recording", frames ? writer->recording : NULL),
-          error);
+              seal->stopped ? "stopped" : "eos", "recording", frames ? writer->recording : NULL,
+              "clock", pack_clock (writer, seal->clock)),
+          wait, error);
 }
 
-gboolean
-tk_manifest_writer_add_timestamp (
-    TkManifestWriter *writer, const TkDigest *receipt, const char *token, GError **error)
+const TkChain *
+tk_manifest_writer_chain (const TkManifestWriter *writer)
 {
-  return add_line (writer,
-      json_pack ("{ss ss ss}", "type", "timestamp", "receipt", tk_digest_hex (receipt).text,
-          "token", token),
-      error);
-}
-
-gboolean
-tk_manifest_writer_add_excerpt (TkManifestWriter *writer, const TkExcerpt *excerpt, GError **error)
-{
-  return add_line (writer,
-      json_pack ("{ss sb sI sI sI}", "type", "excerpt", "critical", TRUE, "header",
-          (json_int_t) excerpt->header, "first", (json_int_t) excerpt->first, "last",
-          (json_int_t) excerpt->last),
-      error);
-}
-
-const TkDigest *
-tk_manifest_writer_receipt (const TkManifestWriter *writer)
-{
-  return &writer->receipt;
-}
-
-const char *
-tk_manifest_writer_latest (const TkManifestWriter *writer)
-{
-  return writer->latest->str;
+  return writer->chain;
 }
 
 static int

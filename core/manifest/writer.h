@@ -1,16 +1,22 @@
-/* Writes a manifest: makes each line, chains it to the one before, signs it and syncs it. */
+/* Makes the lines of a manifest, from its header to its seal. */
 #pragma once
 
-#include "base/output.h"
-#include "evidence/key.h"
+#include "context/values.h"
 #include "hash/shape.h"
+#include "manifest/chain.h"
 #include "manifest/claims.h"
+
+/* Stores lines for the file of values, before the manifest commits to them. All zeros drops them.
+ */
+typedef struct {
+  gboolean (*keep) (const GString *lines, gpointer data, GError **error);
+  gpointer data;
+} TkValueKeeper;
 
 typedef struct _TkManifestWriter TkManifestWriter;
 
-/* @output and @key stay the caller's, and either may be NULL. Without an output the lines are made
- * all the same, for their receipts. After an error, nothing more may be added. */
-TkManifestWriter *tk_manifest_writer_new (TkOutput *output, const TkKey *key);
+/* @output and @key are as for tk_chain_new(). After an error, nothing more may be added. */
+TkManifestWriter *tk_manifest_writer_new (TkOutput *output, TkKey *key, TkValueKeeper keeper);
 void tk_manifest_writer_free (TkManifestWriter *writer);
 
 typedef struct {
@@ -19,6 +25,7 @@ typedef struct {
   const TkMembership *part; /* or NULL */
   gboolean sealed_later;    /* the file was there before its manifest */
   TkPin source;
+  const TkContext *context; /* or NULL */
 } TkHeader;
 
 gboolean tk_manifest_writer_add_header (
@@ -37,6 +44,10 @@ gboolean tk_manifest_writer_add_segment (
 gboolean tk_manifest_writer_add_rewrite (
     TkManifestWriter *writer, const TkRewrite *rewrite, GError **error);
 
+/* Of its value, only the text is needed. */
+gboolean tk_manifest_writer_add_marker (
+    TkManifestWriter *writer, const TkMarker *marker, GError **error);
+
 /* For a set. It can be sealed only when each of its parts is closed. */
 gboolean tk_manifest_writer_add_part (
     TkManifestWriter *writer, guint64 index, const char *name, GError **error);
@@ -44,23 +55,11 @@ gboolean tk_manifest_writer_add_close (TkManifestWriter *writer, guint64 index, 
     const TkDigest *receipt, GError **error);
 gboolean tk_manifest_writer_can_seal (const TkManifestWriter *writer);
 
-/* Fills in all of @seal but its ending. */
+/* Fills in all of @seal but its ending and its clock. */
 gboolean tk_manifest_writer_add_seal (TkManifestWriter *writer, TkSeal *seal, GError **error);
 
-/* Goes on with a manifest of @size bytes, whose last good line has the receipt @last_line. Only the
- * two kinds of line below can be added to it. */
-TkManifestWriter *tk_manifest_writer_resume (
-    TkOutput *output, guint64 size, const TkDigest *last_line);
-gboolean tk_manifest_writer_add_timestamp (
-    TkManifestWriter *writer, const TkDigest *receipt, const char *token, GError **error);
-gboolean tk_manifest_writer_add_excerpt (
-    TkManifestWriter *writer, const TkExcerpt *excerpt, GError **error);
-
-/* The receipt of the line last added, which is not that of its signature. */
-const TkDigest *tk_manifest_writer_receipt (const TkManifestWriter *writer);
-
-/* That line and its signature, as they were written. */
-const char *tk_manifest_writer_latest (const TkManifestWriter *writer);
+/* It knows of the line last added. */
+const TkChain *tk_manifest_writer_chain (const TkManifestWriter *writer);
 
 /* The listed segment that holds @offset, or NULL. Valid until a segment is added. */
 const TkSegment *tk_manifest_writer_find (const TkManifestWriter *writer, guint64 offset);

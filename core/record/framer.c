@@ -72,6 +72,7 @@ count_in (TkFramer *framer, const TkFrames *frames, guint64 count, guint64 size,
     framer->open->hashed_by = framer->at_work->klass->name;
     if (frames->sources[0].kind == TK_SOURCE_DEVICE && framer->at_work->device < 0)
       framer->at_work = NULL; /* it goes to a GPU that has just failed */
+    framer->open->segment.clock = tk_clock_read ();
     framer->open->segment.track = (guint8) frames->track;
     framer->open->segment.frame_list = tk_frame_list_new (frames->format, frames->orientation);
     framer->open->segment.frame_list->traits = g_memdup2 (frames->traits, sizeof (TkTraits));

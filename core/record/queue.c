@@ -48,6 +48,7 @@ tk_job_free (TkJob *job)
   g_clear_pointer (&job->gaps, g_array_unref);
   tk_pages_free (job->pages);
   tk_frame_list_unref (job->segment.frame_list);
+  tk_value_clear (&job->marker.value);
   g_free (job);
 }
 
@@ -121,6 +122,14 @@ tk_queue_push (TkQueue *queue, TkJob *job)
 
   add_locked (queue, job);
   wait_for_room_locked (queue);
+}
+
+void
+tk_queue_push_unbounded (TkQueue *queue, TkJob *job)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&queue->lock);
+
+  add_locked (queue, job);
 }
 
 void

@@ -11,6 +11,7 @@ typedef enum {
   TK_JOB_PATCH, /* for a part that is */
   TK_JOB_SEGMENT,
   TK_JOB_FRAMES, /* a segment that the back end has been given already */
+  TK_JOB_MARKER,
   TK_JOB_SEAL,
 } TkJobType;
 
@@ -35,8 +36,8 @@ typedef struct {
   const char *hashed_by; /* the name of the back end; NULL until it has been given to one */
   gboolean opens_unit;   /* a cluster or fragment starts here, whose size may yet be filled in */
 
-  /* The seal. */
-  gboolean stopped;
+  TkMarker marker;
+  TkSeal seal; /* its ending and its clock */
 } TkJob;
 
 typedef struct _TkQueue TkQueue;
@@ -53,6 +54,9 @@ void tk_queue_free (TkQueue *queue);
 void tk_queue_push (TkQueue *queue, TkJob *job);
 void tk_queue_push_bytes (TkQueue *queue, TkJobType type, guint64 offset, const guint8 *data,
     gsize size, gboolean sync_after);
+
+/* This never waits. */
+void tk_queue_push_unbounded (TkQueue *queue, TkJob *job);
 
 void tk_queue_set_unbounded (TkQueue *queue, gboolean unbounded);
 

@@ -6,6 +6,9 @@
 #include "record/set.h"
 #include "record/writer.h"
 
+/* Each costs the writer two syncs or more, which a flood of them must not take from the media. */
+#define MAX_WAITING_MARKERS 256
+
 typedef struct {
   TkBackend *backend; /* the first track's is the recorder's own */
   TkFramer *framer;
@@ -21,7 +24,21 @@ struct _TkRecorder {
   TkCovers covers;
   _Atomic gboolean begun;
   _Atomic gint64 latest_time; /* that the last media ended at */
+
+  GMutex marking; /* guards the rest, and the change of @begun */
+  GQueue early;   /* the jobs of markers that came before the first byte */
+  guint markers;
+  gboolean has_ended;
 };
+
+static gboolean
+is_needed (const TkRecorderOptions *options, const char *path)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (options->needed); i++)
+    if (tk_same_file (path, options->needed[i]))
+      return TRUE;
+  return FALSE;
+}
 
 static gboolean
 claim (TkOutput **output, const char *path, const char *other, const TkRecorderOptions *options,
@@ -31,13 +48,12 @@ claim (TkOutput **output, const char *path, const char *other, const TkRecorderO
   /* A part leaves no trace until its set lists it. And splitmuxsink, started again, first starts
    * its sink on the last file of the time before. */
   flags |= options->set ? TK_OUTPUT_LOCK_LATE : 0;
-  if (tk_same_file (path, other) || tk_same_file (path, options->key_file) ||
-      tk_same_file (path, options->passphrase_file)) {
+  if (tk_same_file (path, other) || is_needed (options, path)) {
     g_autofree char *name = g_filename_display_name (path);
 
     return tk_fail (error, TK_ERROR_INVALID,
-        "The recording, its manifest, the key and its passphrase need a file each, but \"%s\" is "
-        "two of them",
+        "The recording, its manifest, the key, its passphrase, its certificate and the manifest "
+        "that it follows need a file each, but \"%s\" is two of them",
         name);
   }
   return !path || (*output = tk_output_claim (path, flags, error)) != NULL;
@@ -72,10 +88,13 @@ open_parts (TkWriterParts *parts, const TkRecorderOptions *options, GError **err
   TkShape shape;
 
   parts->key = tk_key_ref (options->key);
+  parts->context = tk_context_ref (options->context);
   if (!tk_shape_parse (&shape, options->tree, error) ||
       !(parts->backend = tk_backend_new (&shape, &options->backend, error)) ||
       !claim (&parts->manifest, options->manifest, options->location, options, 0, error) ||
-      (parts->manifest && !may_hold_manifest (parts->manifest, error)))
+      (parts->manifest && !may_hold_manifest (parts->manifest, error)) ||
+      !(parts->values =
+              tk_value_file_new (parts->manifest, options->draft ? NULL : options->context, error)))
     return FALSE;
 
   /* An empty file beside an old manifest would look like tampering. */
@@ -93,6 +112,8 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
   g_autoptr (TkRecorder) recorder = g_new0 (TkRecorder, 1);
   TkWriterParts *parts = &recorder->parts;
 
+  g_mutex_init (&recorder->marking);
+  recorder->latest_time = TK_NO_TIME;
   recorder->options = *options;
   recorder->options.backend.moved = tell_move;
   recorder->options.backend.data = &parts->listener;
@@ -107,6 +128,7 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
     return NULL;
   if (options->draft)
     parts->manifest = options->draft;
+  parts->keeper = options->draft ? options->keeper : tk_value_file_keeper (parts->values);
 
   if (options->set) {
     if (!tk_set_join (options->set, options, &parts->backend->shape, &parts->part, error))
@@ -146,8 +168,46 @@ begin (TkRecorder *recorder)
 
   TkJob *job = tk_job_new (TK_JOB_BEGIN);
   job->covers = recorder->covers;
-  tk_queue_push (recorder->parts.queue, job);
+
+  g_mutex_lock (&recorder->marking);
+  for (; job; job = g_queue_pop_head (&recorder->early))
+    tk_queue_push_unbounded (recorder->parts.queue, job);
   recorder->begun = TRUE;
+  g_mutex_unlock (&recorder->marking);
+}
+
+gboolean
+tk_recorder_add_marker (TkRecorder *recorder, const char *text, gint64 time, GError **error)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&recorder->marking);
+
+  if (tk_text_find_fault (text))
+    return tk_fail (error, TK_ERROR_INVALID, "Its text %s", tk_text_find_fault (text));
+  if (recorder->has_ended || tk_writer_is_failing (recorder->writer)) {
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_CLOSED, "The recording has ended");
+    return FALSE;
+  }
+  if (recorder->markers == TK_MAX_MARKERS)
+    return tk_fail (error, TK_ERROR_INVALID, "The recording has %d already", TK_MAX_MARKERS);
+  if (recorder->parts.waiting_markers == MAX_WAITING_MARKERS)
+    return tk_fail (
+        error, TK_ERROR_INVALID, "%d are still waiting to be written", MAX_WAITING_MARKERS);
+
+  TkJob *job = tk_job_new (TK_JOB_MARKER);
+  job->marker = (TkMarker){ { .text = g_strdup (text) }, time, tk_clock_read () };
+  recorder->markers++;
+  recorder->parts.waiting_markers++;
+  if (recorder->begun)
+    tk_queue_push_unbounded (recorder->parts.queue, job);
+  else
+    g_queue_push_tail (&recorder->early, job);
+  return TRUE;
+}
+
+gint64
+tk_recorder_latest_time (const TkRecorder *recorder)
+{
+  return recorder->latest_time;
 }
 
 gboolean
@@ -225,6 +285,10 @@ leave_set (TkRecorder *recorder)
   TkWriterParts *parts = &recorder->parts;
   g_autoptr (TkSet) set = g_steal_pointer (&parts->set);
 
+  /* A part that never began has no place for its markers, but its set has. */
+  for (TkJob *job; (job = g_queue_pop_head (&recorder->early)); tk_job_free (job))
+    if (set)
+      tk_set_add_marker (set, &job->marker, NULL);
   if (set)
     tk_set_leave (set, parts->part, recorder->begun, &parts->listener);
 }
@@ -234,6 +298,9 @@ tk_recorder_finish (TkRecorder *recorder, gboolean stopped)
 {
   const TkOutput *file = recorder->parts.file ? recorder->parts.file : recorder->parts.manifest;
 
+  g_mutex_lock (&recorder->marking);
+  recorder->has_ended = TRUE;
+  g_mutex_unlock (&recorder->marking);
   if (stopped)
     tk_recorder_set_hurried (recorder, TRUE);
 
@@ -247,7 +314,7 @@ tk_recorder_finish (TkRecorder *recorder, gboolean stopped)
   } else if (recorder->begun || !stopped) {
     TkJob *seal = tk_job_new (TK_JOB_SEAL);
 
-    seal->stopped = stopped;
+    seal->seal = (TkSeal){ .stopped = stopped, .clock = tk_clock_read () };
     begin (recorder);
     tk_segmenter_cut (recorder->segmenter);
     for (guint track = 0; track < TK_MAX_TRACKS; track++)
@@ -258,6 +325,7 @@ tk_recorder_finish (TkRecorder *recorder, gboolean stopped)
 
   /* The locks go with the files, and the next recording may want the same paths. */
   tk_output_close (recorder->parts.file);
+  g_clear_pointer (&recorder->parts.values, tk_value_file_free);
   if (!recorder->options.draft)
     tk_output_close (recorder->parts.manifest);
   leave_set (recorder);
@@ -269,7 +337,7 @@ void
 tk_recorder_note_pause (TkRecorder *recorder, gint64 time, gint64 length)
 {
   if (time == TK_NO_TIME || recorder->options.set)
-    time = recorder->latest_time;
+    time = MAX (recorder->latest_time, 0);
   if (recorder->begun)
     g_async_queue_push (recorder->parts.pauses, TK_NEW (TkBreak, TK_BREAK_PAUSE, time, length));
 }
@@ -303,6 +371,9 @@ tk_recorder_free (TkRecorder *recorder)
   leave_set (recorder);
   tk_backend_free (recorder->parts.backend);
   tk_key_unref (recorder->parts.key);
+  tk_context_unref (recorder->parts.context);
+  tk_value_file_free (recorder->parts.values);
+  g_mutex_clear (&recorder->marking);
   g_async_queue_unref (recorder->parts.pauses);
   g_free (recorder);
 }

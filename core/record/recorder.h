@@ -10,8 +10,8 @@
 
 #include "base/output.h"
 #include "container/container.h"
-#include "evidence/key.h"
 #include "frames/frames.h"
+#include "manifest/writer.h"
 #include "record/events.h"
 
 #define TK_DEFAULT_CHUNK_SIZE ((gsize) 256 * 1024)
@@ -23,10 +23,12 @@ typedef struct {
   const char *location;
   const char *manifest;
   TkKey *key;
-  const char *key_file; /* these two are only kept from being overwritten */
-  const char *passphrase_file;
+  TkContext *context;
+  const char *needed[4]; /* files that must not be overwritten, such as the key's */
 
-  TkOutput *draft; /* takes the place of the manifest's path, and stays the caller's */
+  /* These take the place of the manifest's path, and stay the caller's. */
+  TkOutput *draft;
+  TkValueKeeper keeper;
 
   const char *tree;
   TkBackendOptions backend;
@@ -83,6 +85,15 @@ gboolean tk_recorder_finish (TkRecorder *recorder, gboolean stopped);
 /* Says that a live source stood still for @length microseconds at the stream time @time, which may
  * be TK_NO_TIME. It counts only once the recording has begun. For any thread. */
 void tk_recorder_note_pause (TkRecorder *recorder, gint64 time, gint64 length);
+
+/* Adds a marker at the stream time @time. It never waits.
+ * Fails for text that is refused, past a limit, or with G_IO_ERROR_CLOSED once the recording has
+ * ended. For any thread. */
+gboolean tk_recorder_add_marker (
+    TkRecorder *recorder, const char *text, gint64 time, GError **error);
+
+/* The time that the last media ended at, or TK_NO_TIME. For any thread. */
+gint64 tk_recorder_latest_time (const TkRecorder *recorder);
 
 /* Says that whoever stores the frames has begun to, so that the old manifest is of no more use. For
  * any thread. */

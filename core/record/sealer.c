@@ -16,6 +16,8 @@ list_segments (TkManifestWriter *lines, TkBackend *backend, TkInput *input, guin
 {
   const gsize batch = input->stream ? 1 : BATCH_SEGMENTS;
   g_autofree TkMessage *messages = g_new (TkMessage, batch);
+  g_autoptr (GArray) times = tk_seal_find_times (input, segment_size);
+  guint listed = 0;
 
   for (guint64 offset = 0; tk_input_hold (input, (TkRange){ offset, segment_size }, error);) {
     gsize count = 0;
@@ -26,9 +28,10 @@ list_segments (TkManifestWriter *lines, TkBackend *backend, TkInput *input, guin
     if (count == 0 || !tk_hash_files (backend, messages, count, error))
       return count == 0;
 
-    for (gsize i = 0; i < count; i++) {
+    for (gsize i = 0; i < count; i++, listed++) {
       TkSegment segment = { .size = messages[i].source.size,
-        .time = TK_NO_PERIOD,
+        .time =
+            times && listed < times->len ? g_array_index (times, TkPeriod, listed) : TK_NO_PERIOD,
         .digest = messages[i].digest,
         .anchor = tk_anchor_of (&messages[i].source) };
 
@@ -44,8 +47,10 @@ list_segments (TkManifestWriter *lines, TkBackend *backend, TkInput *input, guin
 static gboolean
 seal_bytes (TkInput *input, TkBackend *backend, TkRecorderOptions options, GError **error)
 {
-  g_autoptr (TkManifestWriter) lines = tk_manifest_writer_new (options.draft, options.key);
-  const TkHeader header = { &backend->shape, TK_COVERS_FILE, .sealed_later = TRUE };
+  g_autoptr (TkManifestWriter) lines =
+      tk_manifest_writer_new (options.draft, options.key, options.keeper);
+  const TkHeader header = { &backend->shape, TK_COVERS_FILE, .sealed_later = TRUE,
+    .context = options.context };
 
   return tk_manifest_writer_add_header (lines, &header, error) &&
       list_segments (lines, backend, input, options.segment_size, error) &&
@@ -53,7 +58,7 @@ seal_bytes (TkInput *input, TkBackend *backend, TkRecorderOptions options, GErro
 }
 
 static gboolean
-is_unchanged (const TkInput *input, const struct stat *before, GError **error)
+is_unchanged (const TkInput *input, const struct stat *before, const char *action, GError **error)
 {
   struct stat now;
 
@@ -61,22 +66,24 @@ is_unchanged (const TkInput *input, const struct stat *before, GError **error)
       (fstat (input->fd, &now) == 0 && now.st_ino == before->st_ino &&
           now.st_size == before->st_size && now.st_mtim.tv_sec == before->st_mtim.tv_sec &&
           now.st_mtim.tv_nsec == before->st_mtim.tv_nsec) ||
-      tk_fail_to (error, TK_ERROR_WRITE, "seal", input->path, "It changed while it was being read");
+      tk_fail_to (error, TK_ERROR_WRITE, action, input->path, "It changed while it was being read");
 }
 
 static gboolean
-keep_recorders_out (const TkInput *input, GError **error)
+keep_recorders_out (const TkInput *input, const char *action, GError **error)
 {
   return input->stream || flock (input->fd, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
-      tk_fail_to (error, TK_ERROR_WRITE, "seal", input->path, "A recorder is writing it");
+      tk_fail_to (error, TK_ERROR_WRITE, action, input->path, "A recorder is writing it");
 }
 
 TkInput *
-tk_seal_reopen (const char *path, const struct stat *before, GError **error)
+tk_reopen_unchanged (
+    const char *path, const struct stat *before, const char *action, GError **error)
 {
   g_autoptr (TkInput) input = tk_input_open (path, NULL, error);
 
-  return input && keep_recorders_out (input, error) && is_unchanged (input, before, error)
+  return input && keep_recorders_out (input, action, error) &&
+          is_unchanged (input, before, action, error)
       ? g_steal_pointer (&input)
       : NULL;
 }
@@ -84,7 +91,7 @@ tk_seal_reopen (const char *path, const struct stat *before, GError **error)
 static gboolean
 may_seal (const TkInput *input, const char *manifest, GError **error)
 {
-  if (!keep_recorders_out (input, error))
+  if (!keep_recorders_out (input, "seal", error))
     return FALSE;
   if (!g_str_has_suffix (manifest, TK_MANIFEST_SUFFIX)) /* it may be a recording */
     return tk_fail_to (error, TK_ERROR_INVALID, "write to", manifest,
@@ -93,12 +100,35 @@ may_seal (const TkInput *input, const char *manifest, GError **error)
       tk_fail_to (error, TK_ERROR_WRITE, "seal", input->path, "The manifest would take its place");
 }
 
+static gboolean
+gather_values (const GString *lines, gpointer all, GError **error)
+{
+  g_string_append_len (all, lines->str, (gssize) lines->len);
+  return TRUE;
+}
+
+/* The values are as private as their recording. */
+static gboolean
+add_values (TkDraft *draft, const TkInput *input, const GString *values, GError **error)
+{
+  g_autofree char *path = tk_values_of_manifest (draft->path);
+
+  if (values->len == 0) {
+    draft->outdated = draft->replace ? g_steal_pointer (&path) : NULL;
+    return TRUE;
+  }
+  draft->companion = tk_draft_new_for (path, TRUE, tk_readers_of_input (input), error);
+  return draft->companion &&
+      tk_output_write (draft->companion->output, 0, values->str, values->len, error);
+}
+
 TkDraft *
 tk_seal (TkInput *input, TkBackend *backend, const TkRecorderOptions *options, GError **error)
 {
   g_autoptr (TkDraft) draft = may_seal (input, options->manifest, error)
       ? tk_draft_new (options->manifest, !options->keeps_old, error)
       : NULL;
+  g_autoptr (GString) values = g_string_new (NULL);
   TkRecorderOptions own = *options;
   struct stat before = { 0 };
 
@@ -107,10 +137,11 @@ tk_seal (TkInput *input, TkBackend *backend, const TkRecorderOptions *options, G
 
   own.manifest = NULL;
   own.draft = draft->output;
+  own.keeper = (TkValueKeeper){ gather_values, values };
   own.sealed_later = TRUE;
   (void) fstat (input->fd, &before);
   const gboolean ok = tk_input_refresh (input, error) &&
       (backend ? seal_bytes (input, backend, own, error) : tk_seal_frames (input, own, error)) &&
-      is_unchanged (input, &before, error);
+      is_unchanged (input, &before, "seal", error) && add_values (draft, input, values, error);
   return ok ? g_steal_pointer (&draft) : NULL;
 }

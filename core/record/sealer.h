@@ -1,4 +1,4 @@
-/* Writes manifests for a recording that exists: one for all of it, or one for an excerpt. */
+/* Writes the manifest for a recording that exists. */
 #pragma once
 
 #include "base/input.h"
@@ -11,21 +11,14 @@ TkDraft *tk_seal (
     TkInput *input, TkBackend *backend, const TkRecorderOptions *options, GError **error);
 
 /* Recorders are kept out only while the input is open. A caller that has closed it commits the
- * draft under this one, which fails unless the file is still as it was @before. */
-TkInput *tk_seal_reopen (const char *path, const struct stat *before, GError **error);
+ * draft under this one, which fails unless the file is still as it was @before. @action is a
+ * verb for that error. */
+TkInput *tk_reopen_unchanged (
+    const char *path, const struct stat *before, const char *action, GError **error);
 
 /* The part of that for frames, with a draft in @options. */
 gboolean tk_seal_frames (TkInput *input, TkRecorderOptions options, GError **error);
 
-/* In excerpt.c. Copies a span of a recording so that it plays, with the proof that it belongs
- * there. */
-
-/* @clip gets the container's header, and the segments that overlap @period from the last place
- * before it where a player can start. @proof gets the manifest, which the caller has found free of
- * faults. */
-gboolean tk_excerpt_write (TkInput *input, TkInput *manifest, TkPeriod period, TkOutput *clip,
-    TkOutput *proof, GError **error);
-
-/* Sets the error for a reason why there can be none, and returns FALSE. */
-#define tk_excerpt_refuse(error, input, ...) \
-  tk_fail_to (error, TK_ERROR_INVALID, "make an excerpt of", (input)->path, __VA_ARGS__)
+/* In timing.c. The time of each segment of @segment_size bytes, as an array of TkPeriod; or NULL
+ * where @input is no container that can be read to its end. */
+GArray *tk_seal_find_times (TkInput *input, guint64 segment_size);

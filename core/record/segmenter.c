@@ -77,6 +77,7 @@ reserve (TkSegmenter *segmenter, gsize more, GError **error)
   if (!segmenter->open) {
     segmenter->open = tk_job_new (TK_JOB_SEGMENT);
     segmenter->open->pages = tk_queue_take_spare (segmenter->queue);
+    segmenter->open->segment.clock = tk_clock_read ();
   }
 
   const TkPages *old = segmenter->open->pages;

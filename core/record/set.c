@@ -1,8 +1,8 @@
 #include "record/set.h"
 
 #include "base/names.h"
-#include "manifest/writer.h"
 #include "record/storing.h"
+#include "record/values.h"
 
 struct _TkSet {
   GMutex lock;
@@ -11,6 +11,7 @@ struct _TkSet {
   /* As the first recorder has them. */
   TkShape shape;
   TkKey *key;
+  TkContext *context;
   gboolean durable;
   gboolean keeps_old;
 
@@ -19,6 +20,8 @@ struct _TkSet {
   char *folder;       /* absolute, with a slash at its end */
   TkOutput *manifest; /* until the set is over */
   TkManifestWriter *lines;
+  TkValueFile *values;
+  guint markers;
   char *last_name;
   GError *failure; /* after which nothing more is written */
 
@@ -52,6 +55,7 @@ set_clear (gpointer data)
   tk_set_end (set, TRUE, NULL);
   tk_manifest_writer_free (set->lines);
   tk_key_unref (set->key);
+  tk_context_unref (set->context);
   g_clear_error (&set->failure);
   g_mutex_clear (&set->lock);
   g_free (set->last_name);
@@ -76,6 +80,8 @@ tk_set_join (TkSet *set, const TkRecorderOptions *options, const TkShape *shape,
   if (set->joined == 0) {
     tk_key_unref (set->key);
     set->key = tk_key_ref (options->key);
+    tk_context_unref (set->context);
+    set->context = tk_context_ref (options->context);
     set->shape = *shape;
     set->durable = options->durable;
     set->keeps_old = options->keeps_old;
@@ -108,11 +114,46 @@ begin (TkSet *set, const char *first_location)
   set->path = g_strconcat (first_location, TK_SET_SUFFIX, NULL);
   set->folder = g_strndup (absolute, (gsize) (strrchr (absolute, '/') + 1 - absolute));
   set->manifest = tk_output_claim (set->path, set->durable ? TK_OUTPUT_DURABLE : 0, &set->failure);
-  set->lines = tk_manifest_writer_new (set->manifest, set->key);
-  if (set->manifest && (!set->keeps_old || tk_output_check_empty (set->manifest, &set->failure)) &&
-      tk_output_begin (set->manifest, &set->failure))
-    tk_manifest_writer_add_header (
-        set->lines, &(TkHeader){ &set->shape, TK_COVERS_SET }, &set->failure);
+  if (!set->manifest || (set->keeps_old && !tk_output_check_empty (set->manifest, &set->failure)) ||
+      !(set->values = tk_value_file_new (set->manifest, set->context, &set->failure)) ||
+      !tk_output_begin (set->manifest, &set->failure))
+    return;
+
+  set->lines = tk_manifest_writer_new (set->manifest, set->key, tk_value_file_keeper (set->values));
+  tk_value_file_replace (set->values, NULL);
+  tk_manifest_writer_add_header (set->lines,
+      &(TkHeader){ &set->shape, TK_COVERS_SET, .context = set->context }, &set->failure);
+  tk_value_file_forgive (set->values, NULL);
+}
+
+TkKey *
+tk_set_ref_key (TkSet *set)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
+
+  return tk_key_ref (set->key);
+}
+
+TkContext *
+tk_set_ref_context (TkSet *set)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
+
+  return tk_context_ref (set->context);
+}
+
+gboolean
+tk_set_add_marker (TkSet *set, const TkMarker *marker, GError **error)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
+
+  if (!set->manifest || set->failure)
+    return tk_fail (error, TK_ERROR_INVALID, "No recording is under way");
+  if (set->markers == TK_MAX_MARKERS)
+    return tk_fail (error, TK_ERROR_INVALID, "The set has %d already", TK_MAX_MARKERS);
+  set->markers++;
+  tk_manifest_writer_add_marker (set->lines, marker, &set->failure);
+  return tk_pass_on (error, set->failure);
 }
 
 gboolean
@@ -144,7 +185,7 @@ tk_set_close_part (TkSet *set, guint64 part, const TkSeal *seal, const TkDigest 
 
   if (!set->failure &&
       tk_manifest_writer_add_close (set->lines, part, seal, receipt, &set->failure))
-    *set_receipt = *tk_manifest_writer_receipt (set->lines);
+    *set_receipt = *tk_chain_receipt (tk_manifest_writer_chain (set->lines));
   return tk_pass_on (error, set->failure);
 }
 
@@ -160,15 +201,20 @@ settle_and_unlock (TkSet *set, const TkListener *listener)
 
   if (seals && tk_manifest_writer_add_seal (set->lines, &seal, &set->failure) &&
       tk_store_confirm (set->manifest, &set->failure))
-    event.receipt = tk_manifest_writer_receipt (set->lines);
+    event.receipt = tk_chain_receipt (tk_manifest_writer_chain (set->lines));
   else if (seals)
     event = (TkEvent){ .type = TK_EVENT_ERROR, .error = set->failure };
-  if (over)
+  if (over) {
     g_clear_pointer (&set->manifest, tk_output_free);
+    g_clear_pointer (&set->values, tk_value_file_free);
+  }
   g_mutex_unlock (&set->lock);
 
-  if (seals && listener)
-    tk_listener_tell (listener, event);
+  if (!seals || !listener)
+    return;
+  tk_listener_warn_of_token (
+      listener, tk_chain_warning (tk_manifest_writer_chain (set->lines)), TRUE);
+  tk_listener_tell (listener, event);
 }
 
 void

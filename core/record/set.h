@@ -16,6 +16,13 @@ void tk_set_unref (TkSet *set);
 void tk_set_end (TkSet *set, gboolean stopped, const TkListener *listener);
 gboolean tk_set_has_ended (TkSet *set);
 
+/* What its first recorder had, or NULL. */
+TkKey *tk_set_ref_key (TkSet *set);
+TkContext *tk_set_ref_context (TkSet *set);
+
+/* Writes a marker to the set's own manifest. Fails before its first part, and once it is over. */
+gboolean tk_set_add_marker (TkSet *set, const TkMarker *marker, GError **error);
+
 /* The rest is for recorders. A part gets its number on joining, and gives it back if unused. */
 gboolean tk_set_join (TkSet *set, const TkRecorderOptions *options, const TkShape *shape,
     guint64 *part, GError **error);

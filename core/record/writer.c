@@ -1,5 +1,6 @@
 #include "record/writer.h"
 
+#include "base/names.h"
 #include "record/backup.h"
 #include "record/hasher.h"
 #include "record/rewriter.h"
@@ -13,7 +14,7 @@
 #define SEGMENTS_UNDER_WAY 64
 
 struct _TkWriter {
-  const TkWriterParts *parts;
+  TkWriterParts *parts;
   TkManifestWriter *lines;
   TkRewriter *rewriter;
   TkSegmentHasher *hasher;
@@ -36,9 +37,15 @@ tk_writer_fail (TkWriter *writer, const GError *error)
 }
 
 gboolean
+tk_writer_is_failing (TkWriter *writer)
+{
+  return g_atomic_int_get (&writer->failed);
+}
+
+gboolean
 tk_writer_has_failed (TkWriter *writer)
 {
-  if (!g_atomic_int_get (&writer->failed))
+  if (!tk_writer_is_failing (writer))
     return FALSE;
 
   /* The cause is told before the stream is stopped, and so before anything that follows from it. */
@@ -50,8 +57,12 @@ tk_writer_has_failed (TkWriter *writer)
 static void
 announce (const TkWriter *writer, TkEvent event)
 {
-  event.receipt = tk_manifest_writer_receipt (writer->lines);
-  event.lines = tk_manifest_writer_latest (writer->lines);
+  const TkChain *chain = tk_manifest_writer_chain (writer->lines);
+
+  event.receipt = tk_chain_receipt (chain);
+  event.lines = tk_chain_latest (chain);
+  tk_listener_warn_of_token (
+      &writer->parts->listener, tk_chain_warning (chain), event.type == TK_EVENT_SEAL);
   tk_listener_tell (&writer->parts->listener, event);
 }
 
@@ -85,15 +96,19 @@ begin (TkWriter *writer, TkCovers covers, GError **error)
   const TkWriterParts *parts = writer->parts;
   TkMembership part = { .index = parts->part };
   const TkHeader header = { &parts->backend->shape, covers, parts->set ? &part : NULL,
-    parts->sealed_later, parts->source };
+    parts->sealed_later, parts->source, parts->context };
 
   if (covers == TK_COVERS_FRAMES && parts->manifest && !parts->keeps_old && !parts->sealed_later)
     writer->backup = tk_backup_make (parts->manifest);
-  writer->file_works = claim_late (parts, error) &&
-      (!parts->set || tk_set_open_part (parts->set, &part, parts->file->path, error)) &&
-      (!parts->manifest || tk_output_begin (parts->manifest, error)) &&
-      tk_manifest_writer_add_header (writer->lines, &header, error) &&
+  if (!claim_late (parts, error) ||
+      (parts->set && !tk_set_open_part (parts->set, &part, parts->file->path, error)) ||
+      (parts->manifest && !tk_output_begin (parts->manifest, error)))
+    return FALSE;
+
+  tk_value_file_replace (parts->values, writer->backup);
+  writer->file_works = tk_manifest_writer_add_header (writer->lines, &header, error) &&
       (!parts->file || tk_output_begin (parts->file, error));
+  tk_value_file_forgive (parts->values, &parts->listener);
   if (writer->file_works)
     announce (writer, (TkEvent){ .type = TK_EVENT_HEADER });
   return writer->file_works;
@@ -166,8 +181,12 @@ list_segment (TkWriter *writer, TkJob **job, GError **error)
 static void
 drop_backup (TkWriter *writer)
 {
-  if (writer->backup)
+  g_autofree char *values = writer->backup ? tk_values_of_manifest (writer->backup) : NULL;
+
+  if (writer->backup) {
+    unlink (values);
     unlink (writer->backup);
+  }
   g_clear_pointer (&writer->backup, g_free);
 }
 
@@ -196,11 +215,23 @@ list_frames (TkWriter *writer, TkJob *job, GError **error)
   return TRUE;
 }
 
+/* The set has it too, since a part may be rotated out or retired. */
 static gboolean
-seal (TkWriter *writer, gboolean stopped, GError **error)
+add_marker (TkWriter *writer, const TkMarker *marker, GError **error)
+{
+  writer->parts->waiting_markers--;
+  if (!tk_manifest_writer_add_marker (writer->lines, marker, error))
+    return FALSE;
+  announce (writer, (TkEvent){ .type = TK_EVENT_MARKER, .marker = marker });
+  if (writer->parts->set)
+    tk_set_add_marker (writer->parts->set, marker, NULL);
+  return TRUE;
+}
+
+static gboolean
+seal (TkWriter *writer, TkSeal sums, GError **error)
 {
   const TkWriterParts *parts = writer->parts;
-  TkSeal sums = { .stopped = stopped };
   TkEvent event = { .type = TK_EVENT_SEAL, .seal = &sums };
   TkDigest set_receipt;
 
@@ -211,7 +242,7 @@ seal (TkWriter *writer, gboolean stopped, GError **error)
 
   if (parts->set) {
     if (!tk_set_close_part (parts->set, parts->part, &sums,
-            tk_manifest_writer_receipt (writer->lines), &set_receipt, error))
+            tk_chain_receipt (tk_manifest_writer_chain (writer->lines)), &set_receipt, error))
       return FALSE;
     event.path = parts->file->path;
     event.part = parts->part;
@@ -241,8 +272,10 @@ do_job (TkWriter *writer, TkJob **job, GError **error)
       return list_segment (writer, job, error);
     case TK_JOB_FRAMES:
       return list_frames (writer, *job, error);
+    case TK_JOB_MARKER:
+      return add_marker (writer, &(*job)->marker, error);
     case TK_JOB_SEAL:
-      return seal (writer, (*job)->stopped, error);
+      return seal (writer, (*job)->seal, error);
   }
   return TRUE;
 }
@@ -271,13 +304,13 @@ run (gpointer data)
 }
 
 TkWriter *
-tk_writer_new (const TkWriterParts *parts, GError **error)
+tk_writer_new (TkWriterParts *parts, GError **error)
 {
   TkWriter *writer = g_new0 (TkWriter, 1);
 
   g_mutex_init (&writer->failure_lock);
   writer->parts = parts;
-  writer->lines = tk_manifest_writer_new (parts->manifest, parts->key);
+  writer->lines = tk_manifest_writer_new (parts->manifest, parts->key, parts->keeper);
   writer->rewriter = tk_rewriter_new (parts, writer->lines);
   writer->hasher = tk_segment_hasher_new (parts->queue, parts->backend);
   writer->thread = g_thread_try_new ("tk-writer", run, writer, error);

@@ -1,19 +1,22 @@
 /* The thread that hashes segments, does all writing and syncing, and tells of each line. */
 #pragma once
 
-#include "manifest/writer.h"
-
 #include "record/queue.h"
+#include "record/values.h"
 
 /* What the writer works with. It all stays the recorder's. */
 typedef struct {
   TkQueue *queue;
   TkBackend *backend;
-  TkOutput *file; /* these four may be NULL */
+  TkOutput *file; /* these five may be NULL */
   TkOutput *manifest;
   TkKey *key;
+  TkContext *context;
   TkSet *set;
   guint64 part; /* of the set */
+  TkValueFile *values;
+  TkValueKeeper keeper; /* that of @values, unless the manifest is a draft */
+  _Atomic guint waiting_markers;
   gboolean keeps_old;
   gboolean sealed_later;
   TkPin source;
@@ -29,7 +32,7 @@ gboolean tk_writer_parts_may_replace (const TkWriterParts *parts, GError **error
 
 typedef struct _TkWriter TkWriter;
 
-TkWriter *tk_writer_new (const TkWriterParts *parts, GError **error);
+TkWriter *tk_writer_new (TkWriterParts *parts, GError **error);
 
 /* Closes the queue and waits until its jobs are done. */
 void tk_writer_join (TkWriter *writer);
@@ -44,3 +47,6 @@ void tk_writer_free (TkWriter *writer);
  * still reach the file, unless it is the file that failed. Any thread may call these. */
 void tk_writer_fail (TkWriter *writer, const GError *error);
 gboolean tk_writer_has_failed (TkWriter *writer);
+
+/* The same without waiting for the error to be told, for a caller that holds a listener's lock. */
+gboolean tk_writer_is_failing (TkWriter *writer);

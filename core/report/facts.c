@@ -1,23 +1,12 @@
 /* The details of a result as labelled sentences, for every form in which people read it. */
 #include "base/names.h"
-#include "base/words.h"
-#include "report/report.h"
+#include "report/teller.h"
 
-#include <inttypes.h>
+/* By how many seconds honest clocks may differ. */
+#define CLOCK_SLACK 60
 
-/* Spans shown under one label. The JSON form has them all. */
-#define MAX_SPANS 20
-
-typedef struct {
-  const TkResult *result;
-  const TkManifest *manifest;
-  const TkWeighing *weighing;
-  TkFactFunc tell;
-  gpointer data;
-} Teller;
-
-static G_GNUC_PRINTF (4, 5) void advise (
-    const Teller *teller, const char *remedy, const char *label, const char *format, ...)
+void
+tk_advise (const TkTeller *teller, const char *remedy, const char *label, const char *format, ...)
 {
   va_list arguments;
 
@@ -27,8 +16,6 @@ static G_GNUC_PRINTF (4, 5) void advise (
   teller->tell (label, safe, remedy, teller->data);
 }
 
-#define say(teller, ...) advise (teller, NULL, __VA_ARGS__)
-
 /* Of several doubts about a container, the last says what to do. */
 static const char *
 find_remedy (const GArray *spans, guint position)
@@ -37,7 +24,7 @@ find_remedy (const GArray *spans, guint position)
 
   if (kind == TK_SPAN_OMITTED || kind == TK_SPAN_RUN)
     return kind == TK_SPAN_RUN ? "run" : "excerpt";
-  for (guint i = position + 1; i < MIN (spans->len, MAX_SPANS); i++)
+  for (guint i = position + 1; i < MIN (spans->len, TK_MAX_FACTS); i++)
     if (tk_span_at (spans, i)->kind == kind)
       return NULL;
   return kind == TK_SPAN_UNACCOUNTED || kind == TK_SPAN_MISFLAGGED || kind == TK_SPAN_UNSTATED
@@ -46,24 +33,31 @@ find_remedy (const GArray *spans, guint position)
 }
 
 static void
-tell_spans (const Teller *teller, const char *label, const GArray *spans)
+tell_spans (const TkTeller *teller, const char *label, const GArray *spans)
 {
-  for (guint i = 0; i < MIN (spans->len, MAX_SPANS); i++) {
-    g_autofree char *text = tk_word_span (tk_span_at (spans, i));
+  for (guint i = 0; i < MIN (spans->len, TK_MAX_FACTS); i++) {
+    const TkSpan *span = tk_span_at (spans, i);
+    const gint64 wall = tk_span_find_clock (span, teller->manifest);
+    g_autofree char *text = tk_word_span (span);
 
-    advise (teller, find_remedy (spans, i), label, "%s", text);
+    if (wall != 0)
+      say (teller, label, "%s (from %s by the recorder's clock)", text,
+          tk_words_date (wall / G_USEC_PER_SEC).text);
+    else if (span->kind != TK_SPAN_REDACTED)
+      tk_advise (teller, find_remedy (spans, i), label, "%s", text);
   }
-  if (spans->len > MAX_SPANS)
-    advise (teller, "spans", label, "and %u more", spans->len - MAX_SPANS);
+  if (spans->len > TK_MAX_FACTS)
+    tk_advise (teller, "spans", label, "and %u more", spans->len - TK_MAX_FACTS);
 }
 
-/* Rotation may have taken thousands, and the summary counts them. */
+/* Rotation and retirement may have taken thousands. The summary counts them. */
 static void
-tell_parts (const Teller *teller)
+tell_parts (const TkTeller *teller)
 {
   for (guint i = 0; i < teller->result->parts->len; i++) {
     const TkPartFinding part = tk_part_as_told (teller->result, i);
-    g_autofree char *text = part.state == TK_PART_ROTATED ? NULL : tk_word_part (&part);
+    g_autofree char *text =
+        part.state == TK_PART_ROTATED || tk_part_is_retired (&part) ? NULL : tk_word_part (&part);
 
     if (text)
       say (teller, part.verdict == TK_VERDICT_MODIFIED ? "damaged" : "note", "%s", text);
@@ -71,7 +65,7 @@ tell_parts (const Teller *teller)
 }
 
 static void
-tell_remarks (const Teller *teller, const char *label, const TkRemarks *remarks)
+tell_remarks (const TkTeller *teller, const char *label, const TkRemarks *remarks)
 {
   for (char *const *sentence = remarks->sentences; *sentence; sentence++)
     say (teller, label, "%s", *sentence);
@@ -91,11 +85,27 @@ note_lapse (const TkSigner *signer, TkRemarks *notes)
   if (signer->lapse == TK_LAPSE_NONE)
     return;
 
-  g_autoptr (GDateTime) date = g_date_time_new_from_unix_utc (signer->lapse_date);
-  g_autofree char *text = date ? g_date_time_format_iso8601 (date) : NULL;
   tk_remarks_add (notes, "the certificate %s %s %s, %s; its key is trusted all the same",
-      signer->name, words[signer->lapse][0], text ? text : "a date outside the calendar",
+      signer->name, words[signer->lapse][0], tk_words_date (signer->lapse_date).text,
       words[signer->lapse][1]);
+}
+
+static void
+note_clock_ahead (const TkResult *result, TkRemarks *notes)
+{
+  const gint64 end = result->clock.last.wall / G_USEC_PER_SEC;
+
+  for (guint i = 0; i < result->weighing->stamps->len; i++) {
+    const TkStamp *stamp = result->weighing->stamps->pdata[i];
+
+    if (stamp->authority && end > stamp->seconds + CLOCK_SLACK) {
+      tk_remarks_add (notes,
+          "the recorder's clock is wrong: it claims that the recording lasted until %s, and an "
+          "authority had stamped it at %s",
+          tk_words_date (end).text, tk_words_date (stamp->seconds).text);
+      return;
+    }
+  }
 }
 
 /* Whether all damage is of the kinds that a call is not accused of, and some of it is a loss. */
@@ -119,6 +129,7 @@ tk_facts_list_notes (const TkResult *result, TkRemarks *notes)
   /* These come first, so that the lines of a manifest cannot crowd them out. */
   for (guint i = 0; i < result->weighing->signers->len; i++)
     note_lapse (result->weighing->signers->pdata[i], notes);
+  note_clock_ahead (result, notes);
   tk_remarks_extend (notes, &result->manifest->notes);
   tk_remarks_extend (notes, &result->notes);
   if (may_be_loss (result))
@@ -135,12 +146,13 @@ tk_facts_list_notes (const TkResult *result, TkRemarks *notes)
 }
 
 static void
-tell_findings (const Teller *teller)
+tell_findings (const TkTeller *teller)
 {
   const TkResult *result = teller->result;
   TkRemarks notes = { { NULL } };
 
   tell_parts (teller);
+  tk_tell_notices (teller);
   tell_spans (teller, "damaged", result->spans[TK_SPANS_DAMAGED]);
   tell_spans (teller, "not covered", result->spans[TK_SPANS_NOT_COVERED]);
   tell_spans (teller, "not vouched", result->spans[TK_SPANS_NOT_VOUCHED]);
@@ -152,23 +164,8 @@ tell_findings (const Teller *teller)
   tk_remarks_clear (&notes);
 }
 
-/* Whether lines of the manifest, and so its header, are vouched for. */
-static gboolean
-vouches_for_lines (const TkResult *result, TkEvidenceKind kind)
-{
-  return result->weighing->vouched[kind] == TK_VOUCHED_PART ||
-      result->weighing->vouched[kind] == TK_VOUCHED_ALL;
-}
-
-static gboolean
-is_latest (const TkResult *result, TkEvidenceKind kind)
-{
-  return result->weighing->reach[kind].claims == result->manifest->end.claims &&
-      result->weighing->reach[kind].line > 0;
-}
-
 static void
-tell_identity (const Teller *teller)
+tell_identity (const TkTeller *teller)
 {
   const TkManifest *manifest = teller->manifest;
   const TkVouched by_hash = teller->weighing->vouched[TK_BY_HASH];
@@ -195,126 +192,11 @@ tell_identity (const Teller *teller)
   if (manifest->end.claims > 0)
     say (teller, "receipt", "%s%s", tk_digest_hex (&manifest->receipt).text,
         is_latest (teller->result, TK_BY_HASH) ? " (as expected)" : "");
+  if (*teller->result->sha256.text)
+    say (teller, "SHA-256", "%s", teller->result->sha256.text);
   if (manifest->sealed && manifest->seal.stopped)
     say (teller, "ending", "the recorder was stopped in order, before the end of its stream%s",
         manifest->covers == TK_COVERS_FRAMES ? "" : "; a plain MP4 does not play then");
-}
-
-static char *
-word_reach (const Teller *teller, TkEvidenceKind kind)
-{
-  const TkPoint *reach = &teller->weighing->reach[kind];
-  const GArray *unvouched = teller->result->spans[TK_SPANS_NOT_VOUCHED];
-  gboolean has_rewritten = FALSE;
-
-  for (guint i = 0; i < unvouched->len; i++)
-    has_rewritten |= tk_span_at (unvouched, i)->kind == TK_SPAN_REWRITTEN;
-  if (reach->sealed)
-    return g_strdup ("the whole recording");
-  if (is_latest (teller->result, kind))
-    return g_strdup ("all that the manifest lists");
-  if (reach->segments == 0)
-    return g_strdup (teller->manifest->parts ? "the start of the set" : "the header alone");
-  return g_strdup_printf ("the first %s%s", tk_words_amount (reach->segments, "segment").text,
-      has_rewritten ? ", but for those that were rewritten later" : "");
-}
-
-static void
-tell_signers (const Teller *teller)
-{
-  const TkVouched vouched = teller->weighing->vouched[TK_BY_KEY];
-
-  for (guint i = 0; i < teller->weighing->signers->len; i++) {
-    const TkSigner *signer = teller->weighing->signers->pdata[i];
-
-    if (signer->name && signer->reach.sealed)
-      say (teller, "signed by", "%s, the trusted key %s", signer->name, signer->fingerprint.text);
-    else if (signer->name)
-      say (teller, "signed by", "%s, the trusted key %s, for %s and no seal", signer->name,
-          signer->fingerprint.text,
-          teller->manifest->parts ? "some parts"
-                                  : tk_words_amount (signer->reach.segments, "segment").text);
-    else
-      say (teller, "signed by", "the key %s (%s, so it vouches for nothing)",
-          signer->fingerprint.text,
-          vouched == TK_VOUCHED_NOT_ASKED ? "from the manifest itself"
-              : teller->manifest->faults.total > 0
-              ? "not a trusted one, or past a break in the chain"
-              : "not a trusted one");
-  }
-  if (vouched == TK_VOUCHED_NOTHING) {
-    say (teller, "trust", "no trusted key has signed a line in the chain");
-  } else if (vouched != TK_VOUCHED_NOT_ASKED) {
-    g_autofree char *reach = word_reach (teller, TK_BY_KEY);
-
-    say (teller, "trust", "a trusted signature covers %s", reach);
-  }
-}
-
-static void
-tell_stamps (const Teller *teller)
-{
-  for (guint i = 0; i < teller->weighing->stamps->len; i++) {
-    const TkStamp *stamp = teller->weighing->stamps->pdata[i];
-
-    if (stamp->authority)
-      say (teller, "stamped", "%s, by %s", stamp->time, stamp->authority);
-    else if (!stamp->doubt && teller->weighing->vouched[TK_BY_TIME] == TK_VOUCHED_NOT_ASKED)
-      advise (teller, "authorities", "stamped", "%s, which vouches for nothing", stamp->time);
-    else
-      say (teller, "stamped", "%s, which vouches for nothing: %s", stamp->time,
-          stamp->doubt ? stamp->doubt : "the chain breaks before it");
-  }
-  if (teller->weighing->vouched[TK_BY_TIME] == TK_VOUCHED_NOTHING)
-    say (teller, "time", "no timestamp in the chain is from the given authority");
-}
-
-static void
-tell_evidence (const Teller *teller)
-{
-  const TkResult *result = teller->result;
-
-  if (result->content != result->verdict && !tk_result_is_inspection (result))
-    say (teller, "content", "%s, if the manifest is taken at its word",
-        tk_verdict_get_name (result->content));
-  if (result->weighing->vouched[TK_BY_HASH] == TK_VOUCHED_NOTHING)
-    say (teller, "expected", "the hash is neither the top nor the receipt of a line in the chain%s",
-        teller->manifest->sealed ? "" : ", so this is another recording, or its end was cut off");
-  else if (result->weighing->vouched[TK_BY_HASH] == TK_VOUCHED_PART && !teller->manifest->sealed)
-    say (teller, "expected", "the manifest reaches that receipt, so nothing before it was cut off");
-  tell_signers (teller);
-  tell_stamps (teller);
-}
-
-static gboolean
-proves_anything (const TkResult *result)
-{
-  return result->verdict == TK_VERDICT_INTACT || result->verdict == TK_VERDICT_INCOMPLETE;
-}
-
-static void
-tell_proved (const Teller *teller)
-{
-  static const char *const claims[TK_EVIDENCE_KINDS] = {
-    [TK_BY_HASH] = "the hash that was kept elsewhere pins",
-    [TK_BY_KEY] = "the holder of a trusted key has signed",
-    [TK_BY_TIME] = "the timestamp dates",
-  };
-  const TkResult *result = teller->result;
-
-  if (!proves_anything (result) || tk_result_is_inspection (result))
-    return;
-  say (teller, "proved", "each part that is called intact %s",
-      result->is_container ? "has the very frames that the manifest lists, at their times"
-                           : "is, bit for bit, what the manifest lists");
-  if (result->weighing->vouched[TK_BY_HASH] == TK_VOUCHED_CONTENT)
-    say (teller, "proved", "%s its content", claims[TK_BY_HASH]);
-  for (int kind = 0; kind < TK_EVIDENCE_KINDS; kind++) {
-    g_autofree char *reach = word_reach (teller, kind);
-
-    if (vouches_for_lines (result, kind))
-      say (teller, "proved", "%s %s", claims[kind], reach);
-  }
 }
 
 static const char *
@@ -331,7 +213,19 @@ word_unchecked (const TkResult *result)
 }
 
 static void
-tell_left_open (const Teller *teller)
+tell_withheld (const TkTeller *teller)
+{
+  guint withheld = 0;
+
+  for (guint i = 0; i < teller->manifest->markers->len; i++)
+    withheld += !g_array_index (teller->manifest->markers, TkMarker, i).value.text;
+  if (withheld > 0)
+    say (teller, "left open", "the text of %s, which is withheld",
+        tk_words_amount (withheld, "marker").text);
+}
+
+static void
+tell_left_open (const TkTeller *teller)
 {
   const TkResult *result = teller->result;
   const TkManifest *manifest = teller->manifest;
@@ -347,7 +241,14 @@ tell_left_open (const Teller *teller)
     say (teller, "left open", "%s", word_unchecked (result));
   if (manifest->is_excerpt || result->is_clip)
     say (teller, "left open", "the rest of the recording, which this %s does not hold",
-        result->is_clip ? "clip" : "excerpt");
+        result->is_clip      ? "clip"
+            : manifest->cuts ? "redacted copy"
+                             : "excerpt");
+  tell_withheld (teller);
+  for (guint i = 0; i < result->weighing->signers->len; i++)
+    if (((const TkSigner *) result->weighing->signers->pdata[i])->caveat)
+      say (teller, "left open", "%s",
+          ((const TkSigner *) result->weighing->signers->pdata[i])->caveat);
   if (result->lacks_traits)
     say (teller, "left open",
         "the shape of its pixels, its colours, its interlacing and where its channels go, which %s",
@@ -357,9 +258,9 @@ tell_left_open (const Teller *teller)
         "the container's titles and tags, its default track, and its hints for a display with a "
         "high dynamic range");
   if (by_hash == TK_VOUCHED_NOT_ASKED && !by_key)
-    advise (teller, "trust", "left open",
+    tk_advise (teller, "trust", "left open",
         "forgery: whoever can edit the file can write it a new manifest");
-  if (by_hash == TK_VOUCHED_NOT_ASKED && by_key)
+  if (by_hash == TK_VOUCHED_NOT_ASKED && by_key && result->weighing->required->len == 0)
     say (teller, "left open",
         "whoever holds the key can sign another recording in the place of this one");
   if (by_hash == TK_VOUCHED_CONTENT && !by_key)
@@ -384,6 +285,8 @@ word_meaning (const TkResult *result)
   if (tk_result_is_only_untrusted (result))
     return "its signature is good, but the key is not a trusted one, so it cannot be shown to be "
            "genuine";
+  if (result->verdict == TK_VERDICT_MODIFIED && tk_result_is_only_other (result))
+    return "it is not the recording that was asked for";
   if (result->verdict == TK_VERDICT_MODIFIED && may_be_loss (result))
     return "frames are missing from it, which were either cut out or lost on the way";
   if (result->verdict == TK_VERDICT_MODIFIED)
@@ -392,6 +295,8 @@ word_meaning (const TkResult *result)
         : "it cannot be shown to be genuine";
   if (tk_result_is_inspection (result))
     return "only its manifest was read";
+  if (result->verdict == TK_VERDICT_INCOMPLETE && tk_weighing_find_unmet (result->weighing))
+    return "it cannot be shown to be the recording that was asked for";
   if (result->verdict == TK_VERDICT_INCOMPLETE && result->intact_segments == 0 &&
       result->parts->len == 0)
     return "none of it is covered by its manifest, so nothing is known of it";
@@ -403,6 +308,10 @@ word_meaning (const TkResult *result)
         : "nothing that was checked has changed, but that may not be the whole recording";
   if (tk_result_is_unvouched (result))
     return "it matches its manifest, but nothing was given to show that the manifest is genuine";
+  if (!result->partial && result->manifest->cuts)
+    return "what it holds is as it was sealed, and a trusted redactor has cut out the rest";
+  if (g_tree_nnodes (result->weighing->retired) > 0)
+    return "the parts that are there are as they were recorded, and others were deleted by policy";
   if (result->manifest->sealed_later)
     return "what was checked is as it was when it was sealed, which was after its recording";
   if (result->partial || result->manifest->is_excerpt || result->is_clip)
@@ -412,28 +321,29 @@ word_meaning (const TkResult *result)
 }
 
 static void
-tell_meaning (const Teller *teller)
+tell_meaning (const TkTeller *teller)
 {
   const char *remedy = tk_result_is_unvouched (teller->result) ? "trust"
       : tk_result_is_only_untrusted (teller->result)           ? "signer"
                                                                : NULL;
 
-  advise (teller, remedy, "meaning", "%s", word_meaning (teller->result));
+  tk_advise (teller, remedy, "meaning", "%s", word_meaning (teller->result));
 }
 
 void
 tk_facts_tell (const TkResult *result, TkTopic topic, TkFactFunc tell, gpointer data)
 {
-  static void (*const topics[]) (const Teller *teller) = {
+  static void (*const topics[]) (const TkTeller *teller) = {
     [TK_TOPIC_MEANING] = tell_meaning,
     [TK_TOPIC_FINDINGS] = tell_findings,
     [TK_TOPIC_IDENTITY] = tell_identity,
-    [TK_TOPIC_EVIDENCE] = tell_evidence,
-    [TK_TOPIC_PROVED] = tell_proved,
+    [TK_TOPIC_EVIDENCE] = tk_tell_evidence,
+    [TK_TOPIC_PROVED] = tk_tell_proved,
     [TK_TOPIC_LEFT_OPEN] = tell_left_open,
+    [TK_TOPIC_CONTEXT] = tk_tell_context,
   };
 
   if (topic == TK_TOPIC_MEANING ||
       (result->manifest && (topic == TK_TOPIC_FINDINGS || !result->manifest->refusal)))
-    topics[topic](&(Teller){ result, result->manifest, result->weighing, tell, data });
+    topics[topic](&(TkTeller){ result, result->manifest, result->weighing, tell, data });
 }

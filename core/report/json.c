@@ -1,5 +1,5 @@
 /* Every report has every key, so a script needs no special case. docs/command.md has them. */
-#include "base/json.h"
+#include "base/words.h"
 #include "report/report.h"
 
 #define STYLE (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_EMBED)
@@ -117,8 +117,8 @@ put_attestations (json_t *object, const TkWeighing *weighing)
     const TkStamp *stamp = weighing->stamps->pdata[i];
 
     json_array_append_new (stamps,
-        json_pack ("{ss so so}", "time", stamp->time, "authority", tk_json_text (stamp->authority),
-            "doubt", tk_json_text (stamp->doubt)));
+        json_pack ("{ss so so}", "time", tk_words_date (stamp->seconds).text, "authority",
+            tk_json_text (stamp->authority), "doubt", tk_json_text (stamp->doubt)));
   }
 }
 
@@ -136,8 +136,9 @@ put_manifest (json_t *object, const TkManifest *manifest)
 {
   const gboolean in_set = *manifest->membership.set != 0;
   const gboolean sealed = !manifest->refusal && manifest->sealed;
+  const gboolean is_one_run = manifest->is_excerpt && !manifest->cuts;
   const TkSpan held = tk_span_of_segments (
-      manifest, manifest->excerpt.first, manifest->is_excerpt ? manifest->excerpt.last + 1 : 0);
+      manifest, manifest->excerpt.first, is_one_run ? manifest->excerpt.last + 1 : 0);
 
   put_text (object, "recording", manifest->recording);
   put_text (object, "created", manifest->created);
@@ -154,7 +155,7 @@ put_manifest (json_t *object, const TkManifest *manifest)
           : json_null ());
   put_text (object, "ending", !sealed ? NULL : manifest->seal.stopped ? "stopped" : "eos");
   put_number (object, "segments", manifest->segments->len, TRUE);
-  put (object, "excerpt", manifest->is_excerpt ? pack_span (&held) : json_null ());
+  put (object, "excerpt", is_one_run ? pack_span (&held) : json_null ());
 }
 
 char *
@@ -162,7 +163,7 @@ tk_result_to_json (const TkResult *result)
 {
   static const char *const vouched[] = { NULL, "nothing", "part", "content", "all" };
   g_autoptr (TkManifest) blank = tk_manifest_new ();
-  g_autoptr (TkWeighing) unasked = tk_weigh (blank, &(TkEvidence){ NULL });
+  g_autoptr (TkWeighing) unasked = tk_weigh (blank, &(TkEvidence){ NULL }, FALSE);
   const TkManifest *manifest = result->manifest ? result->manifest : blank;
   const TkWeighing *weighing = result->manifest ? result->weighing : unasked;
   const TkSpan *checked = result->partial ? tk_result_first (result, TK_SPANS_CHECKED) : NULL;
@@ -177,6 +178,7 @@ tk_result_to_json (const TkResult *result)
   put_text (object, "error", result->error ? result->error->message : NULL);
   put_manifest (object, manifest);
   put_attestations (object, weighing);
+  tk_result_put_context (object, result, manifest, weighing);
   add_remarks (put_list (object, "faults"), &manifest->faults);
   if (result->manifest)
     tk_facts_list_notes (result, &notes);

@@ -1,6 +1,7 @@
 /* Presents a result, in sentences and as JSON. Nothing is decided here. */
 #pragma once
 
+#include "base/json.h"
 #include "verify/result.h"
 
 /* In summary.c. What follows the verdict in the first line; empty for an unreadable recording. */
@@ -17,6 +18,12 @@ gboolean tk_result_is_unvouched (const TkResult *result);
  */
 gboolean tk_result_is_only_untrusted (const TkResult *result);
 
+/* Whether it is modified for one reason alone: it lacks a field or a link that is required. */
+gboolean tk_result_is_only_other (const TkResult *result);
+
+/* "the field patient is not the required one"; or NULL for NULL. */
+char *tk_word_requirement (const TkRequirement *requirement);
+
 /* The part at @position, with the verdict that is told of it. Under an untrusted key that is the
  * one of its content, since the key is named once for the whole set. */
 TkPartFinding tk_part_as_told (const TkResult *result, guint position);
@@ -26,6 +33,9 @@ char *tk_word_part (const TkPartFinding *part);
 
 /* In span-words.c. "12:00.0 to 12:02.0 (segment 360), bytes 0 to 99: differs" */
 char *tk_word_span (const TkSpan *span);
+
+/* When the recorder's clock says that damage starts, in microseconds since 1970; or 0. */
+gint64 tk_span_find_clock (const TkSpan *span, const TkManifest *manifest);
 
 /* For the summary. A place is "12:00.0 to 12:02.0 (segment 360)", or without times "segment 360".
  */
@@ -42,3 +52,7 @@ void tk_facts_list_notes (const TkResult *result, TkRemarks *notes);
 
 /* In json.c. One line, without its end. */
 char *tk_result_to_json (const TkResult *result);
+
+/* In json-context.c. Adds the keys for fields, markers, the clock, certificates and notices. */
+void tk_result_put_context (
+    json_t *object, const TkResult *result, const TkManifest *manifest, const TkWeighing *weighing);

@@ -11,6 +11,14 @@ tk_result_is_unvouched (const TkResult *result)
       result->weighing->vouched[TK_BY_KEY] == TK_VOUCHED_NOT_ASKED;
 }
 
+static gboolean
+lacks_required (const TkResult *result)
+{
+  const TkRequirement *unmet = tk_weighing_find_unmet (result->weighing);
+
+  return unmet && tk_requirement_meanings[unmet->state].verdict == TK_VERDICT_MODIFIED;
+}
+
 gboolean
 tk_result_is_only_untrusted (const TkResult *result)
 {
@@ -21,7 +29,24 @@ tk_result_is_only_untrusted (const TkResult *result)
       !tk_result_first (result, TK_SPANS_DAMAGED) && weighing->signers->len > 0 &&
       weighing->vouched[TK_BY_KEY] == TK_VOUCHED_NOTHING &&
       weighing->vouched[TK_BY_HASH] != TK_VOUCHED_NOTHING &&
-      weighing->vouched[TK_BY_TIME] != TK_VOUCHED_NOTHING;
+      weighing->vouched[TK_BY_TIME] != TK_VOUCHED_NOTHING && !lacks_required (result);
+}
+
+gboolean
+tk_result_is_only_other (const TkResult *result)
+{
+  return lacks_required (result) && result->content != TK_VERDICT_MODIFIED &&
+      !tk_result_first (result, TK_SPANS_DAMAGED) && !tk_word_manifest_fault (result);
+}
+
+char *
+tk_word_requirement (const TkRequirement *requirement)
+{
+  return requirement ? g_strdup_printf ("the %s%s %s",
+                           requirement->field ? "field " : "link to the recording before",
+                           requirement->field ? requirement->field : "",
+                           tk_requirement_meanings[requirement->state].sentence)
+                     : NULL;
 }
 
 TkPartFinding
@@ -77,8 +102,12 @@ static void
 append_manifest_fault (GString *text, const TkResult *result)
 {
   const char *fault = tk_word_manifest_fault (result);
+  g_autofree char *unmet = tk_word_requirement (tk_weighing_find_unmet (result->weighing));
 
-  g_string_append_printf (text, "the manifest %s", fault ? fault : "does not fit");
+  if (!fault && lacks_required (result))
+    g_string_append (text, unmet);
+  else
+    g_string_append_printf (text, "the manifest %s", fault ? fault : "does not fit");
 }
 
 static void
@@ -89,7 +118,12 @@ append_lack_of_seal (GString *text, const TkResult *result)
     [TK_BY_KEY] = "the last trusted signature",
     [TK_BY_TIME] = "the timestamp",
   };
+  g_autofree char *unmet = tk_word_requirement (tk_weighing_find_unmet (result->weighing));
 
+  if (unmet && !lacks_required (result))
+    g_string_append_printf (text, "%s; ", unmet);
+  if (result->weighing->may_lapse && result->weighing->vouched[TK_BY_KEY] == TK_VOUCHED_NOTHING)
+    g_string_append (text, "no trusted key has signed it; ");
   if (!result->manifest->sealed)
     g_string_append (text, "there is no seal; ");
   for (int kind = 0; result->manifest->sealed && kind < TK_EVIDENCE_KINDS; kind++)
@@ -112,9 +146,18 @@ append_whole (GString *text, const TkManifest *manifest)
 static void
 append_excerpt (GString *text, const TkManifest *manifest)
 {
+  if (manifest->cuts) {
+    guint cut = 0;
+
+    for (guint i = 0; i < manifest->segments->len; i++)
+      cut += !tk_manifest_holds (manifest, i);
+    g_string_append_printf (text, "all but %s", tk_words_amount (cut, "segment").text);
+    append_whole (text, manifest);
+    return;
+  }
+
   const TkSpan held =
       tk_span_of_segments (manifest, manifest->excerpt.first, manifest->excerpt.last + 1);
-
   tk_word_append_place (text, &held, NULL);
   if (manifest->excerpt.header > 1)
     g_string_append_printf (
@@ -244,13 +287,15 @@ append_set (GString *text, const TkResult *result)
   const gboolean is_untrusted = tk_result_is_only_untrusted (result);
   const TkVerdict verdict = is_untrusted ? result->content : result->verdict;
   g_autofree char *fault = NULL;
-  guint intact = 0, rotated = 0, unread = 0, bad = 0;
+  guint intact = 0, rotated = 0, retired = 0, unread = 0, bad = 0;
 
   for (guint i = 0; i < result->parts->len; i++) {
     const TkPartFinding part = tk_part_as_told (result, i);
 
     if (part.state == TK_PART_ROTATED)
       rotated++;
+    else if (part.state == TK_PART_RETIRED)
+      retired++;
     else if (tk_part_is_passed_over (&part))
       unread++;
     else if (part.verdict == TK_VERDICT_INTACT)
@@ -259,7 +304,7 @@ append_set (GString *text, const TkResult *result)
       fault = tk_word_part (&part);
   }
 
-  if (is_untrusted) {
+  if (is_untrusted || lacks_required (result)) {
     append_manifest_fault (text, result);
     g_string_append (text, "; ");
   }
@@ -280,7 +325,7 @@ append_set (GString *text, const TkResult *result)
       g_string_append_printf (
           text, ", with trouble in %s", tk_words_amount (bad - 1, "more part").text);
     g_string_append (text, "; ");
-  } else if (verdict == TK_VERDICT_MODIFIED) {
+  } else if (verdict == TK_VERDICT_MODIFIED && !lacks_required (result)) {
     append_manifest_fault (text, result);
     g_string_append (text, "; ");
   }
@@ -292,6 +337,9 @@ append_set (GString *text, const TkResult *result)
   if (rotated > 0)
     g_string_append_printf (
         text, ", after %s that the recorder rotated out", tk_words_amount (rotated, "part").text);
+  if (retired > 0)
+    g_string_append_printf (
+        text, ", beside %s deleted by policy", tk_words_amount (retired, "part").text);
   if (is_untrusted && intact > 0)
     g_string_append (text, ", by this manifest");
 }
@@ -352,8 +400,8 @@ tk_word_summary (const TkResult *result)
   }
 
   if (result->manifest->is_excerpt) {
-    g_string_append (
-        text, result->verdict == TK_VERDICT_INCOMPLETE ? "only an excerpt, " : "an excerpt, ");
+    g_string_append (text, result->verdict == TK_VERDICT_INCOMPLETE ? "only " : "");
+    g_string_append (text, result->manifest->cuts ? "a redacted copy, " : "an excerpt, ");
     append_excerpt (text, result->manifest);
     g_string_append (text, ": ");
   }

@@ -272,7 +272,7 @@ audit_folder (TkAudit *audit, const char *folder)
     } else if (g_str_has_suffix (files->pdata[i], TK_SET_SUFFIX)) {
       if (!checks_sets (audit))
         show_in_turn (check_lone_set (audit, files->pdata[i]), audit);
-    } else {
+    } else if (!tk_is_named_like_values (files->pdata[i])) {
       found += audit_bare_file (audit, files->pdata[i], files);
     }
   }
@@ -298,6 +298,10 @@ audit_path (TkAudit *audit, const char *path)
 {
   if (g_file_test (path, G_FILE_TEST_IS_DIR)) {
     audit_folder (audit, path);
+  } else if (tk_is_named_like_values (path)) {
+    g_autofree char *manifest = g_strndup (path, strlen (path) - strlen (TK_VALUES_SUFFIX));
+
+    audit_path (audit, manifest);
   } else if (g_str_has_suffix (path, TK_FRAMES_SUFFIX)) {
     audit_lone_manifest (audit, path);
   } else if (g_str_has_suffix (path, TK_SET_SUFFIX)) {

@@ -1,6 +1,7 @@
 #include "verify/checker.h"
 
 #include "base/names.h"
+#include "evidence/crypto.h"
 #include "manifest/reader.h"
 #include "verify/file/compare.h"
 #include "verify/frames/compare.h"
@@ -11,14 +12,53 @@
 #define MAX_ATTEMPTS 20
 
 static gboolean
+disclose (TkManifest *manifest, const TkInput *lines, const char *given, GError **error)
+{
+  if (manifest->fields->len + manifest->markers->len == 0 || (!given && lines->stream))
+    return TRUE;
+
+  g_autofree char *path = given ? g_strdup (given) : tk_values_of_manifest (lines->path);
+  return (!given && !g_file_test (path, G_FILE_TEST_EXISTS)) ||
+      tk_manifest_disclose (manifest, path, error);
+}
+
+/* The earlier recorder may have gone on for a moment, so any line of its manifest will do. */
+static gboolean
+links_to (const TkManifest *manifest, const char *given, GError **error)
+{
+  TkDigest receipt;
+
+  if (tk_digest_from_typed (&receipt, given))
+    return tk_digest_equal (&receipt, &manifest->link.receipt);
+
+  g_autofree char *path = tk_manifest_given_by (given);
+  g_autoptr (TkInput) input = tk_manifest_open (path, NULL, error);
+  g_autoptr (TkManifest) earlier =
+      input ? tk_manifest_read (input, &manifest->link.receipt, 1, error) : NULL;
+  return earlier && earlier->sought.line > 0;
+}
+
+static gboolean
 read_and_weigh (const TkChecker *checker, TkResult *result, TkInput *manifest)
 {
   const TkCheckOptions *options = &checker->options;
 
   result->manifest = tk_manifest_read (manifest, options->evidence.expected,
       tk_backend_count_threads (&options->backend), &result->error);
-  result->weighing = result->manifest ? tk_weigh (result->manifest, &options->evidence) : NULL;
-  return result->manifest != NULL;
+  if (!result->manifest)
+    return FALSE;
+
+  /* Neither failure stops the check of the content. */
+  g_autoptr (GError) unread = NULL;
+  const char *follows = options->evidence.follows;
+  const gboolean links_well =
+      follows && result->manifest->has_link && links_to (result->manifest, follows, &unread);
+  if (!unread)
+    disclose (result->manifest, manifest, options->evidence.values, &unread);
+  if (unread)
+    tk_remarks_add (&result->notes, "%s", unread->message);
+  result->weighing = tk_weigh (result->manifest, &options->evidence, links_well);
+  return TRUE;
 }
 
 TkResult *
@@ -66,7 +106,9 @@ compare_once (const TkChecker *checker, TkResult *result, TkFileComparison *file
   file->manifest = result->manifest;
   file->backend = *checker->backend;
   if (has_backend)
-    tk_file_compare (file, &result->weighing->reach[TK_BY_KEY], &result->error);
+    tk_file_compare (file,
+        result->weighing->may_lapse ? &(TkPoint){ 0 } : &result->weighing->reach[TK_BY_KEY],
+        &result->error);
   result->has_file = TRUE;
   result->file_size = file->input->size;
   return has_backend;
@@ -189,7 +231,10 @@ tk_checker_run (const TkChecker *checker, TkResult *result, TkInput *input, TkIn
     g_array_set_size (result->spans[TK_SPANS_CHECKED], 0);
     g_array_set_size (result->spans[TK_SPANS_DAMAGED], 0);
   }
+  if (input && checker->options.wants_sha256 && !result->error)
+    tk_input_sha256 (input, &result->sha256, &result->error);
   tk_find_gaps (result);
+  tk_find_readings (result->manifest, &result->clock);
   tk_judge (result);
 }
 

@@ -203,3 +203,30 @@ tk_find_gaps (TkResult *result)
   add_listed_breaks (result);
   tk_spans_sort_by_time (result->spans[TK_SPANS_GAPS]);
 }
+
+typedef struct {
+  gint64 steady, wall, time;
+} Reading;
+
+/* The segments of several tracks are listed as they end, and were timed as they began. */
+void
+tk_find_readings (const TkManifest *manifest, TkClockLog *log)
+{
+  g_autoptr (GArray) readings = g_array_new (FALSE, FALSE, sizeof (Reading));
+
+  for (guint i = 0; i < manifest->segments->len; i++) {
+    const TkSegment *segment = tk_segment_at (manifest->segments, i);
+
+    if (segment->clock.wall != 0)
+      g_array_append_vals (readings,
+          &(Reading){ segment->clock.steady, segment->clock.wall, segment->time.start }, 1);
+  }
+  g_array_sort (readings, tk_integers_compare);
+  for (guint i = 0; i < readings->len; i++) {
+    const Reading *reading = &g_array_index (readings, Reading, i);
+
+    tk_clock_log_add (log, (TkReading){ reading->wall, reading->steady }, reading->time);
+  }
+  if (manifest->sealed)
+    tk_clock_log_add (log, manifest->seal.clock, tk_manifest_time (manifest).end);
+}

@@ -5,3 +5,6 @@
 #include "verify/result.h"
 
 void tk_find_gaps (TkResult *result);
+
+/* Adds the readings of the recorder's clock that @manifest has to @log, in their order. */
+void tk_find_readings (const TkManifest *manifest, TkClockLog *log);

@@ -6,6 +6,14 @@ lower (TkVerdict *verdict, TkVerdict limit)
   *verdict = tk_verdict_worse (*verdict, limit);
 }
 
+/* A part whose token was pulled may have no signature at all. */
+static gboolean
+stops_early (const TkWeighing *weighing, TkEvidenceKind kind)
+{
+  return weighing->vouched[kind] == TK_VOUCHED_PART ||
+      (weighing->vouched[kind] == TK_VOUCHED_NOTHING && kind == TK_BY_KEY && weighing->may_lapse);
+}
+
 /* A segment that was rewritten after a trusted signature has been compared with what was signed. So
  * under a key, only a rewrite that was in flight at that signature leaves anything open. */
 static void
@@ -18,15 +26,16 @@ add_unvouched (TkResult *result)
   for (int kind = 0; kind < TK_EVIDENCE_KINDS; kind++) {
     const TkPoint *reach = &result->weighing->reach[kind];
     const TkRewrite *in_flight = tk_manifest_in_flight (manifest, reach);
+    const gboolean is_held_to_signed = kind == TK_BY_KEY && !result->weighing->may_lapse;
 
-    if (result->weighing->vouched[kind] != TK_VOUCHED_PART)
+    if (!stops_early (result->weighing, kind))
       continue;
     vouched = MIN (vouched, reach->segments);
     for (guint i = reach->rewrites; i < manifest->rewrites->len; i++) {
       const guint position = g_array_index (manifest->rewrites, TkListedRewrite, i).position;
 
       changed[position] |= position < reach->segments &&
-          (kind != TK_BY_KEY || (in_flight && in_flight->index == position));
+          (!is_held_to_signed || (in_flight && in_flight->index == position));
     }
   }
 
@@ -45,7 +54,8 @@ judge_spans (TkResult *result, const GArray *spans)
     const gboolean is_of_evidence =
         kind == TK_SPAN_NOT_AS_SIGNED || tk_span_meanings[kind].group == TK_SPANS_NOT_VOUCHED;
 
-    lower (is_of_evidence ? &result->verdict : &result->content, tk_span_meanings[kind].verdict);
+    if (kind != TK_SPAN_REDACTED || !tk_weighing_trusts_redaction (result->weighing))
+      lower (is_of_evidence ? &result->verdict : &result->content, tk_span_meanings[kind].verdict);
   }
 }
 
@@ -66,8 +76,10 @@ judge_evidence (const TkResult *result, TkEvidenceKind kind)
   const TkManifest *manifest = result->manifest;
   const TkVouched vouched = result->weighing->vouched[kind];
 
+  if (stops_early (result->weighing, kind))
+    return TK_VERDICT_INCOMPLETE;
   if (vouched != TK_VOUCHED_NOTHING)
-    return vouched == TK_VOUCHED_PART ? TK_VERDICT_INCOMPLETE : TK_VERDICT_INTACT;
+    return TK_VERDICT_INTACT;
 
   /* A recorder may have crashed before its first signature. */
   const gboolean lists_nothing = manifest->segments->len == 0 &&
@@ -94,6 +106,10 @@ tk_judge (TkResult *result)
   for (int kind = 0; kind < TK_EVIDENCE_KINDS; kind++)
     lower (&result->verdict, judge_evidence (result, kind));
   lower (&result->verdict, result->content);
+
+  const TkRequirement *unmet = tk_weighing_find_unmet (result->weighing);
+  if (unmet)
+    lower (&result->verdict, tk_requirement_meanings[unmet->state].verdict);
 
   if (result->weighing->needs_set)
     lower (&result->verdict, TK_VERDICT_UNREADABLE);

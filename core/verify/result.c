@@ -42,6 +42,7 @@ tk_result_free (TkResult *result)
     g_array_unref (result->spans[group]);
   g_array_unref (result->parts);
   tk_remarks_clear (&result->notes);
+  tk_clock_log_clear (&result->clock);
   g_clear_pointer (&result->causes, g_string_chunk_free);
   g_free (result);
 }
@@ -49,7 +50,8 @@ tk_result_free (TkResult *result)
 gboolean
 tk_part_is_passed_over (const TkPartFinding *part)
 {
-  return part->state == TK_PART_ROTATED || (part->is_outside && part->verdict == TK_VERDICT_INTACT);
+  return part->state == TK_PART_ROTATED || part->state == TK_PART_RETIRED ||
+      (part->is_outside && part->verdict == TK_VERDICT_INTACT);
 }
 
 void

@@ -12,6 +12,9 @@
   ROW (RENAMED, "renamed", INTACT, INTACT, "has been renamed to") \
   ROW (ROTATED, "rotated", INTACT, INTACT, \
       "was rotated out: the recorder gave its name to a later part") \
+  ROW (RETIRED, "retired", INTACT, INTACT, "was retired") \
+  ROW (RETIRED_UNTRUSTED, "retired-untrusted", INCOMPLETE, INCOMPLETE, \
+      "was retired, by a key that is not trusted to do that") \
   ROW (NOT_BEGUN, "not-begun", MODIFIED, INCOMPLETE, "is not there, and was never closed") \
   ROW (UNLISTED, "unlisted", MODIFIED, INCOMPLETE, \
       "is of this set, but is not listed in its manifest") \
@@ -85,6 +88,8 @@ typedef struct {
   GArray *spans[TK_SPANS_OTHER_RUNS + 1]; /* of TkSpan, by their group */
   GArray *parts;                          /* of TkPartFinding, for a set */
   TkRemarks notes;
+  TkClockLog clock;     /* the recorder's; for a set, from its parts */
+  TkHex sha256;         /* of the whole file, where that was asked for; else empty */
   GStringChunk *causes; /* of its spans; or NULL */
 
   /* From judging. */
@@ -111,6 +116,9 @@ const TkSpan *tk_result_first (const TkResult *result, TkSpanGroup group);
 gboolean tk_result_has (const TkResult *result, TkSpanKind kind);
 
 #define tk_result_is_inspection(result) ((result)->task >= TK_TASK_INSPECT)
+
+#define tk_part_is_retired(part) \
+  ((part)->state == TK_PART_RETIRED || (part)->state == TK_PART_RETIRED_UNTRUSTED)
 
 /* Nothing is wrong with it, and yet it has no verdict: it is gone, or was not read. */
 gboolean tk_part_is_passed_over (const TkPartFinding *part);

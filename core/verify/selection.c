@@ -67,7 +67,7 @@ tk_select_segments (const TkCheckOptions *options, const TkManifest *manifest, G
   }
   /* Those in between are taken too, with a time or without, so that the part is one stretch. */
   for (guint i = first; i < end; i++)
-    if (!options->takes_excerpts || options->period || options->indices ||
+    if (!options->takes_excerpts || manifest->cuts || options->period || options->indices ||
         tk_manifest_holds (manifest, i))
       states[i] = TK_SEGMENT_WANTED;
 

@@ -34,6 +34,7 @@
   ROW (UNREADABLE, "unreadable", NOT_COVERED, INCOMPLETE, INCOMPLETE, "could not be read") \
   ROW (LOST, "lost", NOT_COVERED, INCOMPLETE, INCOMPLETE, "not hashed, since the GPU failed") \
   ROW (OMITTED, "omitted", NOT_COVERED, INCOMPLETE, INCOMPLETE, "left out of this") \
+  ROW (REDACTED, "redacted", NOT_COVERED, INCOMPLETE, INCOMPLETE, "cut out by a redaction") \
   ROW (ROTATED, "rotated", NOT_COVERED, INCOMPLETE, INCOMPLETE, "was rotated out") \
   ROW (UNSTORED, "unstored", NOT_COVERED, INCOMPLETE, INCOMPLETE, \
       "listed, but not stored before the recorder stopped") \

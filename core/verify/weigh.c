@@ -1,99 +1,108 @@
 #include "verify/weigh.h"
 
-/* Of signers and of stamps. Those that vouch get twice as many, so that none crowd them out. */
-#define MAX_LISTED 16
+#define MEANING(state, name, verdict, sentence) { name, TK_VERDICT_##verdict, sentence },
+const TkRequirementMeaning tk_requirement_meanings[] = { TK_REQUIREMENT_TABLE (MEANING) };
 
 static void
-clear_signer (gpointer signer)
+clear_notice (gpointer notice)
 {
-  g_free (((TkSigner *) signer)->key);
-  g_free (((TkSigner *) signer)->name);
-}
-
-void
-tk_signer_unref (TkSigner *signer)
-{
-  g_atomic_rc_box_release_full (signer, clear_signer);
-}
-
-/* In seconds since 1970. A manifest that gives no time is held to the present. */
-static gint64
-find_creation (const TkManifest *manifest)
-{
-  g_autoptr (GDateTime) created =
-      manifest->created ? g_date_time_new_from_iso8601 (manifest->created, NULL) : NULL;
-
-  return created ? g_date_time_to_unix (created) : g_get_real_time () / G_USEC_PER_SEC;
+  g_free (((TkWeighedNotice *) notice)->name);
 }
 
 static void
-find_lapse (TkSigner *signer, const TkTrusted *trusted, gint64 created)
+clear_requirement (gpointer requirement)
 {
-  if (trusted->valid_until < created)
-    signer->lapse = TK_LAPSE_EXPIRED_BEFORE;
-  else if (trusted->valid_until < g_get_real_time () / G_USEC_PER_SEC)
-    signer->lapse = TK_LAPSE_EXPIRED_SINCE;
-  else if (trusted->valid_from > created)
-    signer->lapse = TK_LAPSE_NOT_YET_VALID;
-  signer->lapse_date =
-      signer->lapse == TK_LAPSE_NOT_YET_VALID ? trusted->valid_from : trusted->valid_until;
+  g_free (((TkRequirement *) requirement)->field);
 }
 
 static void
-weigh_signature (
-    TkWeighing *weighing, const TkAttestation *signature, const TkTrust *trust, gint64 created)
+weigh_notices (TkWeighing *weighing, const GArray *notices, const TkEvidence *evidence)
 {
-  g_autoptr (TkKey) key = tk_key_from_base64 (signature->text);
-  const TkTrusted *trusted =
-      key && signature->point.line > 0 ? tk_trust_find_at (trust, key, created) : NULL;
-  const char *name = trusted ? trusted->name : NULL;
+  g_array_set_size (weighing->notices, notices->len);
+  for (guint i = 0; i < notices->len; i++) {
+    TkWeighedNotice *weighed = &g_array_index (weighing->notices, TkWeighedNotice, i);
+    const TkNotice *notice = weighed->notice = &g_array_index (notices, TkNotice, i);
+    g_autoptr (TkKey) key = notice->key ? tk_key_from_base64 (notice->key) : NULL;
 
-  if (!key || weighing->signers->len >= (name ? 2 : 1) * MAX_LISTED)
-    return;
+    if (!key)
+      continue;
+    weighed->fingerprint = tk_digest_hex (&key->fingerprint);
+    weighed->name =
+        g_strdup (tk_trust_find (notice->cuts ? evidence->redactors : evidence->retirers, key));
+    for (guint number = 0; notice->parts && number < notice->parts->len; number++) {
+      guint64 *index = &g_array_index (notice->parts, guint64, number);
 
-  TkSigner signer = { g_strdup (signature->text), tk_digest_hex (&key->fingerprint),
-    g_strdup (name), signature->point };
-  if (trusted)
-    find_lapse (&signer, trusted, created);
-  g_ptr_array_add (weighing->signers, g_atomic_rc_box_dup (sizeof signer, &signer));
-  if (name && signature->point.line > weighing->reach[TK_BY_KEY].line)
-    weighing->reach[TK_BY_KEY] = signature->point;
+      if (weighed->name || !g_tree_lookup (weighing->retired, index))
+        g_tree_insert (weighing->retired, index, weighed);
+    }
+  }
 }
 
 static void
-weigh_timestamp (TkWeighing *weighing, const TkAttestation *timestamp, const TkDigest *receipt,
-    TkAuthorities *authorities)
+require (TkWeighing *weighing, const char *field, TkRequirementState state)
 {
-  g_autoptr (TkStamp) stamp =
-      tk_stamp_read (timestamp->text, receipt, timestamp->point.line > 0 ? authorities : NULL);
+  const gboolean is_vouched = tk_weighing_vouches_for (weighing, TK_HEADER_LINE);
+  const TkRequirement requirement = { g_strdup (field),
+    state == TK_REQUIREMENT_MET && !is_vouched ? TK_REQUIREMENT_UNVOUCHED : state };
 
-  if (stamp && stamp->authority)
-    weighing->reach[TK_BY_TIME] = timestamp->point;
-  if (stamp && weighing->stamps->len < (stamp->authority ? 2 : 1) * MAX_LISTED)
-    g_ptr_array_add (weighing->stamps, g_steal_pointer (&stamp));
+  g_array_append_val (weighing->required, requirement);
+}
+
+static TkRequirementState
+compare_field (const TkValue *field, const char *wanted)
+{
+  if (!field || !field->text)
+    return field ? TK_REQUIREMENT_WITHHELD : TK_REQUIREMENT_ABSENT;
+  return tk_texts_are_equal (field->text, wanted) ? TK_REQUIREMENT_MET : TK_REQUIREMENT_DIFFERENT;
+}
+
+static void
+weigh_requirements (TkWeighing *weighing, const TkManifest *manifest, const TkEvidence *evidence,
+    gboolean links_well)
+{
+  const TkContext *required = evidence->required;
+
+  for (guint i = 0; required && required->names[i]; i++)
+    require (weighing, required->names[i],
+        compare_field (tk_manifest_find_field (manifest, required->names[i]), required->values[i]));
+  if (evidence->follows)
+    require (weighing, NULL,
+        !manifest->has_link ? TK_REQUIREMENT_ABSENT
+            : links_well    ? TK_REQUIREMENT_MET
+                            : TK_REQUIREMENT_DIFFERENT);
+}
+
+static void
+weigh_set_signature (TkWeighing *weighing, const TkManifest *manifest, const TkEvidence *evidence)
+{
+  weighing->may_lapse =
+      evidence->is_spoken_for || (manifest->has_token && weighing->reach[TK_BY_KEY].line > 0);
+  if (evidence->signed_receipt && manifest->sealed && manifest->faults.total == 0 &&
+      tk_digest_equal (evidence->signed_receipt, &manifest->receipt))
+    weighing->reach[TK_BY_KEY] = manifest->end;
 }
 
 TkWeighing *
-tk_weigh (const TkManifest *manifest, const TkEvidence *evidence)
+tk_weigh (const TkManifest *manifest, const TkEvidence *evidence, gboolean links_well)
 {
   TkWeighing *weighing = g_new0 (TkWeighing, 1);
-  const gint64 created = find_creation (manifest);
 
   weighing->signers = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_signer_unref);
   weighing->stamps = g_ptr_array_new_with_free_func ((GDestroyNotify) tk_stamp_free);
+  weighing->notices = g_array_new (FALSE, TRUE, sizeof (TkWeighedNotice));
+  weighing->retired = tk_map_of_integers_new (NULL);
+  weighing->required = g_array_new (FALSE, FALSE, sizeof (TkRequirement));
+  g_array_set_clear_func (weighing->notices, clear_notice);
+  g_array_set_clear_func (weighing->required, clear_requirement);
   weighing->reach[TK_BY_HASH] = manifest->sought;
-  for (guint i = 0; i < manifest->signatures->len; i++)
-    weigh_signature (weighing, &g_array_index (manifest->signatures, TkAttestation, i),
-        evidence->trust, created);
-  for (guint i = 0; i < manifest->timestamps->len; i++)
-    weigh_timestamp (weighing, &g_array_index (manifest->timestamps, TkAttestation, i),
-        &manifest->receipt, evidence->authorities);
+  tk_weigh_attestations (weighing, manifest, evidence);
   if (manifest->refusal)
     return weighing;
 
+  weigh_set_signature (weighing, manifest, evidence);
   weighing->needs_set =
       evidence->authorities && *manifest->membership.set && manifest->timestamps->len == 0;
-  const gboolean is_asked[] = { !!evidence->expected, !!evidence->trust,
+  const gboolean is_asked[] = { !!evidence->expected, evidence->trust || evidence->issuers,
     evidence->authorities && !weighing->needs_set };
   for (int kind = 0; kind < TK_EVIDENCE_KINDS; kind++) {
     const TkPoint *reach = &weighing->reach[kind];
@@ -106,6 +115,8 @@ tk_weigh (const TkManifest *manifest, const TkEvidence *evidence)
   if (evidence->expected && manifest->sought.line == 0 && manifest->top_agrees &&
       tk_digest_equal (evidence->expected, &manifest->seal.top))
     weighing->vouched[TK_BY_HASH] = TK_VOUCHED_CONTENT;
+  weigh_notices (weighing, manifest->notices, evidence);
+  weigh_requirements (weighing, manifest, evidence, links_well);
   return weighing;
 }
 
@@ -114,7 +125,36 @@ tk_weighing_free (TkWeighing *weighing)
 {
   g_ptr_array_unref (weighing->signers);
   g_ptr_array_unref (weighing->stamps);
+  g_tree_unref (weighing->retired);
+  g_array_unref (weighing->notices);
+  g_array_unref (weighing->required);
   g_free (weighing);
+}
+
+gboolean
+tk_weighing_vouches_for (const TkWeighing *weighing, guint64 line)
+{
+  return line <= MAX (weighing->reach[TK_BY_HASH].line, weighing->reach[TK_BY_KEY].line);
+}
+
+gboolean
+tk_weighing_trusts_redaction (const TkWeighing *weighing)
+{
+  const TkWeighedNotice *first = (const TkWeighedNotice *) (gpointer) weighing->notices->data;
+
+  return weighing->notices->len > 0 && first->notice->cuts && first->name;
+}
+
+const TkRequirement *
+tk_weighing_find_unmet (const TkWeighing *weighing)
+{
+  const TkRequirement *worst = NULL;
+
+  for (guint i = 0; i < weighing->required->len; i++)
+    if (g_array_index (weighing->required, TkRequirement, i).state >
+        (worst ? worst->state : TK_REQUIREMENT_MET))
+      worst = &g_array_index (weighing->required, TkRequirement, i);
+  return worst;
 }
 
 gboolean

@@ -42,22 +42,28 @@ describe (GString *origin, const char *path)
 /* Elements start under their state lock, and a splitmuxsink starts one sink at a time. */
 TkKey *
 gst_tree_keccak_load_key (
-    GstElement *element, const GstTreeKeccakSettings *settings, GError **error)
+    GstElement *element, const TkKeySource *source, TkSet *set, GError **error)
 {
+  /* A token that has been pulled must not keep the next part from starting. */
+  g_autoptr (TkKey) earlier = set ? tk_set_ref_key (set) : NULL;
+
+  if (earlier && earlier->token)
+    return g_steal_pointer (&earlier);
+
   g_autoptr (GstElement) splitter = gst_tree_keccak_split_find_splitter (element);
   GObject *owner = G_OBJECT (splitter ? splitter : element);
   const Kept *kept = g_object_get_qdata (owner, KEPT_QUARK);
   g_autoptr (GString) origin = g_string_new (NULL);
-  gboolean is_piped = describe (origin, settings->key);
+  gboolean is_piped = describe (origin, source->key);
 
+  is_piped |= describe (origin, source->certificate);
   is_piped |= describe (origin,
-      settings->passphrase_file ? settings->passphrase_file
-                                : g_getenv ("TREEKECCAK_PASSPHRASE_FILE"));
+      source->passphrase_file ? source->passphrase_file : g_getenv ("TREEKECCAK_PASSPHRASE_FILE"));
   if (kept && g_str_equal (kept->origin, origin->str))
     return tk_key_ref (kept->key);
 
-  TkKey *key = tk_key_load (settings->key, settings->passphrase_file, error);
-  if (key && is_piped)
+  TkKey *key = tk_key_load (source, error);
+  if (key && is_piped && !key->token)
     g_object_set_qdata_full (
         owner, KEPT_QUARK, TK_NEW (Kept, g_strdup (origin->str), tk_key_ref (key)), kept_free);
   return key;

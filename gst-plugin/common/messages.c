@@ -135,6 +135,12 @@ gst_tree_keccak_post_event (GstElement *element, const TkEvent *event)
       gst_tree_keccak_post_fields (
           element, gst_tree_keccak_describe_segment ("treekeccak-rewrite", event));
       break;
+    case TK_EVENT_MARKER:
+      gst_tree_keccak_post_fields (element,
+          add_receipt (gst_structure_new ("treekeccak-marker", "time", G_TYPE_UINT64,
+                           gst_tree_keccak_clock_time (event->marker->time), NULL),
+              event));
+      break;
     case TK_EVENT_SEAL:
       gst_tree_keccak_post_fields (element, describe_seal ("treekeccak-seal", "segments", event));
       post_tag (element, GST_TAG_TREE_KECCAK_TOP_HASH, &event->seal->top);
@@ -149,6 +155,9 @@ gst_tree_keccak_post_event (GstElement *element, const TkEvent *event)
       GST_ELEMENT_WARNING (element, LIBRARY, FAILED,
           ("The GPU has failed, and the CPU carries on."),
           ("%s. Now hashing with %s", event->error->message, event->backend->description));
+      break;
+    case TK_EVENT_WARNING:
+      GST_ELEMENT_WARNING (element, RESOURCE, FAILED, ("%s.", event->error->message), (NULL));
       break;
     case TK_EVENT_ERROR:
       gst_tree_keccak_post_error (element, event->error, FALSE);

@@ -11,9 +11,8 @@ ask_if_live (GstElement *element, GstPad *pad, gpointer is_live)
   return !*(gboolean *) is_live;
 }
 
-/* Any other source waits, and goes on where it was. */
-static gboolean
-has_live_source (GstElement *element)
+gboolean
+gst_tree_keccak_has_live_source (GstElement *element)
 {
   gboolean is_live = FALSE;
 
@@ -32,7 +31,7 @@ gst_tree_keccak_pause_follow (
     pause->running_time = GST_CLOCK_TIME_IS_VALID (now) ? (gint64) (now / GST_USECOND) : TK_NO_TIME;
   } else if (GST_STATE_TRANSITION_NEXT (transition) != GST_STATE_PAUSED) {
     if (transition == GST_STATE_CHANGE_PAUSED_TO_PLAYING && pause->since != 0 && recorder &&
-        has_live_source (element))
+        gst_tree_keccak_has_live_source (element))
       tk_recorder_note_pause (
           recorder, pause->running_time, g_get_monotonic_time () - pause->since);
     pause->since = 0;

@@ -15,3 +15,6 @@ typedef struct {
 /* For each change of state, before the parent class makes it. @recorder may be NULL. */
 void gst_tree_keccak_pause_follow (GstTreeKeccakPause *pause, GstElement *element,
     GstStateChange transition, TkRecorder *recorder);
+
+/* Any other source waits while it is paused, and goes on where it was. */
+gboolean gst_tree_keccak_has_live_source (GstElement *element);

@@ -1,5 +1,6 @@
 #include "recording.h"
 
+#include "evidence/certificate.h"
 #include "messages.h"
 
 #define MEMBER(name) (offset + (guint) G_STRUCT_OFFSET (GstTreeKeccakProgress, name))
@@ -89,20 +90,35 @@ gst_tree_keccak_progress_take (
   gst_tree_keccak_post_event (element, event);
 }
 
+/* It is no reason not to record. */
+static void
+warn_of_certificate (GstElement *element, const TkKey *key)
+{
+  g_autofree char *fault = tk_key_find_certificate_fault (key);
+
+  if (fault)
+    GST_ELEMENT_WARNING (element, RESOURCE, SETTINGS,
+        ("No verifier will accept the certificate, since %s.", fault), (NULL));
+}
+
 TkRecorder *
 gst_tree_keccak_open_recorder (GstElement *element, const GstTreeKeccakSettings *settings,
     TkSet *set, TkListener listener, GstTreeKeccakProgress *progress)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (TkKey) key = NULL;
+  g_autoptr (TkContext) context = NULL;
   TkRecorder *recorder = NULL;
   TkRecorderOptions options;
 
   set_hash (element, "top", &progress->top, NULL);
   set_hash (element, "receipt", &progress->receipt, NULL);
   if (gst_tree_keccak_settings_to_options (settings, set, &options, &error) &&
-      (!settings->key || (key = gst_tree_keccak_load_key (element, settings, &error)))) {
+      (context = gst_tree_keccak_settings_to_context (settings, set, &error)) &&
+      (!settings->signing.key ||
+          (key = gst_tree_keccak_load_key (element, &settings->signing, set, &error)))) {
     options.key = key;
+    options.context = context;
     options.listener = listener;
     recorder = tk_recorder_new (&options, &error);
   }
@@ -122,6 +138,7 @@ gst_tree_keccak_open_recorder (GstElement *element, const GstTreeKeccakSettings 
       GST_STR_NULL (options.location), GST_STR_NULL (options.manifest), key ? "signed" : "unsigned",
       backend->shape.name, backend->description);
   gst_tree_keccak_post_backend (element, backend);
+  warn_of_certificate (element, key);
   return recorder;
 }
 

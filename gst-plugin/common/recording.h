@@ -37,7 +37,7 @@ void gst_tree_keccak_check_under_way (GstElement *element, TkRecorder *recorder)
 /* After finishing. Posts where the old manifest is, if it has been kept. */
 void gst_tree_keccak_settle_backup (GstElement *element, TkRecorder *recorder);
 
-/* In keys.c. Loads the key of @settings. What came through a pipe is read once, and then serves
- * each recording of @element, or of the splitmuxsink round it. */
+/* In keys.c. Loads the key for a recording, which may be part of a @set. What came through a pipe
+ * is read once, and then serves each recording of @element, or of the splitmuxsink round it. */
 TkKey *gst_tree_keccak_load_key (
-    GstElement *element, const GstTreeKeccakSettings *settings, GError **error);
+    GstElement *element, const TkKeySource *source, TkSet *set, GError **error);

@@ -2,7 +2,9 @@
 
 #include "base/names.h"
 #include "hash/workers.h"
+#include "manifest/reader.h"
 #include "media/times.h"
+#include "record/set.h"
 
 #include <sys/stat.h>
 
@@ -104,15 +106,31 @@ gst_tree_keccak_settings_install (GObjectClass *klass, guint offset, gboolean ha
       g_param_spec_uint64 ("segment-size", "Segment size",
           "Cut after this many bytes at the latest", 1, TK_MAX_SEGMENT_SIZE,
           TK_DEFAULT_SEGMENT_SIZE, FLAGS));
-  g_object_class_install_property (klass, MEMBER (key),
+  g_object_class_install_property (klass, MEMBER (signing.key),
       g_param_spec_string ("key", "Key",
-          "A PEM file with an Ed25519 or ECDSA P-256 private key, to sign each line of the "
-          "manifest",
+          "A private key to sign each line of the manifest: a file in PEM, DER or PKCS #12, or the "
+          "pkcs11: URI of one in a token",
           NULL, FLAGS));
-  g_object_class_install_property (klass, MEMBER (passphrase_file),
+  g_object_class_install_property (klass, MEMBER (signing.passphrase_file),
       g_param_spec_string ("passphrase-file", "Passphrase file",
-          "A file whose first line decrypts the key (NULL = go by TREEKECCAK_PASSPHRASE_FILE or "
-          "TREEKECCAK_PASSPHRASE in the environment)",
+          "A file whose first line decrypts the key, or is the PIN of its token (NULL = go by "
+          "TREEKECCAK_PASSPHRASE_FILE or TREEKECCAK_PASSPHRASE in the environment)",
+          NULL, FLAGS));
+  g_object_class_install_property (klass, MEMBER (signing.certificate),
+      g_param_spec_string ("certificate", "Certificate",
+          "A file with the key's certificate and its issuers', to go into the manifest (NULL = "
+          "those in the key's PKCS #12 file, or none)",
+          NULL, FLAGS));
+  g_object_class_install_property (klass, MEMBER (fields),
+      g_param_spec_boxed ("fields", "Fields",
+          "What the recording is of, as strings such as \"fields,consult=C-1042\". The manifest "
+          "commits to them, and their values go into a file beside it",
+          GST_TYPE_STRUCTURE, FLAGS));
+  g_object_class_install_property (klass, MEMBER (follows),
+      g_param_spec_string ("follows", "Follows",
+          "The recording before, as for a call that was joined again: its receipt, or the path of "
+          "it "
+          "or its manifest (NULL = none)",
           NULL, FLAGS));
   g_object_class_install_property (klass, MEMBER (durable),
       g_param_spec_boolean ("durable", "Durable",
@@ -167,8 +185,10 @@ gst_tree_keccak_settings_copy (const GstTreeKeccakSettings *from, GstTreeKeccakS
   *to = *from;
   to->location = g_strdup (from->location);
   to->manifest = gst_tree_keccak_settings_dup_manifest (from);
-  to->key = g_strdup (from->key);
-  to->passphrase_file = g_strdup (from->passphrase_file);
+  to->signing = (TkKeySource){ g_strdup (from->signing.key),
+    g_strdup (from->signing.passphrase_file), g_strdup (from->signing.certificate) };
+  to->fields = from->fields ? gst_structure_copy (from->fields) : NULL;
+  to->follows = g_strdup (from->follows);
   to->tree = g_strdup (from->tree);
 }
 
@@ -177,8 +197,9 @@ gst_tree_keccak_settings_clear (GstTreeKeccakSettings *settings)
 {
   g_clear_pointer (&settings->location, g_free);
   g_clear_pointer (&settings->manifest, g_free);
-  g_clear_pointer (&settings->key, g_free);
-  g_clear_pointer (&settings->passphrase_file, g_free);
+  tk_key_source_clear (&settings->signing);
+  gst_clear_structure (&settings->fields);
+  g_clear_pointer (&settings->follows, g_free);
   g_clear_pointer (&settings->tree, g_free);
 }
 
@@ -190,9 +211,11 @@ gst_tree_keccak_settings_to_options (
     return tk_fail (error, TK_ERROR_INVALID,
         "With covers=frames no file is written; leave out \"location\" and set \"manifest\", and "
         "use a tee to record too");
-  if (settings->passphrase_file && !settings->key)
+  if ((settings->signing.passphrase_file || settings->signing.certificate) &&
+      !settings->signing.key)
     return tk_fail (error, TK_ERROR_INVALID,
-        "There is a \"passphrase-file\" but no \"key\", so nothing would be signed");
+        "There is a \"%s\" but no \"key\", so nothing would be signed",
+        settings->signing.certificate ? "certificate" : "passphrase-file");
   if (settings->location && !settings->manifest) {
     g_autofree char *name = g_filename_display_name (settings->location);
 
@@ -208,8 +231,8 @@ gst_tree_keccak_settings_to_options (
   *options = (TkRecorderOptions){
     .location = settings->location,
     .manifest = settings->manifest,
-    .key_file = settings->key,
-    .passphrase_file = settings->passphrase_file,
+    .needed = { settings->signing.key, settings->signing.passphrase_file,
+        settings->signing.certificate, settings->follows },
     .tree = settings->tree,
     .backend = settings->backend,
     .segment_duration = gst_tree_keccak_microseconds (settings->segment_duration),
@@ -219,4 +242,43 @@ gst_tree_keccak_settings_to_options (
     .set = set,
   };
   return gst_tree_keccak_file_settings_apply (&settings->file, options, error);
+}
+
+/* GStreamer reads patient=0042 as the number 34, and the text is gone by the time it gets here. */
+static GStrv
+list_fields (const GstStructure *fields, GError **error)
+{
+  const guint count = fields ? (guint) gst_structure_n_fields (fields) : 0;
+  g_auto (GStrv) pairs = g_new0 (char *, count + 1);
+
+  for (guint i = 0; i < count; i++) {
+    const char *name = gst_structure_nth_field_name (fields, i);
+    const char *value = gst_structure_get_string (fields, name);
+
+    if (!value) {
+      tk_fail (error, TK_ERROR_INVALID,
+          "The field \"%s\" is not a string, and might be sealed otherwise than it was typed; "
+          "write "
+          "%s=(string)VALUE",
+          name, name);
+      return NULL;
+    }
+    pairs[i] = g_strconcat (name, "=", value, NULL);
+  }
+  return g_steal_pointer (&pairs);
+}
+
+/* The recording before may be gone by the time of a later part, so a set looks for it once. */
+TkContext *
+gst_tree_keccak_settings_to_context (
+    const GstTreeKeccakSettings *settings, TkSet *set, GError **error)
+{
+  g_autoptr (TkContext) first = set ? tk_set_ref_context (set) : NULL;
+  g_auto (GStrv) pairs = list_fields (settings->fields, error);
+  TkLink link = first ? first->link : (TkLink){ 0 };
+
+  if (!pairs || (!first && settings->follows && !tk_link_find (settings->follows, &link, error)))
+    return NULL;
+  return tk_context_new (
+      pairs, (first ? first->has_link : !!settings->follows) ? &link : NULL, error);
 }

@@ -19,8 +19,9 @@ typedef enum {
 typedef struct {
   char *location;
   char *manifest;
-  char *key;
-  char *passphrase_file;
+  TkKeySource signing;
+  GstStructure *fields;
+  char *follows;
   char *tree;
   GstTreeKeccakCovers covers;
   TkBackendOptions backend;
@@ -48,8 +49,12 @@ char *gst_tree_keccak_settings_dup_manifest (const GstTreeKeccakSettings *settin
 void gst_tree_keccak_settings_copy (const GstTreeKeccakSettings *from, GstTreeKeccakSettings *to);
 void gst_tree_keccak_settings_clear (GstTreeKeccakSettings *settings);
 
-/* @options borrows the strings of @settings, and @set, which may be NULL. Its key is left out. */
+/* @options borrows the strings of @settings, and @set, which may be NULL. Its key and its context
+ * are left out. */
 gboolean gst_tree_keccak_settings_to_options (
     const GstTreeKeccakSettings *settings, TkSet *set, TkRecorderOptions *options, GError **error);
+
+TkContext *gst_tree_keccak_settings_to_context (
+    const GstTreeKeccakSettings *settings, TkSet *set, GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstTreeKeccakSettings, gst_tree_keccak_settings_clear)

@@ -70,6 +70,20 @@ gst_tree_keccak_split_get_set (GstElement *sink, const char *location)
   return tk_set_ref (set);
 }
 
+static gpointer
+ref_set (gpointer set, gpointer unused)
+{
+  return set ? tk_set_ref (set) : NULL;
+}
+
+TkSet *
+gst_tree_keccak_split_find_set (GstElement *sink)
+{
+  g_autoptr (GstElement) splitter = gst_tree_keccak_split_find_splitter (sink);
+
+  return splitter ? g_object_dup_qdata (G_OBJECT (splitter), SET_QUARK, ref_set, NULL) : NULL;
+}
+
 static gboolean
 has_handler (GstElement *splitter, const char *signal)
 {

@@ -13,6 +13,9 @@ GstElement *gst_tree_keccak_split_find_splitter (GstElement *sink);
 /* The set that @sink's file at @location is part of, or NULL outside a splitmuxsink. */
 TkSet *gst_tree_keccak_split_get_set (GstElement *sink, const char *location);
 
+/* The latest such set, without making one; or NULL. For any thread. */
+TkSet *gst_tree_keccak_split_find_set (GstElement *sink);
+
 /* Fails where the names that the splitmuxsink round @sink will choose are sure to end the recording
  * at a later part. */
 gboolean gst_tree_keccak_split_check_names (

@@ -10,7 +10,16 @@ ROOT = TESTS.parent
 SEARCHED = [
     ROOT / name for name in ("core", "core/include", "cuda", "cuda/papers", "gst-plugin", "tools")
 ]
-BELOW_THE_PATHS = ["include", "base", "hash", "evidence", "frames", "container", "manifest"]
+BELOW_THE_PATHS = [
+    "include",
+    "base",
+    "hash",
+    "evidence",
+    "context",
+    "frames",
+    "container",
+    "manifest",
+]
 CORE = [f"core/{name}" for name in BELOW_THE_PATHS]
 VERIFY = [*CORE, "core/verify"]
 PUBLIC = ["core/include", "core/base"]
@@ -30,7 +39,7 @@ ALLOWED = {
     "core/verify/frames": [*VERIFY, "core/verify/follow"],
     "core/verify/live": [*VERIFY, "core/verify/follow"],
     "core/report": VERIFY,
-    "core/api": [*VERIFY, "core/verify/frames", "core/record", "core/report"],
+    "core/api": [*VERIFY, "core/verify/frames", "core/verify/set", "core/record", "core/report"],
     "gst-plugin": [*CORE, "core/record", "core/verify/live"],
     "tools/report": [*PUBLIC, "tools/process"],
     **{
@@ -40,6 +49,7 @@ ALLOWED = {
             "seal.c",
             "excerpt.c",
             "export.c",
+            "retire.c",
             "inspect.c",
             "check-options.c",
             "command.h",

@@ -4,18 +4,6 @@
 #include "base/period.h"
 #include "base/words.h"
 
-static gboolean
-parse_indices (const char *text, guint64 indices[2])
-{
-  g_auto (GStrv) ends = g_strsplit (text, "-", 2);
-
-  if (!ends[0] || !g_ascii_string_to_unsigned (ends[0], 10, 0, TK_MAX_INTEGER, &indices[0], NULL))
-    return FALSE;
-  indices[1] = ends[1] ? G_MAXUINT64 : indices[0];
-  return !ends[1] || !*ends[1] ||
-      g_ascii_string_to_unsigned (ends[1], 10, indices[0], TK_MAX_INTEGER, &indices[1], NULL);
-}
-
 TkVerifier *
 tk_verifier_options_apply (const TkCommand *command, const TkVerifierOptions *options)
 {
@@ -35,14 +23,21 @@ tk_verifier_options_apply (const TkCommand *command, const TkVerifierOptions *op
         command, "--to takes a time such as 12:02.5, and not \"%s\"", options->to);
   else if (options->to && MAX (start, 0) >= end)
     tk_complain_of_usage (command, "--to must be later than --from");
-  else if (options->segments && !parse_indices (options->segments, indices))
+  else if (options->segments && !tk_words_parse_range (options->segments, indices))
     tk_complain_of_usage (
         command, "--segments takes 7, 7-9 or 7-, and not \"%s\"", options->segments);
+  else if (options->signers && !options->issuers)
+    tk_complain_of_usage (command, "--signer needs --issuer");
+  else if (options->revocations && !options->issuers && !options->ca_path)
+    tk_complain_of_usage (command, "--crl needs --issuer or --ca");
   else
     verifier = g_initable_new (TK_TYPE_VERIFIER, NULL, &error, "expect", expect, "trust",
-        options->trust_paths, "authorities", options->ca_path, "accept-excerpts",
-        options->takes_excerpts, "start", start, "end", end, "first-segment", indices[0],
-        "last-segment", indices[1], TK_HASH_PROPERTIES (options->hashing));
+        options->trust_paths, "issuers", options->issuers, "signers", options->signers,
+        "revocations", options->revocations, "redactors", options->redactors, "retirers",
+        options->retirers, "require", options->required, "follows", options->follows, "values",
+        options->values, "sha256", options->wants_sha256, "authorities", options->ca_path,
+        "accept-excerpts", options->takes_excerpts, "start", start, "end", end, "first-segment",
+        indices[0], "last-segment", indices[1], TK_HASH_PROPERTIES (options->hashing));
 
   if (error)
     tk_complain_of_error (error);
@@ -54,6 +49,14 @@ tk_verifier_options_clear (TkVerifierOptions *options)
 {
   g_free (options->expect);
   g_strfreev (options->trust_paths);
+  g_strfreev (options->issuers);
+  g_strfreev (options->signers);
+  g_strfreev (options->revocations);
+  g_strfreev (options->redactors);
+  g_strfreev (options->retirers);
+  g_strfreev (options->required);
+  g_free (options->follows);
+  g_free (options->values);
   g_free (options->ca_path);
   g_free (options->from);
   g_free (options->to);

@@ -18,8 +18,8 @@ struct _TkCommand {
 };
 
 extern const TkCommand tk_command_verify, tk_command_seal, tk_command_inspect, tk_command_keygen,
-    tk_command_stamp, tk_command_excerpt, tk_command_export, tk_command_sum, tk_command_info,
-    tk_command_bench;
+    tk_command_stamp, tk_command_excerpt, tk_command_redact, tk_command_retire, tk_command_disclose,
+    tk_command_export, tk_command_sum, tk_command_info, tk_command_bench;
 
 /* The options that say how to hash. */
 typedef struct {
@@ -31,6 +31,30 @@ typedef struct {
 /* For the end of a list of properties. */
 #define TK_HASH_PROPERTIES(options) \
   "backend", (options).choice, "device", (options).device, "threads", (options).threads, NULL
+
+typedef struct {
+  char *key, *passphrase_file;
+} TkSigningOptions;
+
+/* clang-format off */
+#define TK_SIGNING_ENTRIES(options) \
+  { "key", 0, 0, G_OPTION_ARG_FILENAME, &(options).key, \
+      "Sign with this private key, or with a pkcs11: URI", "FILE" }, \
+  { "passphrase-file", 0, 0, G_OPTION_ARG_FILENAME, &(options).passphrase_file, \
+      "Its first line decrypts the key, or is the token's PIN", "FILE" }
+/* clang-format on */
+
+#define TK_SIGNING_PROPERTIES(options) \
+  "key", (options).key, "passphrase-file", (options).passphrase_file
+
+static inline void
+tk_signing_options_clear (TkSigningOptions *options)
+{
+  g_free (options->key);
+  g_free (options->passphrase_file);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (TkSigningOptions, tk_signing_options_clear)
 
 /* Parses @argv by @entries. @hashing and @tree add the options that fill them, unless NULL. Returns
  * the other arguments, or NULL after saying what is wrong. Only an option that fills an array may

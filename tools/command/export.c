@@ -13,6 +13,7 @@ print_result (TkReport *report)
 
   printf ("%s: EXPORT  %s\n", name, summary);
   tk_report_foreach_fact (report, TK_TOPIC_FINDINGS, tk_print_fact, NULL);
+  tk_report_foreach_fact (report, TK_TOPIC_CONTEXT, tk_print_fact, NULL);
   tk_report_foreach_fact (report, TK_TOPIC_EVIDENCE, tk_print_fact, NULL);
   tk_report_foreach_fact (report, TK_TOPIC_LEFT_OPEN, tk_print_fact, NULL);
 }

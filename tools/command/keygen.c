@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 static int
-make_pair (const char *name, const char *algorithm, const char *passphrase_file)
+make_pair (const char *name, const TkAlgorithm *algorithm, const char *passphrase_file)
 {
   const gboolean has_suffix = g_str_has_suffix (name, ".pem") || g_str_has_suffix (name, ".key");
   g_autofree char *stem = g_strndup (name, strlen (name) - (has_suffix ? strlen (".pem") : 0));
@@ -33,8 +33,8 @@ run_keygen (const TkCommand *command, char **argv)
 {
   g_autofree char *algorithm = NULL, *passphrase_file = NULL;
   const GOptionEntry entries[] = {
-    { "algorithm", 0, 0, G_OPTION_ARG_STRING, &algorithm, TK_ED25519 " (default) or " TK_ECDSA_P256,
-        "NAME" },
+    { "algorithm", 0, 0, G_OPTION_ARG_STRING, &algorithm,
+        TK_ALGORITHM_NAMES " (default: the first)", "NAME" },
     { "passphrase-file", 0, 0, G_OPTION_ARG_FILENAME, &passphrase_file,
         "Encrypt the private key with its first line", "FILE" },
     G_OPTION_ENTRY_NULL,
@@ -45,10 +45,11 @@ run_keygen (const TkCommand *command, char **argv)
     return TK_EXIT_TROUBLE;
   if (g_strv_length (names) != 1 || !*names[0] || g_str_has_suffix (names[0], "/"))
     return tk_complain_of_usage (command, "One name is needed");
-  if (algorithm && !tk_algorithm_is_known (algorithm))
+  if (algorithm && !tk_algorithm_find (algorithm))
     return tk_complain_of_usage (
-        command, "--algorithm is " TK_ED25519 " or " TK_ECDSA_P256 ", and not \"%s\"", algorithm);
-  return make_pair (names[0], algorithm ? algorithm : TK_ED25519, passphrase_file);
+        command, "--algorithm is " TK_ALGORITHM_NAMES ", and not \"%s\"", algorithm);
+  return make_pair (
+      names[0], tk_algorithm_find (algorithm ? algorithm : TK_ED25519), passphrase_file);
 }
 
 const TkCommand tk_command_keygen = {

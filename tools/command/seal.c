@@ -10,10 +10,16 @@ typedef struct {
   int status;
 } Run;
 
+static gboolean
+is_ours (const char *path)
+{
+  return tk_is_named_like_manifest (path) || tk_is_named_like_values (path);
+}
+
 static void
 pass_manifests (Run *run)
 {
-  for (; *run->next_path && tk_is_named_like_manifest (*run->next_path); run->next_path++)
+  for (; *run->next_path && is_ours (*run->next_path); run->next_path++)
     tk_complain ("\"%s\" is named like a manifest, and was skipped", *run->next_path);
 }
 
@@ -47,7 +53,7 @@ seal_all (TkSealer *sealer, char *const *paths, const char *manifest)
   Run run = { paths };
 
   for (; *paths; paths++)
-    if (!tk_is_named_like_manifest (*paths))
+    if (!is_ours (*paths))
       g_ptr_array_add (files, tk_file_new_as_typed (*paths));
 
   pass_manifests (&run);
@@ -66,8 +72,10 @@ seal_all (TkSealer *sealer, char *const *paths, const char *manifest)
 static int
 run_seal (const TkCommand *command, char **argv)
 {
-  g_autofree char *size = NULL, *key_path = NULL, *passphrase_file = NULL, *manifest = NULL;
-  g_autofree char *tree = NULL;
+  g_autofree char *size = NULL, *manifest = NULL, *tree = NULL, *certificate = NULL,
+                  *follows = NULL;
+  g_auto (TkSigningOptions) signing = { NULL };
+  g_auto (GStrv) fields = NULL;
   gboolean frames = FALSE, replace = FALSE;
   guint64 segment_size = TK_DEFAULT_SEGMENT_SIZE;
   const GOptionEntry entries[] = {
@@ -77,9 +85,13 @@ run_seal (const TkCommand *command, char **argv)
         "NAME.tkm" },
     { "segment-size", 0, 0, G_OPTION_ARG_STRING, &size,
         "Bytes in a segment, with K, M or G if you like (default: 32M)", "SIZE" },
-    { "key", 0, 0, G_OPTION_ARG_FILENAME, &key_path, "Sign with this private key", "PEM" },
-    { "passphrase-file", 0, 0, G_OPTION_ARG_FILENAME, &passphrase_file,
-        "Decrypt the key with its first line", "FILE" },
+    TK_SIGNING_ENTRIES (signing),
+    { "certificate", 0, 0, G_OPTION_ARG_FILENAME, &certificate,
+        "Put the key's certificate and its issuers' into the manifest", "FILE" },
+    { "field", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &fields,
+        "Seal what the recording is of; may be repeated", "NAME=VALUE" },
+    { "follows", 0, 0, G_OPTION_ARG_FILENAME, &follows,
+        "Link to this earlier recording, or to its receipt", "PATH" },
     { "force", 0, 0, G_OPTION_ARG_NONE, &replace, "Replace a manifest that exists", NULL },
     G_OPTION_ENTRY_NULL,
   };
@@ -97,16 +109,18 @@ run_seal (const TkCommand *command, char **argv)
   if (manifest && !g_str_has_suffix (manifest, TK_MANIFEST_SUFFIX))
     return tk_complain_of_usage (
         command, "--manifest takes a name that ends in .tkm, and not \"%s\"", manifest);
-  if (passphrase_file && !key_path)
-    return tk_complain_of_usage (command, "--passphrase-file needs --key");
+  if ((signing.passphrase_file || certificate) && !signing.key)
+    return tk_complain_of_usage (
+        command, "--%s needs --key", certificate ? "certificate" : "passphrase-file");
   if (size &&
       (!tk_words_parse_size (size, &segment_size) || segment_size < 1 ||
           segment_size > TK_MAX_SEGMENT_SIZE))
     return tk_complain_of_usage (command, "--segment-size goes from 1 to 1G, and not \"%s\"", size);
 
-  g_autoptr (TkSealer) sealer = g_initable_new (TK_TYPE_SEALER, NULL, &error, "tree", tree, "key",
-      key_path, "passphrase-file", passphrase_file, "segment-size", segment_size, "frames", frames,
-      "replace", replace, TK_HASH_PROPERTIES (options));
+  g_autoptr (TkSealer) sealer =
+      g_initable_new (TK_TYPE_SEALER, NULL, &error, "tree", tree, TK_SIGNING_PROPERTIES (signing),
+          "certificate", certificate, "fields", fields, "follows", follows, "segment-size",
+          segment_size, "frames", frames, "replace", replace, TK_HASH_PROPERTIES (options));
   return sealer ? seal_all (sealer, paths, manifest) : tk_complain_of_error (error);
 }
 
@@ -117,6 +131,7 @@ const TkCommand tk_command_seal = {
   "The manifest of FILE is FILE.tkm. Keep the receipt somewhere else, for verify --expect.\n\n"
   "Examples:\n"
   "  treekeccak seal consult.mp4\n"
+  "  treekeccak seal --key clinic.pem --field consult=C-1042 consult.mp4\n"
   "  treekeccak seal --frames consult.mp4 --manifest consult.frames.tkm\n"
   "  treekeccak seal --segment-size 1M archive/*.mkv\n",
   run_seal,

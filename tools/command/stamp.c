@@ -1,21 +1,17 @@
-#include "base/lines.h"
 #include "base/names.h"
-#include "base/output.h"
 #include "command.h"
-#include "evidence/timestamp.h"
-#include "manifest/reader.h"
-#include "manifest/writer.h"
+#include "manifest/sequel.h"
 #include "process/terminal.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #define MAX_REPLY_FILE_SIZE ((guint64) 256 * 1024)
 
 typedef struct {
   char *authority, *request, *reply, *ca_path;
   int seconds;
-  TkAuthorities *authorities;
+  gboolean renews;
+  TkCertificates *authorities;
 } Order;
 
 static void
@@ -25,78 +21,68 @@ order_clear (Order *order)
   g_free (order->request);
   g_free (order->reply);
   g_free (order->ca_path);
-  tk_authorities_free (order->authorities);
+  tk_certificates_free (order->authorities);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Order, order_clear)
 
-static TkManifest *
-load_sound_manifest (const char *path, GError **error)
+static TkStamped
+name_stamped (const TkManifest *manifest, gboolean is_of_all)
 {
-  g_autoptr (TkManifest) manifest = tk_manifest_load (path, error);
-
-  if (manifest && manifest->faults.total > 0)
-    tk_fail_to (
-        error, TK_ERROR_INVALID, "stamp", path, "It has been altered or damaged; verify says how");
-  else if (manifest && manifest->refusal)
-    tk_fail_to (error, TK_ERROR_INVALID, "use the manifest", path,
-        "This version of TreeKeccak does not know %s", manifest->refusal);
-  else
-    return g_steal_pointer (&manifest);
-  return NULL;
+  return (TkStamped){ is_of_all ? manifest->last_line : manifest->receipt, is_of_all };
 }
 
-/* A line of ours would not be one in any other file. */
+/* Every release reads a token over the last claim, and that is enough where no later line has a
+ * time that matters. */
 static gboolean
-is_utf8 (const TkOutput *output, GError **error)
+needs_all (const Order *order, const TkManifest *manifest)
 {
-  guint8 start[4];
-
-  return pread (output->fd, start, sizeof start, 0) != sizeof start ||
-      !tk_text_find_utf16 (start, sizeof start) ||
-      tk_fail_to (error, TK_ERROR_INVALID, "stamp", output->path,
-          "It has been saved as UTF-16; convert it to UTF-8 first");
+  return order->renews || manifest->certificates || manifest->notices->len > 0 ||
+      (!manifest->sealed && manifest->markers->len > 0);
 }
 
+/* Whoever brings a reply need not say again how the request was made. */
 static char *
-get_token (const Order *order, const TkDigest *receipt, GError **error)
+get_token (const Order *order, const TkManifest *manifest, TkStamped *stamped, GError **error)
 {
-  g_autoptr (GBytes) request = order->reply ? NULL : tk_stamp_request (receipt, error);
+  *stamped = name_stamped (manifest, needs_all (order, manifest));
+
+  g_autoptr (GBytes) request = order->reply ? NULL : tk_stamp_request (stamped, error);
   g_autoptr (GBytes) reply = order->reply
       ? tk_read_small_file (order->reply, MAX_REPLY_FILE_SIZE, error)
       : request ? tk_authority_ask (order->authority, request, order->seconds, error)
                 : NULL;
+  const TkStamped other = name_stamped (manifest, !stamped->is_of_all);
+  char *token = reply && !request ? tk_stamp_unwrap (reply, NULL, &other, NULL) : NULL;
 
-  return reply ? tk_stamp_unwrap (reply, request, receipt, error) : NULL;
+  if (token)
+    *stamped = other;
+  return token || !reply ? token : tk_stamp_unwrap (reply, request, stamped, error);
 }
 
 static gboolean
 append_stamp (const Order *order, const char *path, GError **error)
 {
-  /* The lock keeps a recorder and another stamp out until the line is written. */
-  g_autoptr (TkOutput) output =
-      tk_output_claim (path, TK_OUTPUT_DURABLE | TK_OUTPUT_CREATE_LATE, error);
-  g_autoptr (TkManifest) manifest = output ? load_sound_manifest (path, error) : NULL;
-  g_autofree char *token =
-      manifest && is_utf8 (output, error) ? get_token (order, &manifest->receipt, error) : NULL;
+  g_autoptr (TkSequel) sequel = tk_sequel_open (path, "stamp", error);
+  TkStamped stamped;
+  g_autofree char *token = sequel ? get_token (order, sequel->manifest, &stamped, error) : NULL;
 
   if (!token)
     return FALSE;
 
-  g_autoptr (TkStamp) stamp = tk_stamp_read (token, &manifest->receipt, order->authorities);
+  g_autoptr (TkStamp) stamp =
+      tk_stamp_read (token, &stamped, &(TkStampTrust){ order->authorities });
   if (!stamp || stamp->doubt)
     return tk_fail (error, TK_ERROR_INVALID, "The timestamp is not taken: %s",
         stamp ? stamp->doubt : "it has no valid time");
-
-  g_autoptr (TkManifestWriter) lines =
-      tk_manifest_writer_resume (output, manifest->file_size, &manifest->last_line);
-  if (!tk_manifest_writer_add_timestamp (lines, &manifest->receipt, token, error))
+  if (!tk_sequel_add_timestamp (sequel, &stamped, token, error))
     return FALSE;
 
-  g_autofree char *line = g_strdup_printf ("%s: STAMPED  %s%s%s%s", path, stamp->time,
-      stamp->authority ? ", by " : " (not checked; --ca does that)",
-      stamp->authority ? stamp->authority : "",
-      manifest->sealed ? "" : "; the recording has no seal");
+  g_autofree char *line =
+      g_strdup_printf ("%s: STAMPED  %s%s%s%s", path, tk_words_date (stamp->seconds).text,
+          stamp->authority ? ", by " : " (not checked; --ca does that)",
+          stamp->authority ? stamp->authority : "",
+          sequel->manifest->sealed ? "" : "; the recording has no seal");
   g_autofree char *safe = tk_escape (line);
   puts (safe);
   return TRUE;
@@ -105,9 +91,13 @@ append_stamp (const Order *order, const char *path, GError **error)
 static gboolean
 write_request (const Order *order, const char *path, GError **error)
 {
-  g_autoptr (TkManifest) manifest = load_sound_manifest (path, error);
-  g_autoptr (GBytes) request = manifest ? tk_stamp_request (&manifest->receipt, error) : NULL;
+  g_autoptr (TkManifest) manifest = tk_manifest_load_sound (path, "stamp", error);
 
+  if (!manifest)
+    return FALSE;
+
+  const TkStamped stamped = name_stamped (manifest, needs_all (order, manifest));
+  g_autoptr (GBytes) request = tk_stamp_request (&stamped, error);
   return request &&
       tk_draft_write (order->request, FALSE, g_bytes_get_data (request, NULL),
           g_bytes_get_size (request), error);
@@ -126,6 +116,8 @@ run_stamp (const TkCommand *command, char **argv)
         "FILE" },
     { "ca", 0, 0, G_OPTION_ARG_FILENAME, &order.ca_path,
         "Take only a token that leads to one of these certificates", "FILE" },
+    { "renew", 0, 0, G_OPTION_ARG_NONE, &order.renews,
+        "Cover all lines, with their signatures and earlier timestamps", NULL },
     G_OPTION_ENTRY_NULL,
   };
   g_auto (GStrv) paths = tk_command_parse (command, argv, entries, NULL, NULL);
@@ -142,7 +134,8 @@ run_stamp (const TkCommand *command, char **argv)
         command, "%s recording is needed", order.authority ? "A" : "Just one");
   if (order.seconds < 1)
     return tk_complain_of_usage (command, "--timeout is 1 or more");
-  if (order.ca_path && !(order.authorities = tk_authorities_load (order.ca_path, &error)))
+  if (order.ca_path &&
+      !(order.authorities = tk_certificates_load ((const char *[]){ order.ca_path, NULL }, &error)))
     return tk_complain ("%s", error->message);
 
   for (char **path = paths; *path; path++) {

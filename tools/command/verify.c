@@ -123,6 +123,8 @@ run_verify (const TkCommand *command, char **argv)
     { "to", 0, 0, G_OPTION_ARG_STRING, &options.to, "Check only up to this time", "TIME" },
     { "segments", 0, 0, G_OPTION_ARG_STRING, &options.segments, "Check only these: 7, 7-9 or 7-",
         "RANGE" },
+    { "sha256", 0, 0, G_OPTION_ARG_NONE, &options.wants_sha256,
+        "Also give the SHA-256 of each file, for a custody form", NULL },
     { "json", 0, 0, G_OPTION_ARG_NONE, &run.json, "Print a line of JSON for each recording", NULL },
     { "html", 0, 0, G_OPTION_ARG_FILENAME, &html, "Also write a page to read or print",
         "FILE.html" },
@@ -167,6 +169,7 @@ const TkCommand tk_command_verify = {
   "  treekeccak verify consult.mp4 --from 12:00 --to 13:00\n"
   "  treekeccak verify consult.mp4 --expect \"$(cat receipt.txt)\"\n"
   "  treekeccak verify consult.mp4 --trust clinic.pub --ca tsa.pem\n"
+  "  treekeccak verify consult.mp4 --issuer root.pem --require consult=C-1042\n"
   "  treekeccak verify consult.mp4 --html report.html\n"
   "  treekeccak verify remuxed.mkv --manifest consult.frames.tkm\n"
   "  treekeccak verify --json archive/\n",

@@ -105,11 +105,24 @@ append_topic (
 }
 
 static void
-append_picture (TkPage *page, GString *html, const char *path, const char *picture)
+limit_readers (TkPage *page, const char *path)
 {
   struct stat status;
 
   tk_readers_limit (&page->readers, stat (path, &status) == 0 ? &status : NULL);
+}
+
+/* Fields and markers may name a patient, as a picture shows one. */
+static void
+note_private (const char *label, const char *sentence, const char *remedy, gpointer is_private)
+{
+  *(gboolean *) is_private |= g_str_equal (label, "field") || g_str_equal (label, "marker");
+}
+
+static void
+append_picture (TkPage *page, GString *html, const char *path, const char *picture)
+{
+  limit_readers (page, path);
   g_string_append_printf (
       html, "<img alt='A picture from the recording' src='data:image/jpeg;base64,%s'>", picture);
 }
@@ -149,12 +162,18 @@ append_thumbnails (TkPage *page, GString *html, TkReport *report)
 static void
 append_details (TkPage *page, GString *html, TkReport *report)
 {
+  gboolean is_private = FALSE;
+
   tk_timeline_append (html, report);
   append_topic (html, report, TK_TOPIC_FINDINGS, "Findings", NULL);
   if (page->thumbnails)
     append_thumbnails (page, html, report);
   if (tk_report_is_part (report))
     return;
+  append_topic (html, report, TK_TOPIC_CONTEXT, "What the recorder says of it", NULL);
+  tk_report_foreach_fact (report, TK_TOPIC_CONTEXT, note_private, &is_private);
+  if (is_private)
+    limit_readers (page, tk_report_get_path (report));
   append_topic (
       html, report, TK_TOPIC_EVIDENCE, "Signer and time", "It has no signature and no timestamp.");
   append_topic (

@@ -13,6 +13,9 @@ tk_add_advice (const char *sentence, const char *remedy)
     { "run", ", and --from with its start exports it" },
     { "spans", ", which --json lists" },
     { "authorities", ": check it with --ca" },
+    { "issuers", ": check it with --issuer" },
+    { "redactors", "; if it is, name it with --redactor" },
+    { "retirers", "; if it is, name it with --retirer" },
     { "trust",
         ", so check a signature with --trust, or a receipt that was kept elsewhere with --expect" },
   };
@@ -35,8 +38,8 @@ tk_print_fact (const char *label, const char *sentence, const char *remedy, gpoi
 static void
 print_text (TkReport *report, TkForm form)
 {
-  static const TkTopic topics[] = { TK_TOPIC_FINDINGS, TK_TOPIC_IDENTITY, TK_TOPIC_EVIDENCE,
-    TK_TOPIC_LEFT_OPEN };
+  static const TkTopic topics[] = { TK_TOPIC_FINDINGS, TK_TOPIC_CONTEXT, TK_TOPIC_IDENTITY,
+    TK_TOPIC_EVIDENCE, TK_TOPIC_LEFT_OPEN };
   const TkVerdict verdict = tk_report_get_verdict (report);
   const TkHeadlineLook *look = &tk_headline_looks[tk_headline_of (report)];
   g_autofree char *word = g_ascii_strup (
@@ -50,6 +53,8 @@ print_text (TkReport *report, TkForm form)
   for (gsize i = 0; i < G_N_ELEMENTS (topics); i++)
     if (!tk_report_is_part (report) || verdict != TK_VERDICT_INTACT)
       tk_report_foreach_fact (report, topics[i], tk_print_fact, NULL);
+  if (tk_report_is_part (report) && verdict == TK_VERDICT_INTACT)
+    tk_report_foreach_fact (report, TK_TOPIC_IDENTITY, tk_print_fact, "SHA-256");
 }
 
 void

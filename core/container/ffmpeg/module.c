@@ -248,6 +248,19 @@ read_packets (Container *container, const TkDemuxJob *job, GError **error)
 }
 
 static TkDemuxed
+locate_packets (Container *container, const TkDemuxJob *job)
+{
+  TkPlacer *placer = tk_placer_new (container->context, job);
+  int status;
+
+  for (; (status = read_packet (container, container->packet)) >= 0;
+       av_packet_unref (container->packet))
+    tk_placer_take (placer, container->packet);
+  tk_placer_finish (placer);
+  return status == AVERROR_EOF ? TK_DEMUXED_ALL : TK_DEMUXED_PART;
+}
+
+static TkDemuxed
 read_container (Container *container, const TkDemuxJob *job, GError **error)
 {
   const AVInputFormat *format = probe (container);
@@ -256,6 +269,8 @@ read_container (Container *container, const TkDemuxJob *job, GError **error)
     return TK_DEMUXED_FAILED;
   if (!format || !open_container (container, format, job->remux != NULL))
     return TK_DEMUXED_NOTHING;
+  if (job->locator.take)
+    return locate_packets (container, job);
   if (job->remux && !(container->remuxer = tk_remuxer_new (container->context, job->remux, error)))
     return TK_DEMUXED_FAILED;
 

@@ -210,6 +210,28 @@ bring_config (Route *route, AVPacket *packet)
   return status;
 }
 
+static gboolean
+trim (const Route *route, const TkChosenPacket *chosen, AVPacket *packet, GError **error)
+{
+  const AVCodecParameters *codec = route->stream->codecpar;
+  const gint64 step =
+      av_get_exact_bits_per_sample (codec->codec_id) / 8 * codec->ch_layout.nb_channels;
+
+  if (chosen->kept_from == 0 && chosen->kept_end == 0)
+    return TRUE;
+  if (step <= 0)
+    return tk_fail (error, TK_ERROR_INVALID,
+        "Sound in %s cannot be cut within a packet; store it as PCM first, which verifies alike",
+        avcodec_get_name (codec->codec_id));
+
+  const gint64 end =
+      chosen->kept_end > 0 ? MIN (chosen->kept_end * step, packet->size) : packet->size;
+  const gint64 start = CLAMP (chosen->kept_from * step, 0, end);
+  packet->data += start;
+  packet->size = (int) (end - start);
+  return TRUE;
+}
+
 gboolean
 tk_remuxer_take (TkRemuxer *remuxer, AVPacket *packet, GBytes *config, GError **error)
 {
@@ -238,7 +260,8 @@ tk_remuxer_take (TkRemuxer *remuxer, AVPacket *packet, GBytes *config, GError **
   packet->stream_index = route->stream->index;
   packet->time_base = route->stream->time_base;
   packet->flags = chosen->is_entry ? AV_PKT_FLAG_KEY : 0;
-  return succeeded (remuxer, bring_config (route, packet), error) &&
+  return trim (route, chosen, packet, error) &&
+      succeeded (remuxer, bring_config (route, packet), error) &&
       succeeded (remuxer, av_interleaved_write_frame (remuxer->context, packet), error);
 }
 

@@ -184,3 +184,12 @@ void tk_showing_mend_opus (AVCodecParameters *codec);
 
 /* Call it for each packet in turn. */
 void tk_showing_describe (TkShowing *showing, const AVPacket *packet, TkFrames *frames);
+
+/* In places.c. It serves the locator of a job. */
+typedef struct _TkPlacer TkPlacer;
+
+TkPlacer *tk_placer_new (const AVFormatContext *container, const TkDemuxJob *job);
+void tk_placer_take (TkPlacer *placer, const AVPacket *packet);
+
+/* Tells of the last packets, and frees @placer. */
+void tk_placer_finish (TkPlacer *placer);

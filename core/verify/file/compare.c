@@ -124,7 +124,7 @@ run_pass (Pass *pass, const TkManifest *manifest)
     if (pass->states[i] != TK_SEGMENT_WANTED)
       continue;
     if (!tk_manifest_holds (manifest, i)) {
-      pass->states[i] = TK_SPAN_OMITTED;
+      pass->states[i] = manifest->cuts ? TK_SPAN_REDACTED : TK_SPAN_OMITTED;
     } else if (!tk_input_hold (pass->input, range, first_error (pass))) {
       pass->states[i] = TK_SPAN_UNREADABLE;
     } else if (range.offset + range.size > pass->input->size) {

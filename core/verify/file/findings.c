@@ -13,7 +13,7 @@ add_segment (TkResult *result, const TkSegment *segment, guint8 state)
 {
   if (state == TK_SEGMENT_SKIPPED)
     return;
-  if (state != TK_SPAN_OMITTED) {
+  if (state != TK_SPAN_OMITTED && state != TK_SPAN_REDACTED) {
     tk_result_add_segment (result, TK_SPAN_CHECKED, segment);
     result->checked_segments++;
   }

@@ -251,6 +251,23 @@ narrow_clip (TkPeriod *span, const TkTrackFinding *track, TkClipEdges edges)
   span->end = MAX (span->start, span->end);
 }
 
+/* One track after another, so that its neighbours are joined. */
+static void
+add_redacted (Finder *finder)
+{
+  const GArray *segments = finder->result->manifest->segments;
+
+  for (guint track = 0; finder->result->manifest->cuts && track < TK_MAX_TRACKS; track++) {
+    for (guint i = 0; i < segments->len; i++) {
+      const TkSegment *segment = tk_segment_at (segments, i);
+
+      if (segment->is_cut && segment->track == track &&
+          tk_check_options_want (finder->options, segment))
+        add (finder, TK_SPAN_REDACTED, segment, 0);
+    }
+  }
+}
+
 static void
 hand_over (Finder *finder)
 {
@@ -305,5 +322,6 @@ tk_frames_add_findings (
   if (pairing->demuxed == TK_DEMUXED_PART)
     g_array_append_vals (finder.spans[TK_SPAN_UNREADABLE],
         &(TkSpan){ TK_SPAN_UNREADABLE, TK_NO_SEGMENT, TK_NO_SEGMENT, .time = TK_NO_PERIOD }, 1);
+  add_redacted (&finder);
   hand_over (&finder);
 }

@@ -243,11 +243,16 @@ list_tracks (const TkManifest *manifest)
 
   for (guint i = 0; i < manifest->segments->len; i++) {
     const TkSegment *segment = tk_segment_at (manifest->segments, i);
+    TkSegmentList **list = &lists[segment->track];
 
-    if (!lists[segment->track])
-      lists[segment->track] = tk_segment_list_new ();
-    tk_segment_list_add (lists[segment->track], segment, 0);
-    lists[segment->track]->complete = lists[segment->track]->has_last = TRUE;
+    if (segment->is_cut)
+      continue;
+    if (!*list)
+      *list = tk_segment_list_new ();
+    if (manifest->cuts)
+      (*list)->offset = segment->offset; /* so that what was cut is not taken for lost records */
+    tk_segment_list_add (*list, segment, 0);
+    (*list)->complete = (*list)->has_last = TRUE;
   }
   for (guint track = 0; track < TK_MAX_TRACKS; track++) {
     if (!lists[track])

@@ -214,8 +214,41 @@ choose_traits (const TkRuns *runs, const TkTrackFinding *track, const TkFrameLis
   return traits;
 }
 
+/* Narrows @chosen to what is not cut, and returns the last segment of that, or NULL for nothing.
+ * Only a packet of samples can lie in several segments. */
+static const TkSegment *
+leave_out_cuts (const TkSegmentList *list, const TkPacketFinding *packet,
+    const TkManifest *redacted, TkChosenPacket *chosen)
+{
+  const TkSegment *first = tk_segment_list_at (list, TK_PLACE_SEGMENT (packet->first)),
+                  *kept = NULL;
+  const double rate =
+      (double) first->frames / (double) MAX (first->time.end - first->time.start, 1);
+  gint64 samples = -(gint64) ((double) (packet->time - first->time.start) * rate + 0.5);
+
+  for (guint64 number = TK_PLACE_SEGMENT (packet->first); number <= TK_PLACE_SEGMENT (packet->last);
+       number++) {
+    const TkSegment *segment = tk_segment_list_at (list, number);
+    const gboolean is_cut = segment->index >= redacted->segments->len ||
+        tk_segment_at (redacted->segments, segment->index)->is_cut;
+
+    if (is_cut && kept) {
+      chosen->kept_end = samples;
+      break;
+    }
+    if (!is_cut && !kept && segment != first) {
+      chosen->kept_from = samples;
+      chosen->time += segment->time.start - packet->time;
+    }
+    kept = is_cut ? NULL : segment;
+    samples += (gint64) segment->frames;
+  }
+  return kept;
+}
+
 static void
-choose_packets (const TkRuns *runs, const Run *run, const TkProvedTrack *track, GArray *streams)
+choose_packets (const TkRuns *runs, const Run *run, const TkProvedTrack *track,
+    const TkManifest *redacted, GArray *streams)
 {
   const TkStretch *stretch = find_stretch (track, run->start);
   const guint first = find_first_packet (runs, run, track, stretch);
@@ -229,6 +262,7 @@ choose_packets (const TkRuns *runs, const Run *run, const TkProvedTrack *track, 
   TkChosenStream stream = { track->finding->stream,
     g_array_new (FALSE, FALSE, sizeof (TkChosenPacket)), tk_proved_track_end (track, stretch),
     choose_traits (runs, track->finding, list), list->orientation, track->is_aside };
+  gint64 kept_end = G_MININT64;
 
   for (const TkPacketFinding *packet = entry; packet < entry + (stretch->to - first); packet++) {
     if (packet->time >= run->end) {
@@ -236,12 +270,22 @@ choose_packets (const TkRuns *runs, const Run *run, const TkProvedTrack *track, 
       break;
     }
     /* In an open group, the pictures that are shown before its keyframe need the group before. */
-    if (track->is_sound || run->start == G_MININT64 || packet->time >= entry->time)
-      g_array_append_vals (stream.packets,
-          &(TkChosenPacket){ packet->number, packet->time - run->time.start, packet->is_entry }, 1);
+    if (!track->is_sound && run->start != G_MININT64 && packet->time < entry->time)
+      continue;
+
+    TkChosenPacket chosen = { packet->number, packet->time - run->time.start, packet->is_entry };
+    const TkSegment *kept =
+        redacted ? leave_out_cuts (track->finding->list, packet, redacted, &chosen) : NULL;
+    if (kept)
+      kept_end = MAX (kept_end, MAX (kept->time.end, packet->time + 1));
+    if (kept || !redacted)
+      g_array_append_val (stream.packets, chosen);
   }
-  stream.end -= run->time.start;
-  g_array_append_val (streams, stream);
+  stream.end = (redacted ? MIN (stream.end, MAX (kept_end, 0)) : stream.end) - run->time.start;
+  if (stream.packets->len > 0)
+    g_array_append_val (streams, stream);
+  else
+    g_array_unref (stream.packets);
 }
 
 static void
@@ -251,13 +295,14 @@ clear_stream (gpointer stream)
 }
 
 GArray *
-tk_runs_choose (const TkRuns *runs, guint number)
+tk_runs_choose (const TkRuns *runs, guint number, const TkManifest *redacted)
 {
   GArray *streams = g_array_new (FALSE, FALSE, sizeof (TkChosenStream));
 
   g_array_set_clear_func (streams, clear_stream);
   for (guint i = 0; i < runs->tracks->len; i++)
     if (is_taken (track_at (runs, i)))
-      choose_packets (runs, &g_array_index (runs->runs, Run, number), track_at (runs, i), streams);
+      choose_packets (
+          runs, &g_array_index (runs->runs, Run, number), track_at (runs, i), redacted, streams);
   return streams;
 }

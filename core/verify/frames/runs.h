@@ -18,8 +18,9 @@ TkPeriod tk_runs_time (const TkRuns *runs, guint number);
 /* Whether the runs leave out all of the track with that number, since nothing of it is proved. */
 gboolean tk_runs_lack_track (const TkRuns *runs, guint track);
 
-/* The packets of a run, as an array of TkChosenStream. */
-GArray *tk_runs_choose (const TkRuns *runs, guint number);
+/* The packets of a run, as an array of TkChosenStream. Unless @redacted is NULL, it is a copy of
+ * the manifest, and what is cut there is left out. */
+GArray *tk_runs_choose (const TkRuns *runs, guint number, const TkManifest *redacted);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkRuns, tk_runs_free)
 

@@ -125,7 +125,7 @@ take_signature (TkReceiver *receiver, const TkParsedLine *parsed, GError **error
     return;
   tk_line_read (&line, parsed->object, TK_COVERS_FRAMES);
 
-  const gboolean is_known = tk_algorithm_is_known (line.algorithm);
+  const gboolean is_known = tk_algorithm_find (line.algorithm) != NULL;
   g_autoptr (TkKey) key = is_known && receiver->trust ? tk_key_from_base64 (line.key) : NULL;
   if (is_known &&
       (!parsed->is_valid_signature ||
@@ -208,7 +208,7 @@ tk_receive_manifest (
     return tk_fail_to (error, TK_ERROR_INVALID, "use the manifest", path,
         "It does not cover frames; check its file with \"treekeccak verify\"");
 
-  g_autoptr (TkWeighing) weighing = tk_weigh (manifest, &(TkEvidence){ .trust = trust });
+  g_autoptr (TkWeighing) weighing = tk_weigh (manifest, &(TkEvidence){ .trust = trust }, FALSE);
   const TkPoint *reach = trust ? &weighing->reach[TK_BY_KEY] : &manifest->end;
 
   listener->begin (manifest->recording, &manifest->shape, listener->data);

@@ -84,3 +84,12 @@ tk_candidates_of_set (const TkCandidates *candidates, const char *set)
 {
   return g_tree_lookup (candidates->by_set, set);
 }
+
+gboolean
+tk_is_excerpt (const char *path)
+{
+  g_autofree char *own = tk_manifest_of_file (path);
+  g_autoptr (TkManifest) manifest = tk_manifest_load (own, NULL);
+
+  return manifest && manifest->is_excerpt;
+}

@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "manifest/reader.h"
+#include "verify/gaps.h"
 #include "verify/judge.h"
 
 #include <sys/stat.h>
@@ -66,20 +67,8 @@ list_parts (Inventory *inventory)
   }
 }
 
-/* An excerpt has the header of its part, and is by default written beside it. */
-static gboolean
-is_excerpt_elsewhere (const Inventory *inventory, const TkCandidate *member)
-{
-  if (find_place (inventory, member->path))
-    return FALSE;
-
-  g_autofree char *path = tk_manifest_of_file (member->path);
-  g_autoptr (TkManifest) manifest = tk_manifest_load (path, NULL);
-  return manifest && manifest->is_excerpt;
-}
-
 /* The set's report tells of whatever lies in a listed place. But another recording there is left
- * to be checked as well, like a second copy of a part. */
+ * to be checked as well, like a second copy of a part, or an excerpt beside it. */
 static void
 claim_candidates (Inventory *inventory, const TkCandidates *candidates)
 {
@@ -89,7 +78,7 @@ claim_candidates (Inventory *inventory, const TkCandidates *candidates)
     TkCandidate *member = members->pdata[i];
 
     if (!member->claimed && !g_tree_lookup (inventory->members, &member->membership.index) &&
-        !is_excerpt_elsewhere (inventory, member))
+        (find_place (inventory, member->path) || !tk_is_excerpt (member->path)))
       g_tree_insert (inventory->members, &member->membership.index, member);
   }
 
@@ -197,22 +186,24 @@ expected_of (const Inventory *inventory, const TkPart *part)
   return inventory->weighing->vouched[TK_BY_HASH] == TK_VOUCHED_CONTENT ? &part->top : NULL;
 }
 
-static gboolean
-is_sealed_as_listed (const TkManifest *own, const TkPart *part)
-{
-  return own->sealed && !own->is_excerpt && own->seal.size == part->size &&
-      tk_digest_equal (&own->receipt, &part->receipt) &&
-      tk_digest_equal (&own->seal.top, &part->top);
-}
-
-/* The timestamp of a set speaks for its parts through their receipts, so none is asked of them. */
+/* The timestamp of a set speaks for its parts through their receipts, so none is asked of them. So
+ * does its signature, where a part's own may be lacking, as with a token, or may have no timestamp
+ * that outlives its certificate. @part is NULL where no evidence of the set's counts. */
 static TkResult *
 check_as_part (
-    const Inventory *inventory, const char *path, const char *manifest, const TkDigest *expected)
+    const Inventory *inventory, const char *path, const char *manifest, const TkPart *part)
 {
   TkChecker checker = *inventory->checker;
+  TkEvidence *evidence = &checker.options.evidence;
+  const guint64 signed_line = inventory->weighing->reach[TK_BY_KEY].line;
 
-  checker.options.evidence = (TkEvidence){ expected, checker.options.evidence.trust };
+  evidence->expected = part ? expected_of (inventory, part) : NULL;
+  evidence->authorities = NULL;
+  evidence->follows = evidence->values = NULL;
+  evidence->is_spoken_for =
+      signed_line > 0 && (inventory->set->has_token || inventory->set->certificates);
+  if (evidence->is_spoken_for && part && part->closed && part->closed <= signed_line)
+    evidence->signed_receipt = &part->receipt;
   checker.options.takes_excerpts = FALSE;
   checker.options.may_miss = TRUE;
   return tk_checker_check (&checker, path, manifest);
@@ -230,11 +221,10 @@ check_file (const Inventory *inventory, const TkPart *part, TkPartFinding *findi
   }
 
   g_autofree char *manifest = tk_manifest_of_file (finding->found);
-  TkResult *result =
-      check_as_part (inventory, finding->found, manifest, expected_of (inventory, part));
+  TkResult *result = check_as_part (inventory, finding->found, manifest, part);
   const TkManifest *own = result->manifest;
 
-  if (part->closed && own && !own->refusal && !is_sealed_as_listed (own, part))
+  if (part->closed && own && !own->refusal && !tk_manifest_is_of_part (own, part))
     finding->state = TK_PART_RESEALED;
   return result;
 }
@@ -267,12 +257,25 @@ check_part (Inventory *inventory, TkPartFinding *finding)
     finding->verdict = result->verdict;
     finding->content = result->content;
     finding->is_outside = is_outside_span (result);
+    if (result->manifest)
+      tk_find_readings (result->manifest, &inventory->period.result->clock);
     if (result->partial)
       tk_set_period_add (&inventory->period, result);
     if (!tk_part_is_passed_over (finding))
       inventory->show (g_steal_pointer (&result), inventory->data);
   }
-  inventory->period.has_rotated |= finding->state == TK_PART_ROTATED;
+
+  const TkWeighedNotice *retirement = g_tree_lookup (inventory->weighing->retired, &part->index);
+  if (retirement && finding->state == TK_PART_MISSING && finding->holds == TK_NO_PART) {
+    finding->state = retirement->name ? TK_PART_RETIRED : TK_PART_RETIRED_UNTRUSTED;
+    inventory->period.has_retired = TRUE;
+  } else if (retirement && finding->found) {
+    tk_remarks_add (&inventory->period.result->notes,
+        "part %" G_GUINT64_FORMAT " is retired, and is still there; retire it again to delete it",
+        part->index);
+  }
+  inventory->period.has_rotated |=
+      finding->state == TK_PART_ROTATED || inventory->period.has_retired;
 }
 
 /* Files may have changed places while their manifests stayed. @suspects are those that do not match

@@ -10,7 +10,8 @@ typedef struct {
   const TkPeriod *asked; /* NULL where the whole set is checked */
   TkPeriod read;
   TkPeriod previous;    /* all of the last part that has times */
-  gboolean has_rotated; /* a part since that one */
+  gboolean has_rotated; /* a part since that one is gone */
+  gboolean has_retired; /* and one of those by a notice */
   gboolean restarts;    /* its time with a part, as mpegtsmux does */
 } TkSetPeriod;
 
@@ -41,6 +42,20 @@ TkCandidate *tk_candidates_at (const TkCandidates *candidates, const char *path)
 const GPtrArray *tk_candidates_of_set (const TkCandidates *candidates, const char *set);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkCandidates, tk_candidates_free)
+
+/* Whether the manifest beside @path is that of an excerpt, which has the header of its part. */
+gboolean tk_is_excerpt (const char *path);
+
+/* In members.c. Where the parts of the @set at @path are, by the headers of their manifests. */
+typedef struct _TkMembers TkMembers;
+
+TkMembers *tk_members_new (const TkManifest *set, const char *path, guint threads);
+void tk_members_free (TkMembers *members);
+
+/* The path of the file, which need not be there; or NULL where no manifest is that of @part. */
+char *tk_members_find (const TkMembers *members, const TkPart *part);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkMembers, tk_members_free)
 
 /* In compare.c. Always gives a result, and gives that of each part to @show first. Parts that are
  * not where the set lists them are looked for among the unclaimed @candidates. */

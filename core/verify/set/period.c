@@ -21,8 +21,9 @@ add_rotated (const TkSetPeriod *span, gint64 end)
 
   if (span->has_rotated && tk_period_overlaps (time, asked))
     tk_result_add_span (span->result,
-        TK_BARE_SPAN (
-            TK_SPAN_ROTATED, .time = { MAX (time.start, asked.start), MIN (time.end, asked.end) }));
+        TK_BARE_SPAN (TK_SPAN_ROTATED,
+            .time = { MAX (time.start, asked.start), MIN (time.end, asked.end) },
+            .cause = span->has_retired ? "was retired" : NULL));
 }
 
 void
@@ -36,7 +37,7 @@ tk_set_period_add (TkSetPeriod *span, const TkResult *part)
   span->restarts |= starts_anew (span, time);
   add_rotated (span, time.start);
   span->previous = time;
-  span->has_rotated = FALSE;
+  span->has_rotated = span->has_retired = FALSE;
 
   for (guint i = 0; i < part->spans[TK_SPANS_CHECKED]->len; i++)
     tk_period_include (&span->read, g_array_index (part->spans[TK_SPANS_CHECKED], TkSpan, i).time);
