@@ -2,7 +2,8 @@
 """verify.py FILE [RECEIPT_OR_TOP]    exits 0 intact, 1 modified, 2 unreadable, 3 incomplete
 
 Checks FILE against FILE.tkm with nothing but Python's standard library. It knows the default tree
-and the lines that TreeKeccak writes, and refuses all else. It checks no signature or timestamp.
+and the lines that TreeKeccak writes, and refuses all else. It checks no signature, timestamp or
+value of a field.
 """
 
 import json
@@ -16,15 +17,23 @@ from typing import Any
 HEIGHT, DEGREE, BLOCK = 6, 4, 4352
 KNOWN = {"format": "treekeccak", "version": 1, "covers": "file", "tree": "shake256-h6-d4-b4352"}
 INT, HASH, TEXT = r"(0|[1-9]\d{0,14})", '"[0-9a-f]{64}"', r'"[\w+/=:-]+"'
+PAIRS, CLOCK = rf"\[(\[{INT},{INT}\],?)+\]", r'(,"clock":\[\d{1,16},\d{1,16}\])?'
+SIGNED = f'"algorithm":{TEXT},"key":{TEXT},"value":{TEXT}'
 LINES = {
     "header": rf'"format":{TEXT},"version":{INT},"tree":{TEXT},"covers":{TEXT},"recording":{TEXT},'
-    rf'"created":{TEXT}(,"set":{TEXT},"part":{INT})?',
+    rf'"created":{TEXT}(,"sealed_later":true)?(,"set":{TEXT},"part":{INT})?'
+    rf'(,"follows":{{"receipt":{HASH}(,"recording":{TEXT})?}})?(,"token":true)?'
+    rf'(,"certificates":\[({TEXT},?)+\])?(,"fields":{{("[\w.-]+":{HASH},?)+}})?',
     "segment": rf'"index":{INT},"offset":{INT},"size":{INT},"digest":{HASH}(,"anchor":{INT})?'
-    rf'(,"entry":true)?(,"start_us":{INT},"end_us":{INT})?',
-    "rewrite": rf'"index":{INT},"digest":{HASH},"changed":\[(\[{INT},{INT}\],?)+\],"rest":{HASH}',
-    "seal": rf'"segments":{INT},"size":{INT},"top":{HASH},"ending":"(eos|stopped)"',
-    "signature": f'"algorithm":{TEXT},"key":{TEXT},"value":{TEXT}',
+    rf'(,"entry":true)?(,"start_us":{INT},"end_us":{INT})?{CLOCK}'
+    rf'(,"gaps":{PAIRS})?(,"pauses":{PAIRS})?',
+    "rewrite": rf'"index":{INT},"digest":{HASH},"changed":{PAIRS},"rest":{HASH}',
+    "seal": rf'"segments":{INT},"size":{INT},"top":{HASH},"ending":"(eos|stopped)"{CLOCK}',
+    "marker": rf'"time_us":{INT}{CLOCK},"commitment":{HASH}',
+    "signature": SIGNED,
+    "late_signature": f'{SIGNED},"receipt":{HASH}',
     "timestamp": f'"receipt":{HASH},"token":{TEXT}',
+    "full_timestamp": f'"token":{TEXT}',
 }
 Line = dict[str, Any]
 
@@ -56,7 +65,7 @@ def read_chain(data: bytes) -> list[Line]:
         line = json.loads(text) | {"pin": shake_256(text.encode()).hexdigest(32)}
         require(line.get("prev") == (lines[-1]["pin"] if lines else None), "the chain is broken")
         fields = LINES.get(str(line.get("type")), "unknown")
-        if not re.fullmatch(f'{{"type":"[a-z]+",{fields}(,"prev":{HASH})?}}', text, re.ASCII):
+        if not re.fullmatch(f'{{"type":"[a-z_]+",{fields}(,"prev":{HASH})?}}', text, re.ASCII):
             raise ValueError(f"this line is unknown here: {text[:200]!a}")
         lines.append(line)
     if not lines or not KNOWN.items() <= lines[0].items():
@@ -69,7 +78,7 @@ def verify(path: str, kept: str | None) -> bool:
     last, *lines = chain = read_chain(Path(f"{path}.tkm").read_bytes())
     segments: list[Line] = []
     size = 0
-    for line in (line for line in lines if line["type"] not in ("signature", "timestamp")):
+    for line in (line for line in lines if not line["type"].endswith(("signature", "stamp"))):
         require(line["type"] != "header" and last["type"] != "seal", "a line is out of place")
         if line["type"] == "segment":
             tiles = (line["index"], line["offset"]) == (len(segments), size)
@@ -82,7 +91,7 @@ def verify(path: str, kept: str | None) -> bool:
             line["changed"] = [(at - old["offset"], length) for at, length in line["changed"]]
             require(all(0 <= at <= old["size"] - n for at, n in line["changed"]), "a bad rewrite")
             old["digest"] = line["digest"]
-        last = line
+        last = last if line["type"] == "marker" else line
 
     sealed, differing = last["type"] == "seal", []
     with open(path, "rb") as file:

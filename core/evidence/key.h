@@ -6,7 +6,7 @@
 #include <openssl/types.h>
 
 #define TK_ED25519 "ed25519"
-#define TK_ALGORITHM_NAMES TK_ED25519 ", ecdsa-p256-sha256, ecdsa-p384-sha384 or rsa-pss-sha256"
+#define TK_OTHER_ALGORITHMS "ecdsa-p256-sha256, ecdsa-p384-sha384 or rsa-pss-sha256"
 #define TK_KINDS_OF_KEY "Ed25519, ECDSA P-256 or P-384, or RSA of 2048 to 4096 bits"
 
 typedef struct {

@@ -123,8 +123,8 @@ tk_sequel_add_redaction (TkSequel *sequel, const GArray *cuts, TkKey *key, GErro
     if (json_array_append_new (list, pack_cut (&g_array_index (cuts, TkCut, i))))
       g_clear_pointer (&list, json_decref);
   return tk_chain_add_notice (sequel->chain,
-      json_pack ("{ss sb ss so}", "type", "redaction", "critical", TRUE, "time", NOW, "cuts", list),
-      key, TK_DOMAIN_REDACTION, error);
+      json_pack ("{ss sb ss so}", "type", "cuts", "critical", TRUE, "time", NOW, "cuts", list), key,
+      TK_DOMAIN_REDACTION, error);
 }
 
 gboolean

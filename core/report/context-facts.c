@@ -45,6 +45,24 @@ tell_markers (const TkTeller *teller)
 }
 
 static void
+tell_clock_at_damage (const TkTeller *teller)
+{
+  const GArray *damaged = teller->result->spans[TK_SPANS_DAMAGED],
+               *segments = teller->manifest->segments;
+
+  for (guint i = 0; i < MIN (damaged->len, TK_MAX_FACTS); i++) {
+    const TkSpan *span = tk_span_at (damaged, i);
+    const TkSegment *first =
+        span->first_segment < segments->len ? tk_segment_at (segments, span->first_segment) : NULL;
+
+    if (first && first->index == span->first_segment && first->time.start != TK_NO_TIME &&
+        first->clock.wall != 0)
+      say (teller, "clock", "read %s at %s, where damage starts", DATE (first->clock.wall),
+          tk_words_time (first->time.start).text);
+  }
+}
+
+static void
 tell_clock (const TkTeller *teller)
 {
   const TkClockLog *log = &teller->result->clock;
@@ -77,6 +95,7 @@ tk_tell_context (const TkTeller *teller)
         *link->recording ? " " : "", tk_digest_hex (&link->receipt).text,
         word_caveat (teller, TK_HEADER_LINE));
   tell_clock (teller);
+  tell_clock_at_damage (teller);
   tell_markers (teller);
 }
 

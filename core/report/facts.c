@@ -37,13 +37,9 @@ tell_spans (const TkTeller *teller, const char *label, const GArray *spans)
 {
   for (guint i = 0; i < MIN (spans->len, TK_MAX_FACTS); i++) {
     const TkSpan *span = tk_span_at (spans, i);
-    const gint64 wall = tk_span_find_clock (span, teller->manifest);
     g_autofree char *text = tk_word_span (span);
 
-    if (wall != 0)
-      say (teller, label, "%s (from %s by the recorder's clock)", text,
-          tk_words_date (wall / G_USEC_PER_SEC).text);
-    else if (span->kind != TK_SPAN_REDACTED)
+    if (span->kind != TK_SPAN_REDACTED)
       tk_advise (teller, find_remedy (spans, i), label, "%s", text);
   }
   if (spans->len > TK_MAX_FACTS)

@@ -34,9 +34,6 @@ char *tk_word_part (const TkPartFinding *part);
 /* In span-words.c. "12:00.0 to 12:02.0 (segment 360), bytes 0 to 99: differs" */
 char *tk_word_span (const TkSpan *span);
 
-/* When the recorder's clock says that damage starts, in microseconds since 1970; or 0. */
-gint64 tk_span_find_clock (const TkSpan *span, const TkManifest *manifest);
-
 /* For the summary. A place is "12:00.0 to 12:02.0 (segment 360)", or without times "segment 360".
  */
 void tk_word_append_time (GString *text, TkPeriod time);

@@ -145,16 +145,3 @@ tk_word_span (const TkSpan *span)
   }
   return g_string_free (text, FALSE);
 }
-
-gint64
-tk_span_find_clock (const TkSpan *span, const TkManifest *manifest)
-{
-  const TkSegment *first = span->first_segment < manifest->segments->len
-      ? tk_segment_at (manifest->segments, span->first_segment)
-      : NULL;
-
-  return first && first->index == span->first_segment && span->time.start != TK_NO_TIME &&
-          tk_span_meanings[span->kind].group == TK_SPANS_DAMAGED
-      ? first->clock.wall
-      : 0;
-}

@@ -28,8 +28,8 @@ def walk(root: str, trouble: Callable[[OSError], None]) -> Iterator[str]:
 
 
 def stem_of(path: str) -> str:
-    """What a.mp4, a.mkv, a.mp4.tkm and a.frames.tkm have in common."""
-    folder, name = os.path.split(path)
+    """What a.mp4, a.mkv, a.mp4.tkm, a.mp4.tkm.values and a.frames.tkm have in common."""
+    folder, name = os.path.split(path.removesuffix(".values"))
     while name.endswith(".tkm"):
         name = name.removesuffix(".tkm")
     return os.path.join(folder, name.rsplit(".", 1)[0])
@@ -59,7 +59,7 @@ def files_listed_by(path: str) -> Iterator[str]:
         if fields.get("type") == "part":
             name = unquote(str(fields.get("name")), errors="surrogateescape")
             place = os.path.normpath(f"{os.path.dirname(path)}/{name}")
-            yield from filter(os.path.lexists, (place, f"{place}.tkm"))
+            yield from filter(os.path.lexists, (place, f"{place}.tkm", f"{place}.tkm.values"))
 
 
 def divide(root: str, trouble: Callable[[OSError], None]) -> list[list[str]]:

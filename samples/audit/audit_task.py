@@ -22,10 +22,11 @@ EXIT_STATUS = {"modified": 1, "unreadable": 2, "incomplete": 3, "intact": 0}  # 
 NO_MANIFEST = "There is no manifest in "
 NULL_KEYS = (
     "manifest recording created tree covers set part top receipt ending excerpt size checked clip "
-    "expected signed stamped"
+    "expected signed stamped follows clock sha256"
 )
 LIST_KEYS = (
-    "signers trusted timestamps faults notes parts left_open damaged not_covered not_vouched gaps"
+    "signers trusted timestamps faults notes parts left_open damaged not_covered not_vouched gaps "
+    "fields markers required certificates notices"
 )
 
 
@@ -89,7 +90,8 @@ class Checker:
         return os.path.join(self.tree, os.path.relpath(path, self.root))
 
     def fail(self, files: list[str], error: str) -> list[Report]:
-        paths = {path.removesuffix(".tkm") for path in files if not path.endswith(".frames.tkm")}
+        named = (path for path in files if not path.endswith((".frames.tkm", ".values")))
+        paths = {path.removesuffix(".tkm") for path in named}
         return [unreadable(self.name(path), error) for path in sorted(paths or files)]
 
     def check(self, files: list[str]) -> list[Report]:

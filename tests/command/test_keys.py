@@ -111,7 +111,7 @@ def test_bad_keys_fail_before_anything_is_written(how):
     keygen("locked", env={"TREEKECCAK_PASSPHRASE": PASSPHRASE})
     keygen("open")
     openssl(
-        "genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-384", "-out", "p384.pem"
+        "genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-521", "-out", "p521.pem"
     )
     Path("wrong").write_text("guess\n")
     text = Path("open.pem").read_text()
@@ -120,7 +120,7 @@ def test_bad_keys_fail_before_anything_is_written(how):
         ("locked.pem", "wrong", "passphrase is wrong"),
         ("locked.pem", "hunter2", "passphrase file: No such file"),
         ("open.pub", None, "not a private key"),
-        ("p384.pem", None, "neither Ed25519 nor ECDSA P-256"),
+        ("p521.pem", None, "is not Ed25519, ECDSA P-256 or P-384, or RSA"),
         ("absent.pem", None, "No such file"),
         (text.replace("\n", " "), None, "not as its text"),
         (text.splitlines()[1], None, "not as its text"),
@@ -252,7 +252,7 @@ def test_what_cannot_be_trusted_is_an_error_and_no_verdict():
     certify("ed448.pem", "/CN=other", "ed448.crt")
     for path, words in [
         ("clinic.pem", "private key"),
-        ("ed448.crt", "neither Ed25519"),
+        ("ed448.crt", "is not Ed25519"),
         ("bundle.pem", "damaged PEM block"),
         ("clip", "no public key"),
         ("clip.tkm", "no public key"),

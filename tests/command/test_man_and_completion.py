@@ -109,7 +109,10 @@ def test_completion_offers_every_option():
     [
         ("verify --backend ", {"auto", "cuda", "cpu"}),
         ("sum --tree ", {"shake256", "keccak576", "turboshake128"}),
-        ("keygen --algorithm ", {"ed25519", "ecdsa-p256-sha256"}),
+        (
+            "keygen --algorithm ",
+            {"ed25519", "ecdsa-p256-sha256", "ecdsa-p384-sha384", "rsa-pss-sha256"},
+        ),
     ],
 )
 def test_completion_offers_the_choices(keys, choices):
@@ -122,7 +125,7 @@ def test_completion_offers_the_choices(keys, choices):
         ("ver", "ify "),
         ("--v", "ersion "),
         ("verify --backend=cu", "da "),
-        ("keygen --algorithm=", "e"),
+        ("keygen --algorithm=r", "sa-pss-sha256 "),
         ("verify ro", "om\\ 2.mp4 "),
         ("verify --json ro", "om\\ 2.mp4 "),
         ("verify --trust=ke", "ys/"),

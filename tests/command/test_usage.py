@@ -98,9 +98,11 @@ def test_bad_argument(call, cause):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_no_option_takes_a_second_value_in_silence(command):
-    options = re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)=", treekeccak(command, "--help").stdout)
+    help_text = treekeccak(command, "--help").stdout
+    options = re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)=", help_text)
     assert bool(options) == (command != "info")
-    for option in set(options) - {"--trust"}:
+    repeatable = re.findall(r"(?m)^  (--[\w-]+)=.*may be repeated", help_text)
+    for option in set(options) - {*repeatable, "--reason"}:
         done = treekeccak(command, option, "1", f"{option}=2", FILE)
         assert (done.returncode, f"{option} takes one value" in done.stderr) == (2, True), done
 
@@ -137,8 +139,8 @@ def test_a_public_key_cannot_sign():
 
 @pytest.mark.parametrize(
     "kind",
-    ["ED448", "EC -pkeyopt ec_paramgen_curve:P-384", "ED25519 -aes256 -pass pass:secret"],
-    ids=["ed448", "p-384", "encrypted"],
+    ["ED448", "EC -pkeyopt ec_paramgen_curve:P-521", "ED25519 -aes256 -pass pass:secret"],
+    ids=["ed448", "p-521", "encrypted"],
 )
 def test_unusable_key(kind):
     need_program("openssl")

@@ -34,7 +34,7 @@ run_keygen (const TkCommand *command, char **argv)
   g_autofree char *algorithm = NULL, *passphrase_file = NULL;
   const GOptionEntry entries[] = {
     { "algorithm", 0, 0, G_OPTION_ARG_STRING, &algorithm,
-        TK_ALGORITHM_NAMES " (default: the first)", "NAME" },
+        TK_ED25519 " (default), " TK_OTHER_ALGORITHMS, "NAME" },
     { "passphrase-file", 0, 0, G_OPTION_ARG_FILENAME, &passphrase_file,
         "Encrypt the private key with its first line", "FILE" },
     G_OPTION_ENTRY_NULL,
@@ -46,8 +46,8 @@ run_keygen (const TkCommand *command, char **argv)
   if (g_strv_length (names) != 1 || !*names[0] || g_str_has_suffix (names[0], "/"))
     return tk_complain_of_usage (command, "One name is needed");
   if (algorithm && !tk_algorithm_find (algorithm))
-    return tk_complain_of_usage (
-        command, "--algorithm is " TK_ALGORITHM_NAMES ", and not \"%s\"", algorithm);
+    return tk_complain_of_usage (command,
+        "--algorithm is " TK_ED25519 ", " TK_OTHER_ALGORITHMS ", and not \"%s\"", algorithm);
   return make_pair (
       names[0], tk_algorithm_find (algorithm ? algorithm : TK_ED25519), passphrase_file);
 }
