@@ -88,13 +88,17 @@ endif
 subdir('fuzz')
 
 fault_shim = shared_module('fault-shim', 'faults/shim.c', name_prefix: '')
-cut_on_read = shared_module(
-  'cut-on-read',
-  'command/cut-on-read.c',
-  dependencies: dependency('dl'),
-  name_prefix: '',
-  override_options: ['b_sanitize=none'],
-)
+p11_kit = dependency('p11-kit-1', required: false)
+stand_ins = []
+foreach path : ['command/cut-on-read', 'evidence/wrong-clock'] + (p11_kit.found() ? ['evidence/poor-token'] : [])
+  stand_ins += shared_module(
+    path.split('/')[-1],
+    path + '.c',
+    dependencies: [dependency('dl'), p11_kit.partial_dependency(compile_args: true)],
+    name_prefix: '',
+    override_options: ['b_sanitize=none'],
+  )
+endforeach
 
 # The first python3 on the path may be a private one without pytest.
 pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
@@ -109,7 +113,7 @@ if pytest.found()
     pytest,
     args: ['-q', '-p', 'no:cacheprovider', workers, meson.current_source_dir()],
     env: test_env,
-    depends: [plugin, command, libtreekeccak, ffmpeg_module, typelib, fault_shim, cut_on_read],
+    depends: [plugin, command, libtreekeccak, ffmpeg_module, typelib, fault_shim, stand_ins],
     suite: 'python',
     priority: 1,
     timeout: 1800,

@@ -36,15 +36,16 @@ tk_placer_new (const AVFormatContext *container, const TkDemuxJob *job)
 static void
 tell (const TkPlacer *placer, Stream *stream, guint64 next)
 {
+  if (stream->bytes.size == 0 || stream->time.start == TK_NO_TIME)
+    return;
   if (placer->is_scattered && next > stream->bytes.offset)
     stream->bytes.size = MAX (stream->bytes.size, next - stream->bytes.offset);
-  if (stream->bytes.size > 0 && stream->time.start != TK_NO_TIME)
-    placer->job->locator.take (
-        stream->bytes, stream->time, stream->is_hidden, placer->job->locator.data);
+  placer->job->locator.take (
+      stream->bytes, stream->time, stream->is_hidden, placer->job->locator.data);
 }
 
 void
-tk_placer_take (TkPlacer *placer, const AVPacket *packet)
+tk_placer_take (TkPlacer *placer, AVPacket *packet)
 {
   const AVStream *source = placer->container->streams[packet->stream_index];
   Stream *stream = &placer->streams[MIN (packet->stream_index, TK_MAX_TRACKS - 1)];
@@ -59,6 +60,9 @@ tk_placer_take (TkPlacer *placer, const AVPacket *packet)
   if (stream->showing.stream != source || source->disposition & AV_DISPOSITION_ATTACHED_PIC)
     return;
 
+  /* AVI has only the times of decoding. */
+  if (packet->pts == AV_NOPTS_VALUE)
+    packet->pts = packet->dts;
   tk_showing_describe (&stream->showing, packet, &frames);
   if (packet->pos >= 0 && (guint64) packet->pos != stream->bytes.offset) {
     tell (placer, stream, (guint64) packet->pos);

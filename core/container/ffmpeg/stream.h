@@ -189,7 +189,7 @@ void tk_showing_describe (TkShowing *showing, const AVPacket *packet, TkFrames *
 typedef struct _TkPlacer TkPlacer;
 
 TkPlacer *tk_placer_new (const AVFormatContext *container, const TkDemuxJob *job);
-void tk_placer_take (TkPlacer *placer, const AVPacket *packet);
+void tk_placer_take (TkPlacer *placer, AVPacket *packet);
 
 /* Tells of the last packets, and frees @placer. */
 void tk_placer_finish (TkPlacer *placer);
