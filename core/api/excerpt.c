@@ -28,6 +28,17 @@ may_replace (const char *path, const char *proof_path, GError **error)
       tk_fail_to (error, TK_ERROR_INVALID, "write to", path, "It exists, and is not an excerpt");
 }
 
+/* Only frames can move to another container. */
+static gboolean
+has_right_suffix (const TkResult *original, const TkInput *input, const char *path, GError **error)
+{
+  return original->manifest->covers == TK_COVERS_FRAMES || !tk_is_named_like_media (path) ||
+      !tk_is_named_like_media (input->path) ||
+      g_ascii_strcasecmp (strrchr (path, '.'), strrchr (input->path, '.')) == 0 ||
+      tk_fail_to (error, TK_ERROR_INVALID, "write to", path,
+          "A copy keeps the container of its recording, so it needs the suffix of that");
+}
+
 TkResult *
 tk_call_edit (TkCall *call, const TkCheckOptions *options, gpointer source, gpointer manifest,
     const TkEdit *edit, GFile *target, gboolean replace, GError **error)
@@ -43,7 +54,8 @@ tk_call_edit (TkCall *call, const TkCheckOptions *options, gpointer source, gpoi
 
   g_autofree char *proof_path = tk_manifest_of_file (path);
   g_autoptr (TkResult) original = tk_call_check (call, options, NULL, manifest);
-  if (!accepts (original, edit, input, error) || !may_replace (path, proof_path, error))
+  if (!accepts (original, edit, input, error) || !has_right_suffix (original, input, path, error) ||
+      !may_replace (path, proof_path, error))
     return NULL;
 
   g_autoptr (TkDraft) clip = tk_draft_new_for (path, replace, tk_readers_of_input (input), error);

@@ -212,11 +212,12 @@ tk_call_retire (TkCall *call, GFile *set, const TkRetirement *order, GError **er
   call->meter.cancellable = NULL; /* it is too late */
   for (guint i = 0; i < due->len; i++) {
     const Due *each = &g_array_index (due, Due, i);
+    g_autoptr (GFile) file = tk_file_new_as_typed (each->path);
     g_autoptr (GError) failure = NULL;
 
     if (!order->is_dry_run)
       delete_part (each, &failure);
-    order->func (each->part->index, failure ? NULL : each->path, failure, order->data);
+    order->func (each->part->index, failure ? NULL : file, failure, order->data);
   }
   return TRUE;
 }

@@ -159,11 +159,11 @@ TK_API gboolean tk_sealer_seal_all (TkSealer *sealer, GFile **files, gsize count
 
 /**
  * TkRetireFunc:
- * @path: (type filename) (nullable): of the file that was deleted, or %NULL where the part stays
+ * @file: (nullable): the one that was deleted, or %NULL where the part stays
  * @error: (nullable): why it stays
  * @data: (closure):
  */
-typedef void (*TkRetireFunc) (guint64 number, const char *path, const GError *error, gpointer data);
+typedef void (*TkRetireFunc) (guint64 number, GFile *file, const GError *error, gpointer data);
 
 #define TK_TYPE_CUSTODIAN (tk_custodian_get_type ())
 TK_API

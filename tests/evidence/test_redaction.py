@@ -1,17 +1,28 @@
 """Copies that leave out spans or tracks, under a signed reason."""
 
 import json
+import pickle
 import shutil
 from pathlib import Path
 
 import pytest
 from hospital import check, fields_in, refusal, seal, succeed, values_of
 from launching import H264, OPUS, launch
-from support import flip, manifest_of, need_demuxer, read_manifest, run, snapshot, treekeccak
+from support import (
+    TESTS,
+    flip,
+    gstreamer_env,
+    manifest_of,
+    need_demuxer,
+    read_manifest,
+    run,
+    snapshot,
+    treekeccak,
+)
 
 SIGNED = ["--key=office.pem", "--reason=A third person"]
 TRUSTED = ["--trust=clinic.pub", "--redactor=office.pub"]
-SPANS = ["--span=1.2-2.5", "--span=4.1-4.2"]
+SPANS = ["--span=1.2-2.5", "--span=4.1-4.3"]
 OWN = "key=clinic.pem segment-duration=1000000000 durable=false fields=f,patient=P-9"
 PICTURE = (
     "videotestsrc pattern=snow num-buffers=70 ! "
@@ -109,26 +120,37 @@ def assert_holds(name, copy, gone, kept):
             assert {data in content for _, data in within} == {is_there}, (start, end)
 
 
-def assert_plays(name, copy, *seconds):
-    whole = pictures(name)
-    assert pictures(copy) == [each for at in seconds for each in whole[10 * at :][:10]]
-    played = launch(
-        f"filesrc location={copy} ! decodebin ! video/x-raw ! fakesink silent=false", "-v"
-    )
-    assert played.count("chain   ") == 10 * len(seconds)
+def count_played(path):
+    argv = ["/usr/bin/python3", TESTS / "playing" / "playbin.py", path, "0"]
+    printed = run(argv, env=gstreamer_env()).stdout
+    [(shown, _)] = pickle.loads(printed.encode(errors="surrogateescape"))
+    return len(shown)
+
+
+def assert_plays(name, copy):
+    """Each picture that is left is shown, and looks as it did."""
+    content = stored(copy)
+    coded = sorted((time, data) for kind, time, data in packets(name) if kind == "video")
+    left = [
+        shown for (_, data), shown in zip(coded, pictures(name), strict=True) if data in content
+    ]
+    assert pictures(copy) == left
+    assert count_played(name) - count_played(copy) == len(coded) - len(left)
 
 
 @pytest.mark.parametrize("name", [*BYTES, *FRAMES])
 def test_redact_leaves_no_packet_of_a_cut_and_plays(name):
-    copy, before = name.replace(".", "-redacted."), snapshot()
-    printed = succeed("redact", name, *SPANS, "--key=office.pem", "--reason=One", "--reason=Two")
+    copy, before = "copy." + name.partition(".")[2].replace("mov", "mkv"), snapshot()
+    reasons = ["--reason=One", "--reason=Two"]
+    printed = succeed("redact", name, *SPANS, "--key=office.pem", *reasons, "-o", copy)
     assert before.items() <= snapshot().items() and not values_of(copy).exists()
     assert printed.index(": One") < printed.index(": Two")
 
-    assert_holds(name, copy, gone=[(1.2, 2.5), (4.1, 4.21)], kept=[(0.2, 0.8), (5.3, 6.8)])
-    assert_plays(name, copy, 0, 3, 5, 6)
-
     report = check(copy, "intact", *TRUSTED)
+    end = max(span["end_us"] for span in report["not_covered"]) / 1e6
+    assert_holds(name, copy, gone=[(1.2, 2.5), (4.1, 4.3)], kept=[(end + 0.03, 7)])
+    assert_plays(name, copy)
+
     (notice,) = report["notices"]
     assert (notice["type"], notice["trusted"]) == ("redaction", "office.pub")
     assert [cut["reason"] for cut in notice["cuts"]] == ["One", "Two"]
@@ -145,9 +167,9 @@ def test_redact_leaves_no_packet_of_a_cut_and_plays(name):
 def test_an_excerpt_of_several_spans(name):
     copy = name.replace(".", "-excerpt.")
     succeed("excerpt", name, "--span=5.4-", "--span=1.3-1.8", *SIGNED)
-    assert_holds(name, copy, gone=[(0, 0.7), (3.1, 4.7)], kept=[(1.3, 1.8), (5.4, 6.8)])
+    assert_holds(name, copy, gone=[(3.25, 3.75)], kept=[(1.3, 1.8), (5.4, 6.8)])
     check(copy, "intact", *TRUSTED)
-    assert set(pictures(name)[13:18] + pictures(name)[54:]) <= set(pictures(copy))
+    assert_plays(name, copy)
 
 
 @pytest.mark.parametrize(("track", "kind"), [(0, "video"), (1, "audio")])
@@ -200,7 +222,9 @@ def test_a_reason_stays_text():
         ("redact bytes.mkv --span=0- SIGNED", "Nothing would be left of it"),
         ("redact bytes.mkv --track=0 SIGNED", "knows tracks"),
         ("redact frames.mkv --track=2 SIGNED", "no track 2"),
-        ("redact plain.mp4 --span=1-2 SIGNED", "fragmented MP4"),
+        ("redact plain.mp4 --span=1-2 SIGNED", "is not fragmented"),
+        ("redact frames.mov --span=1-2 SIGNED", "try another"),
+        ("redact bytes.mkv --span=1-2 SIGNED -o copy.mp4", "needs the suffix"),
         ("redact bytes.mkv --span=1-2 SIGNED -o frames.mkv --force", "not an excerpt"),
         ("redact bytes.mkv SIGNED" + " --span=1-2" * 101, "1 to 100"),
         ("excerpt bytes.mkv --span=1-2 --span=4-5", "needs --key"),

@@ -74,6 +74,11 @@ def look(pad, probe):
     return Gst.PadProbeReturn.OK
 
 
+def add_marker(pad, _probe):
+    assert pad.get_parent_element().emit("add-marker", "consent given")
+    return Gst.PadProbeReturn.REMOVE
+
+
 def play(description):
     pipeline, segments = Gst.parse_launch(description), threading.Semaphore(0)
     bus = pipeline.get_bus()
@@ -84,6 +89,10 @@ def play(description):
         tapped.get_static_pad("sink_0").add_probe(*hold)
         for pad in tapped.srcpads:
             pad.add_probe(Gst.PadProbeType.DATA_DOWNSTREAM, look)
+
+    for element in pipeline.children:
+        if kind_of(element) in ("treekeccak", "treekeccaksink"):
+            element.sinkpads[0].add_probe(Gst.PadProbeType.BUFFER, add_marker)
 
     pipeline.set_state(Gst.State.PLAYING)
     end = bus.timed_pop_filtered(PATIENCE * Gst.SECOND, Gst.MessageType.EOS | Gst.MessageType.ERROR)

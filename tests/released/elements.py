@@ -1,4 +1,4 @@
-"""Prints the plugin's pads, properties and tags, one to a line."""
+"""Prints the plugin's pads, properties, signals and tags, one to a line."""
 
 import gi
 
@@ -29,5 +29,8 @@ for feature in Gst.Registry.get().get_feature_list_by_plugin("treekeccak"):
     for spec in element.list_properties():
         if spec.owner_type.name.startswith("GstTreeKeccak"):
             print("property", name, *describe(element, spec))
+    for signal in GObject.signal_list_names(element):
+        query = GObject.signal_query(signal, element)
+        print("signal", name, signal, query.return_type.name, *(t.name for t in query.param_types))
 for tag in ("treekeccak-segment-hash", "treekeccak-top-hash"):
     print("tag", tag, Gst.tag_get_type(tag).name)

@@ -76,7 +76,7 @@ def test_properties_and_signals_of_the_library():
 
 
 def test_elements():
-    assert printed_by("elements.py") == promised("pad", "property", "tag")
+    assert printed_by("elements.py") == promised("pad", "property", "signal", "tag")
 
 
 def test_what_running_elements_tell():

@@ -22,7 +22,7 @@ VOUCHED = ["signed.mkv", "--trust", "ed25519.pub", "--ca", "authority.pem", "--e
 
 def shape(value, path):
     """Spans are alike wherever they are."""
-    if isinstance(value, dict) and "first_segment" in value:
+    if isinstance(value, dict) and "first_segment" in value and "kind" in value:
         yield path, "span"
         path = "span"
     elif path:
@@ -49,6 +49,7 @@ def printed(command, *calls):
 def calls():
     """For both `verify` and `inspect`."""
     shutil.copytree(HERE / "format-1", ".", dirs_exist_ok=True)
+    shutil.copytree(HERE / "format-1-context", "context")
     need_program("openssl")
     Path("stranger").mkdir()
     Authority("stranger")
@@ -66,6 +67,10 @@ def calls():
         ["absent"],
         ["set/part0.mp4"],
         ["set/part0.mp4.tks"],
+        ["context/consult.mkv", "--issuer=context/root.crt", "--signer=x", "--require=consult=x"],
+        ["context/redacted.mkv", "--redactor=context/office.pub"],
+        ["context/silent.mkv"],
+        ["context/ward/0.mkv.tks"],
     ]
 
 
@@ -76,7 +81,7 @@ def edited_files():
         Path(f"set/part2.mp4{suffix}").replace(f"set/part1.mp4{suffix}")
     for name in ("faulty", "half-signed"):
         shutil.copy("signed.mkv", name)
-    return [["sealed.mkv"], ["plain.ts", "--segments", "1"]]
+    return [["sealed.mkv"], ["plain.ts", "--segments", "1"], ["plain.ts", "--sha256"]]
 
 
 def edited_frames():

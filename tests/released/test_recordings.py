@@ -1,7 +1,7 @@
 """What users stored with a release must verify in every later one. Add to these; never change them.
 
 The recordings show GStreamer's and FFmpeg's test sources. Their private keys are gone, and the
-certificate that stamped one lasted for a day.
+certificates that signed and stamped some lasted for a day.
 """
 
 import json

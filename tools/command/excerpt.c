@@ -68,13 +68,6 @@ name_copy (const char *path, const char *kind)
   return g_strdup_printf ("%.*s-%s%s", (int) (suffix - path), path, kind, suffix);
 }
 
-static gboolean
-has_other_container (const char *target, const char *path)
-{
-  return tk_is_named_like_media (target) && tk_is_named_like_media (path) &&
-      g_ascii_strcasecmp (strrchr (target, '.'), strrchr (path, '.')) != 0;
-}
-
 /* Adds the start and the end of "1:00-2:00" to @times. Either may be left out. */
 static gboolean
 parse_span (const char *text, GArray *times)
@@ -141,10 +134,6 @@ make (const TkCommand *command, const Options *options, const char *path, TkVeri
   if (tk_is_named_like_manifest (path))
     return tk_complain_of_usage (
         command, "\"%s\" is a manifest; name the recording, or one part of a set", path);
-  if (options->target && has_other_container (options->target, path))
-    return tk_complain_of_usage (command,
-        "%s keeps the container of its recording, so \"%s\" needs the suffix of \"%s\"",
-        tracks ? "A redacted copy" : "An excerpt", options->target, path);
 
   g_autofree char *usual = name_copy (path, tracks ? "redacted" : "excerpt");
   g_autoptr (GFile) file = tk_file_new_as_typed (path);

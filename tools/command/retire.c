@@ -14,10 +14,10 @@ typedef struct {
 } Run;
 
 static void
-show (guint64 number, const char *path, const GError *error, gpointer data)
+show (guint64 number, GFile *file, const GError *error, gpointer data)
 {
   Run *run = data;
-  g_autofree char *name = path ? tk_escape (path) : NULL;
+  g_autofree char *name = file ? tk_escape (g_file_peek_path (file)) : NULL;
 
   if (error) {
     run->status = tk_complain ("Part %" PRIu64 " stays. %s", number, error->message);

@@ -256,3 +256,38 @@ def test_only_a_missing_manifest_is_not_found():
                 error = TreeKeccak.Verifier().verify_against(*pair, None).get_error()
                 show(error.matches(Gio.io_error_quark(), Gio.IOErrorEnum.NOT_FOUND))
     """) == [[False], [True], [False], [True]]
+
+
+def test_fields_and_requirements():
+    treekeccak("keygen", "clinic")
+    Path("consult.mkv").write_bytes(noise(100))
+    assert python("""
+        sealer = TreeKeccak.Sealer(key="clinic.pem", fields=["patient=Zo\u00eb", "consult=7"])
+        sealer.seal(file("consult.mkv"), None, None)
+        for required in "patient=Zo\u00eb", "patient=Zoe":
+            verifier = TreeKeccak.Verifier(trust=["clinic.pub"], require=[required])
+            report = verifier.verify(file("consult.mkv"), None)
+            show(report.get_verdict(), report.get_field("Consult"), report.get_field("absent"))
+        show(failure(TreeKeccak.Verifier(signers=["Room 4"]).init, None))
+    """) == [[0, "7", None], [1, "7", None], ["A signer's subject counts only under an issuer"]]
+
+
+def test_custodian():
+    shutil.copytree(TESTS / "released" / "format-1-context", ".", dirs_exist_ok=True)
+    need_demuxer()
+    treekeccak("keygen", "new")
+    save_set("ward/0.mkv.tks", ["0.mkv", "1.mkv"])
+    assert python("""
+        custodian, source = TreeKeccak.Custodian(key="new.pem"), file("consult.mkv")
+        custodian.excerpt(source, None, [0, 500000, 3000000, -1], "Referral", file("a.mkv"), None)
+        custodian.redact(source, None, [1100000, 1200000], None, ["Visitor"], file("b.mkv"), None)
+        custodian.redact(file("call.mkv"), None, None, [1], ["Voice"], file("c.mkv"), None)
+        tell = lambda part, gone, error: show(part, gone.get_basename(), error)
+        custodian.retire(file("ward/0.mkv.tks"), 1, 1, -1, "Policy 7", None, tell)
+
+        verifier = TreeKeccak.Verifier(redactors=["new.pub"], retirers=["new.pub"])
+        for name in "a.mkv", "b.mkv", "c.mkv", "ward/0.mkv.tks":
+            report = verifier.verify(file(name), None)
+            (notice,) = json.loads(report.to_json())["notices"]
+            show(report.get_verdict(), notice["reason"] or notice["cuts"][0]["reason"])
+    """) == [[1, "1.mkv", None], [0, "Referral"], [0, "Visitor"], [0, "Voice"], [0, "Policy 7"]]
