@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import resource
 import shlex
 import shutil
@@ -14,6 +15,13 @@ from timing import Figure, Program, figure, race
 
 OUT = Path("out")
 CONSULT_SECONDS = 12
+SEGMENT_SECONDS = 2
+KEYS = {
+    "ed25519": ("ED25519", "ed25519"),
+    "p256": ("EC -pkeyopt ec_paramgen_curve:P-256", "ecdsap256"),
+    "p384": ("EC -pkeyopt ec_paramgen_curve:P-384", "ecdsap384"),
+    **{f"rsa{n}": (f"RSA -pkeyopt rsa_keygen_bits:{n}", f"rsa{n}") for n in (2048, 3072, 4096)},
+}
 
 
 def empty_out() -> None:
@@ -73,6 +81,30 @@ class Loads(Bench):
             yield figure(f"{id}-time", work, "CPU s", [peaks.cpu_seconds])
             yield figure(f"{id}-host", work, "MiB", [peaks.host_memory])
             yield figure(f"{id}-gpu", work, "MiB", [peaks.gpu_memory])
+
+    def keys(self) -> Iterator[Figure]:
+        """A consult has a signed segment every 2 s. Its signing is the time that a key adds."""
+        count, path = max(4000 // self.shrink, 50), Path("segments.bin")
+        path.write_bytes(bytes(1024 * count))
+        seal = [self.command, "seal", "--force", "--threads=1", "--segment-size=1K", path]
+        programs = [Program("keys-none", "no key", seal)]
+        for name, (kind, _) in KEYS.items():
+            self.output("openssl", "genpkey", "-quiet", "-algorithm", *kind.split(), "-out", name)
+            programs.append(Program(f"keys-{name}", name, [*seal, "--key", name]))
+        plain, *signed = race(programs, self.runs, "CPU s", lambda usage: usage.cpu_seconds)
+        self.output(self.command, "verify", path)
+
+        for (name, (_, peer)), each in zip(KEYS.items(), signed, strict=True):
+            costs = (
+                max(each[which] - plain["median"], 1e-6) for which in ("median", "least", "most")
+            )
+            rates = [SEGMENT_SECONDS * count / cost for cost in costs]
+            yield figure(f"keys-{name}", name, "consults", rates) | {"runs": self.runs}
+            table = self.output("openssl", "speed", "-mr", "-seconds", "1", peer)
+            rate = float(re.findall(r"(?m)^\+F.*?:(\d+\.\d+)", table)[0])
+            yield figure(
+                f"keys-{name}-openssl", "openssl speed", "consults", [SEGMENT_SECONDS * rate]
+            )
 
     def raw_file(self) -> Iterator[Figure]:
         frames = 5 * 10**9 // FRAME_SIZE // self.shrink

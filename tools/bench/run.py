@@ -16,7 +16,7 @@ from timing import Figure
 SUITES = (
     *("library", "element", "one_core", "all_cores", "verify"),
     *("record", "memory", "filter", "frames"),
-    *("recordings", "consults", "raw_file", "long_recording", "images"),
+    *("recordings", "consults", "raw_file", "long_recording", "images", "keys"),
 )
 
 
