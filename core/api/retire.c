@@ -106,6 +106,10 @@ look_at (const Job *job, Due *due, GError **error)
     return !part->rotated && !g_tree_lookup_node (job->noticed, &part->index) &&
         leave (error, listed, "No file has its manifest, and a notice would hide that");
 
+  /* Once it has its notice, a file of another name may be a copy that is kept on purpose. */
+  if (g_tree_lookup_node (job->noticed, &part->index) && !g_str_equal (due->path, listed))
+    return FALSE;
+
   g_autofree char *path = tk_manifest_of_file (due->path);
   g_autoptr (TkManifest) manifest = tk_manifest_load (path, error);
   if (!manifest ||

@@ -49,7 +49,8 @@ find_revocation (const TkIssuers *issuers, TkCertificates *chain, gint64 when, c
     return NULL;
   }
 
-  const TkRevocationAnswer answer = tk_revocations_ask (issuers->revocations, chain, when);
+  const TkRevocationAnswer answer =
+      tk_revocations_ask (issuers->revocations, chain, issuers->roots, when);
   if (answer.revoked)
     return answer.revoked;
   if (!answer.covers_signer)

@@ -113,9 +113,37 @@ find_date (X509_CRL *list, X509 *certificate)
       tk_crypto_date (invalid, G_MAXINT64));
 }
 
-TkRevocationAnswer
-tk_revocations_ask (const TkRevocations *revocations, TkCertificates *chain, gint64 when)
+static X509 *
+find_issuer (const TkCertificates *given, X509 *certificate)
 {
+  for (int i = 0; X509_self_signed (certificate, FALSE) != 1 && i < sk_X509_num (given); i++)
+    if (X509_check_issued (sk_X509_value (given, i), certificate) == X509_V_OK &&
+        X509_verify (certificate, X509_get0_pubkey (sk_X509_value (given, i))) == 1)
+      return sk_X509_value (given, i);
+  return NULL;
+}
+
+/* A chain ends at the first certificate that was given. Where its root was given too, as in a
+ * bundle, that can still revoke it. */
+static TkCertificates *
+lengthen (TkCertificates *chain, const TkCertificates *given)
+{
+  TkCertificates *longer = X509_chain_up_ref (chain);
+
+  for (X509 *issuer; longer && sk_X509_num (longer) < 2 * TK_MAX_CERTIFICATES &&
+       (issuer = find_issuer (given, sk_X509_value (longer, sk_X509_num (longer) - 1)));)
+    if (!X509_add_cert (longer, issuer, X509_ADD_FLAG_UP_REF))
+      break;
+  ERR_clear_error ();
+  return longer;
+}
+
+TkRevocationAnswer
+tk_revocations_ask (const TkRevocations *revocations, TkCertificates *shortest,
+    const TkCertificates *given, gint64 when)
+{
+  g_autoptr (TkCertificates) longer = lengthen (shortest, given);
+  TkCertificates *chain = longer ? longer : shortest;
   const int count = sk_X509_num (chain) - 1;
   g_autofree gboolean *is_covered = g_new0 (gboolean, count + 1);
   TkRevocationAnswer answer = { .covers_issuers = TRUE, .is_too_new = count > 0 };

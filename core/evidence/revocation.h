@@ -20,7 +20,7 @@ typedef struct {
 } TkRevocationAnswer;
 
 /* @chain has been verified, and ends in its anchor. @when is in seconds since 1970. */
-TkRevocationAnswer tk_revocations_ask (
-    const TkRevocations *revocations, TkCertificates *chain, gint64 when);
+TkRevocationAnswer tk_revocations_ask (const TkRevocations *revocations, TkCertificates *chain,
+    const TkCertificates *given, gint64 when);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkRevocations, tk_revocations_free)

@@ -97,8 +97,8 @@ find_revocation (
   if (!context || !X509_STORE_CTX_init (context, store, certificate, carried) ||
       X509_verify_cert (context) != 1)
     return tk_crypto_take_error ("its certificate leads to none of the given ones");
-  return tk_revocations_ask (
-      trust->revocations, X509_STORE_CTX_get0_chain (context), trust->existed_by)
+  return tk_revocations_ask (trust->revocations, X509_STORE_CTX_get0_chain (context),
+      trust->authorities, trust->existed_by)
       .revoked;
 }
 

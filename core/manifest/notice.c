@@ -1,5 +1,8 @@
 #include "manifest/notice.h"
 
+/* Enough to hold a few segments of each track. */
+#define NEIGHBOURS ((guint64) 4 * TK_MAX_TRACKS)
+
 static void
 clear_cut (gpointer cut)
 {
@@ -38,6 +41,18 @@ tk_segment_run_time (TkSegmentRun run, const GArray *segments)
   for (guint64 i = run.first; i <= run.last; i++)
     if (takes (run, tk_segment_at (segments, i)))
       tk_period_include (&time, tk_segment_at (segments, i)->time);
+
+  for (guint64 i = run.first - MIN (run.first, NEIGHBOURS);
+       time.start != TK_NO_TIME && i < MIN (run.last + NEIGHBOURS, segments->len); i++) {
+    const TkSegment *kept = tk_segment_at (segments, i);
+
+    if (kept->is_cut || !takes (run, kept) || kept->time.start == TK_NO_TIME)
+      continue;
+    if (i < run.first)
+      time.start = CLAMP (kept->time.end, time.start, time.end);
+    else
+      time.end = CLAMP (kept->time.start, time.start, time.end);
+  }
   return time;
 }
 

@@ -33,7 +33,8 @@ typedef struct {
   char *key; /* of its endorsement, in base64; NULL without one in a chain that is whole */
 } TkNotice;
 
-/* Of its segments in an array of TkSegment, which must list them. */
+/* The time of which nothing is left, since the segments beside a cut overlap it. @segments is an
+ * array of TkSegment, which must list those of @run. */
 TkPeriod tk_segment_run_time (TkSegmentRun run, const GArray *segments);
 
 GArray *tk_cuts_new (void);

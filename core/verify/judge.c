@@ -54,7 +54,8 @@ judge_spans (TkResult *result, const GArray *spans)
     const gboolean is_of_evidence =
         kind == TK_SPAN_NOT_AS_SIGNED || tk_span_meanings[kind].group == TK_SPANS_NOT_VOUCHED;
 
-    if (kind != TK_SPAN_REDACTED || !tk_weighing_trusts_redaction (result->weighing))
+    if (kind != TK_SPAN_REDACTED || !tk_weighing_trusts_redaction (result->weighing) ||
+        result->checked_segments == 0)
       lower (is_of_evidence ? &result->verdict : &result->content, tk_span_meanings[kind].verdict);
   }
 }

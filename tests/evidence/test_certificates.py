@@ -133,7 +133,7 @@ def test_options_that_would_have_no_effect_are_refused(room, video_ca):
     assert "needs --issuer" in refusal("verify", "consult.bin", video_ca.revoke("list"))
     assert "no revocation list" in refusal("verify", "consult.bin", ISSUER, "--crl=root.crt")
     assert "no certificate" in refusal("verify", "consult.bin", "--issuer=room.pem")
-    assert "no key" in refusal("seal", "--force", "consult.bin", "--certificate=room.crt")
+    assert "needs --key" in refusal("seal", "--force", "consult.bin", "--certificate=room.crt")
     mismatch = ["--key=root.pem", "--certificate=room.crt"]
     assert "is for the key" in refusal("seal", "--force", "consult.bin", *mismatch)
 
@@ -265,6 +265,11 @@ def test_revocation(root, video_ca, room):
         assert f"{ROOM} is revoked" in judged("modified", *lists)["doubt"]
     fallen = root.revoke("fallen", video_ca, on=-0.5)
     assert "CN=Video CA is revoked" in judged("modified", clean, fallen)["doubt"]
+
+    video_ca.save("video")
+    assert (
+        "CN=Video CA is revoked" in judged("modified", "--issuer=video.crt", clean, fallen)["doubt"]
+    )
 
     forged = Party.root().issue("CN=Video CA", is_ca=True).revoke("forged")
     for useless in (above, forged, video_ca.revoke("stale", days=(-0.9, -0.1))):

@@ -161,6 +161,8 @@ def test_a_set_keeps_the_markers_and_fields_of_parts_that_are_gone(keys):
     assert any(part["markers"] for part in parts)
     assert sorted(int(text) for _, text in markers_in(whole)) == list(range(30))
     check("ward1.mp4", "modified", TRUSTED, "--require=ward=C")
+    values_of("ward1.mp4").unlink()
+    succeed("verify", "ward0.mp4.tks", TRUSTED, "--require=ward=B")
 
     succeed("retire", "ward0.mp4.tks", "--parts=0-", "--reason=Policy 7", "--key=office.pem")
     assert sorted(map(str, Path().glob("ward*"))) == ["ward0.mp4.tks", "ward0.mp4.tks.values"]

@@ -152,6 +152,12 @@ def test_redact_leaves_no_packet_of_a_cut_and_plays(name):
     assert_plays(name, copy)
 
     (notice,) = report["notices"]
+    for span in (span for cut in notice["cuts"] for span in cut["spans"]):
+        start, end = span["start_us"] / 1e6, span["end_us"] / 1e6
+        assert_holds(
+            name, copy, gone=[(start + 0.03, end - 0.03)] * (span["track"] is None), kept=[]
+        )
+    check(copy, "incomplete", *TRUSTED, "--from=1.9", "--to=1.95")
     assert (notice["type"], notice["trusted"]) == ("redaction", "office.pub")
     assert [cut["reason"] for cut in notice["cuts"]] == ["One", "Two"]
     assert {span["kind"] for span in report["not_covered"]} == {"redacted"}

@@ -115,10 +115,28 @@ def test_a_part_is_found_by_its_header_whatever_its_name():
 def test_a_copy_of_the_set_in_a_subfolder_keeps_its_parts():
     shutil.copytree("ward", "copy")
     Path("copy").rename("ward/copy")
+    move("ward/0.mkv", "lost.mkv")
+    refusal("retire", *NOTICE, "--parts=0")
+    assert Path("ward/copy/0.mkv").exists()
+
+
+def test_a_copy_that_is_held_outlasts_any_number_of_runs():
+    Path("ward/held").mkdir()
+    for suffix in ("", ".tkm"):
+        shutil.copy(f"ward/0.mkv{suffix}", "ward/held")
+    for _ in range(2):
+        succeed("retire", *NOTICE, "--parts=0")
+    assert Path("ward/held/0.mkv").exists() and not Path("ward/0.mkv").exists()
+    assert "still there as ward/held/0.mkv" in verify_many(SET, TRUSTED)[-1]["notes"][0]
+
+
+@pytest.mark.parametrize("kept", ["ward/0.mkv.tkm", "ward/decoy.tkm", "elsewhere.tkm"])
+def test_nothing_may_stand_under_the_name_of_a_retired_part(kept):
+    lines = manifest_of("ward/0.mkv").read_text()
     succeed("retire", *NOTICE, "--parts=0")
-    before = snapshot()
-    treekeccak("retire", *NOTICE, "--parts=0")
-    assert snapshot() == before and Path("ward/copy/0.mkv").exists()
+    Path("ward/0.mkv").write_text("another patient")
+    Path(kept).write_text(lines)
+    assert treekeccak("verify", SET, TRUSTED).returncode in (1, 2)
 
 
 def replace_with_foreign():

@@ -187,8 +187,9 @@ expected_of (const Inventory *inventory, const TkPart *part)
 }
 
 /* The timestamp of a set speaks for its parts through their receipts, so none is asked of them. So
- * does its signature, where a part's own may be lacking, as with a token, or may have no timestamp
- * that outlives its certificate. @part is NULL where no evidence of the set's counts. */
+ * do its fields. So does its signature, where a part's own may be lacking, as with a token, or may
+ * have no timestamp that outlives its certificate. @part is NULL where no evidence of the set's
+ * counts. */
 static TkResult *
 check_as_part (
     const Inventory *inventory, const char *path, const char *manifest, const TkPart *part)
@@ -204,6 +205,8 @@ check_as_part (
       signed_line > 0 && (inventory->set->has_token || inventory->set->certificates);
   if (evidence->is_spoken_for && part && part->closed && part->closed <= signed_line)
     evidence->signed_receipt = &part->receipt;
+  if (part && part->closed && tk_weighing_vouches_for (inventory->weighing, part->closed))
+    evidence->required = NULL;
   checker.options.takes_excerpts = FALSE;
   checker.options.may_miss = TRUE;
   return tk_checker_check (&checker, path, manifest);
@@ -266,13 +269,14 @@ check_part (Inventory *inventory, TkPartFinding *finding)
   }
 
   const TkWeighedNotice *retirement = g_tree_lookup (inventory->weighing->retired, &part->index);
-  if (retirement && finding->state == TK_PART_MISSING && finding->holds == TK_NO_PART) {
+  if (retirement && finding->state == TK_PART_MISSING && finding->holds == TK_NO_PART &&
+      !g_file_test (finding->path, G_FILE_TEST_EXISTS)) {
     finding->state = retirement->name ? TK_PART_RETIRED : TK_PART_RETIRED_UNTRUSTED;
     inventory->period.has_retired = TRUE;
   } else if (retirement && finding->found) {
     tk_remarks_add (&inventory->period.result->notes,
-        "part %" G_GUINT64_FORMAT " is retired, and is still there; retire it again to delete it",
-        part->index);
+        "part %" G_GUINT64_FORMAT " is retired, and is still there as %s", part->index,
+        finding->found);
   }
   inventory->period.has_rotated |=
       finding->state == TK_PART_ROTATED || inventory->period.has_retired;
