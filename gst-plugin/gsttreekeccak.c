@@ -9,7 +9,8 @@
  *
  * Each segment and the seal are posted as with treekeccaksink, and also go downstream, as tags and
  * as the custom meta `GstTreeKeccakMeta`. The request pad `records` gives each line of the
- * manifest, for a treekeccakverify at the other end of a call.
+ * manifest, for a treekeccakverify at the other end of a call. With `embed`, they ride in the
+ * video.
  *
  * ## Example launch line
  * |[
@@ -22,6 +23,7 @@
  *
  * Since: 0.1
  */
+#include "common/embedder.h"
 #include "common/labels.h"
 #include "common/markers.h"
 #include "common/messages.h"
@@ -30,6 +32,7 @@
 #include "common/records-pad.h"
 #include "common/relay.h"
 #include "media/feed.h"
+#include "media/times.h"
 
 #define GST_TYPE_TREE_KECCAK (gst_tree_keccak_get_type ())
 G_DECLARE_FINAL_TYPE (GstTreeKeccak, gst_tree_keccak, GST, TREE_KECCAK, GstTreeKeccakRelay)
@@ -38,7 +41,7 @@ G_DECLARE_FINAL_TYPE (GstTreeKeccak, gst_tree_keccak, GST, TREE_KECCAK, GstTreeK
 
 typedef struct {
   GstTreeKeccakFeed feed;
-  gboolean is_fed;
+  gboolean is_known, is_fed;
   gint64 last_buffer;
 } Track;
 
@@ -47,12 +50,13 @@ struct _GstTreeKeccak {
 
   /* Under the object lock. */
   GstTreeKeccakSettings settings;
-  gboolean comment;
+  gboolean comment, embed_seal;
   GstTreeKeccakProgress progress;
   GstTreeKeccakRecordsPad *records;
   GstTreeKeccakMarkers markers;
 
-  GstTreeKeccakLabels *labels; /* from PAUSED up */
+  GstTreeKeccakLabels *labels;     /* from PAUSED up */
+  GstTreeKeccakEmbedder *embedder; /* the same, where records are embedded */
   GstTreeKeccakPause pause;
   _Atomic guint fed_tracks; /* that have had a buffer */
 
@@ -60,7 +64,10 @@ struct _GstTreeKeccak {
   GstTreeKeccakSettings started_with;
   TkRecorder *recorder;
   Track *tracks[TK_MAX_TRACKS];
-  const Track *file; /* the track that is one */
+  const Track *file;  /* the track that is one */
+  guint known_tracks; /* that have had caps */
+  gboolean has_carrier;
+  const char *unfit; /* the media type to name where there is none */
   gboolean finished;
   gboolean has_failed;
 };
@@ -88,6 +95,8 @@ take_recorder_event (const TkEvent *event, gpointer data)
   if (self->records && event->lines)
     gst_tree_keccak_records_pad_send (self->records, event->lines);
   GST_OBJECT_UNLOCK (self);
+  if (self->embedder)
+    gst_tree_keccak_embedder_take (self->embedder, event);
   gst_tree_keccak_labels_take (self->labels, event);
   gst_tree_keccak_progress_take (GST_ELEMENT (self), &self->progress, event);
 }
@@ -100,6 +109,8 @@ finish (GstTreeKeccak *self, gboolean stopped)
   self->finished = TRUE;
   GST_INFO_OBJECT (self, "finishing %s", stopped ? "before the end" : "at the end");
   self->has_failed |= !tk_recorder_finish (self->recorder, stopped);
+  if (self->embedder)
+    gst_tree_keccak_embedder_end (self->embedder);
 
   GST_OBJECT_LOCK (self);
   if (self->records)
@@ -164,6 +175,26 @@ gst_tree_keccak_take_buffer (
     reject_stream (self, error);
 }
 
+/* The video is named, since that is what would have to change. */
+static gboolean
+check_carrier (GstTreeKeccak *self, Track *track, const GstCaps *caps, GError **error)
+{
+  self->known_tracks += !track->is_known;
+  track->is_known = TRUE;
+  self->has_carrier |= gst_tree_keccak_can_carry (caps);
+  if (!self->unfit || !track->feed.frames.is_sound)
+    self->unfit = g_intern_string (gst_structure_get_name (gst_caps_get_structure (caps, 0)));
+
+  if (tk_recorder_covers (self->recorder) == TK_COVERS_FILE ||
+      (!self->has_carrier &&
+          self->known_tracks >= gst_tree_keccak_relay_count_tracks (GST_TREE_KECCAK_RELAY (self))))
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "Records cannot be embedded in %s; that takes the frames of H.264 or H.265, with "
+        "alignment=au",
+        self->unfit);
+  return !*error;
+}
+
 static void
 gst_tree_keccak_take_event (GstTreeKeccakRelay *relay, guint number, GstEvent *event)
 {
@@ -179,7 +210,8 @@ gst_tree_keccak_take_event (GstTreeKeccakRelay *relay, guint number, GstEvent *e
 
   if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS) {
     gst_event_parse_caps (event, &caps);
-    if (!gst_tree_keccak_feed_set_caps (&track->feed, caps, &error))
+    if (!gst_tree_keccak_feed_set_caps (&track->feed, caps, &error) ||
+        (self->embedder && !check_carrier (self, track, caps, &error)))
       reject_stream (self, error);
   } else if (GST_EVENT_TYPE (event) == GST_EVENT_EOS) {
     tk_recorder_cut_track (self->recorder, number);
@@ -199,9 +231,11 @@ gst_tree_keccak_tick (GstTreeKeccakRelay *relay)
   const gint64 now = gst_tree_keccak_relay_now (relay);
 
   check_under_way (self);
+  if (self->embedder)
+    gst_tree_keccak_embedder_tick (self->embedder);
 
   GST_OBJECT_LOCK (self);
-  const gboolean is_awaited = self->records && patience > 0 && !self->finished;
+  const gboolean is_awaited = (self->records || self->embedder) && patience > 0 && !self->finished;
   GST_OBJECT_UNLOCK (self);
 
   for (guint i = 0; is_awaited && i < TK_MAX_TRACKS; i++)
@@ -233,6 +267,19 @@ gst_tree_keccak_pass_event (GstTreeKeccakRelay *relay, GstPad *source, GstEvent 
 }
 
 static gboolean
+gst_tree_keccak_diverts (GstTreeKeccakRelay *relay)
+{
+  return GST_TREE_KECCAK (relay)->embedder != NULL;
+}
+
+static gboolean
+gst_tree_keccak_divert (
+    GstTreeKeccakRelay *relay, GstPad *source, GstMiniObject *item, GstFlowReturn *result)
+{
+  return gst_tree_keccak_embedder_divert (GST_TREE_KECCAK (relay)->embedder, source, item, result);
+}
+
+static gboolean
 gst_tree_keccak_start (GstTreeKeccakRelay *relay)
 {
   GstTreeKeccak *self = GST_TREE_KECCAK (relay);
@@ -240,9 +287,9 @@ gst_tree_keccak_start (GstTreeKeccakRelay *relay)
   GST_OBJECT_LOCK (self);
   gst_tree_keccak_settings_clear (&self->started_with);
   gst_tree_keccak_settings_copy (&self->settings, &self->started_with);
-  const gboolean comment = self->comment;
-  const gboolean signs_in_vain =
-      self->settings.signing.key && !self->settings.manifest && !self->records;
+  const gboolean comment = self->comment, embed_seal = self->embed_seal;
+  const gboolean signs_in_vain = self->settings.signing.key && !self->settings.manifest &&
+      !self->records && !self->settings.embed;
   GST_OBJECT_UNLOCK (self);
 
   self->recorder = gst_tree_keccak_open_recorder (GST_ELEMENT (self), &self->started_with, NULL,
@@ -255,9 +302,13 @@ gst_tree_keccak_start (GstTreeKeccakRelay *relay)
         ("There is a \"key\" but no \"manifest\" or records pad, so nothing signed is kept."),
         (NULL));
   self->labels = gst_tree_keccak_labels_new (comment);
-  self->finished = self->has_failed = FALSE;
+  if (self->started_with.embed)
+    self->embedder = gst_tree_keccak_embedder_new (GST_ELEMENT (self), embed_seal,
+        gst_tree_keccak_microseconds (self->started_with.segment_duration));
+  self->finished = self->has_failed = self->has_carrier = FALSE;
+  self->unfit = NULL;
   self->file = NULL;
-  self->fed_tracks = 0;
+  self->fed_tracks = self->known_tracks = 0;
 
   GST_OBJECT_LOCK (self);
   self->markers.recorder = self->recorder;
@@ -282,6 +333,7 @@ gst_tree_keccak_stop (GstTreeKeccakRelay *relay)
     g_clear_pointer (&self->tracks[i], g_free);
   }
   g_clear_pointer (&self->recorder, tk_recorder_free);
+  g_clear_pointer (&self->embedder, gst_tree_keccak_embedder_stop);
   g_clear_pointer (&self->labels, gst_tree_keccak_labels_free);
 }
 
@@ -382,6 +434,11 @@ gst_tree_keccak_class_init (GstTreeKeccakClass *klass)
       g_param_spec_boolean ("comment", "Comment",
           "Add the top hash to the comment tag at the end, for an MP4 or Matroska muxer downstream",
           FALSE, GST_TREE_KECCAK_SETTING));
+  g_object_class_install_property (object_class, MEMBER (embed_seal),
+      g_param_spec_boolean ("embed-seal", "Embed seal",
+          "With \"embed\", hold each picture back until the next, so that the last one can carry "
+          "the last records and the seal",
+          TRUE, GST_TREE_KECCAK_SETTING));
 
   gst_element_class_set_static_metadata (element_class, "TreeKeccak", "Generic",
       "Hashes the tracks or the file that pass through it, with Keccak trees on the GPU or the CPU",
@@ -399,6 +456,8 @@ gst_tree_keccak_class_init (GstTreeKeccakClass *klass)
   relay_class->end = gst_tree_keccak_end;
   relay_class->pass_buffer = gst_tree_keccak_pass_buffer;
   relay_class->pass_event = gst_tree_keccak_pass_event;
+  relay_class->diverts = gst_tree_keccak_diverts;
+  relay_class->divert = gst_tree_keccak_divert;
 }
 
 static void

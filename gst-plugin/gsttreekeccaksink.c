@@ -101,6 +101,9 @@ check_settings (GstTreeKeccakSink *self, const GstTreeKeccakSettings *settings)
   if (settings->signing.key && !settings->location && !settings->manifest)
     tk_fail (&error, TK_ERROR_INVALID,
         "There is a \"key\" but no \"location\" or \"manifest\", so nothing signed would be kept");
+  else if (settings->embed && !settings->location)
+    tk_fail (
+        &error, TK_ERROR_INVALID, "There is \"embed\" but no \"location\", so no file to embed in");
   else
     gst_tree_keccak_split_check_names (GST_ELEMENT (self), settings, &error);
   if (error)

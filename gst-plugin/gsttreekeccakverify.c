@@ -138,7 +138,7 @@ take_summary (const TkWatchSummary *summary, gpointer data)
   if (!summary->recording && self->has_frames && has_waited && !self->has_warned)
     GST_ELEMENT_WARNING (self, STREAM, FAILED,
         ("No record came from the sender, so nothing was checked."),
-        ("Set \"manifest\", or link the records pad"));
+        ("Set \"manifest\", link the records pad, or have the sender embed its records"));
 }
 
 /* Takes @error, which may be NULL. What cannot be checked must not pass for checked. */
@@ -166,12 +166,23 @@ finish (GstTreeKeccakVerify *self)
   g_clear_pointer (&self->watcher, tk_watcher_free);
 }
 
+static gboolean
+claim_unit (const char *text, gsize size, gpointer data)
+{
+  GstTreeKeccakVerify *self = data;
+
+  return self->failure ||
+      tk_watcher_claim_unit (
+          self->watcher, text, size, gst_tree_keccak_relay_now (data), &self->failure);
+}
+
 static GstTreeKeccakFrames *
 get_track (GstTreeKeccakVerify *self, guint number)
 {
   if (!self->tracks[number]) {
     self->tracks[number] = g_new0 (GstTreeKeccakFrames, 1);
     self->tracks[number]->track = number;
+    self->tracks[number]->sieve = (TkSieve){ claim_unit, self };
   }
   return self->tracks[number];
 }
@@ -182,8 +193,11 @@ take_frames (const TkFrames *frames, gpointer data)
   GstTreeKeccakVerify *self = data;
 
   self->has_frames = TRUE;
-  return tk_watcher_take_frames (
-      self->watcher, frames, gst_tree_keccak_relay_now (data), &self->failure);
+  if (self->failure)
+    tk_frames_release (frames);
+  return !self->failure &&
+      tk_watcher_take_frames (
+          self->watcher, frames, gst_tree_keccak_relay_now (data), &self->failure);
 }
 
 static void
@@ -243,7 +257,7 @@ gst_tree_keccak_verify_take_event (GstTreeKeccakRelay *relay, guint track, GstEv
   } else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP && self->has_frames) {
     finish (self);
   }
-  give_up_on (self, error);
+  give_up_on (self, error ? error : g_steal_pointer (&self->failure));
 }
 
 static void
@@ -257,8 +271,8 @@ gst_tree_keccak_verify_tick (GstTreeKeccakRelay *relay)
   give_up_on (self, error);
 }
 
-/* The last records come after the last frames. A short stream may end before PLAYING, so this wait
- * is by the real clock. */
+/* On a pad, the last records come after the last frames. A short stream may end before PLAYING, so
+ * this wait is by the real clock. */
 static gboolean
 gst_tree_keccak_verify_end (GstTreeKeccakRelay *relay)
 {
@@ -266,7 +280,10 @@ gst_tree_keccak_verify_end (GstTreeKeccakRelay *relay)
 
   if (self->end_deadline == 0)
     self->end_deadline = g_get_monotonic_time () + self->patience;
+  g_autoptr (GstPad) records =
+      gst_element_get_static_pad (GST_ELEMENT (self), GST_TREE_KECCAK_RECORDS);
   if (self->watcher && tk_watcher_expects_records (self->watcher) &&
+      (records || !tk_watcher_has_embedded_records (self->watcher)) &&
       g_get_monotonic_time () < self->end_deadline)
     return FALSE;
   finish (self);
@@ -398,8 +415,8 @@ gst_tree_keccak_verify_class_init (GstTreeKeccakVerifyClass *klass)
   gst_tree_keccak_install_backend (object_class, MEMBER (backend));
   g_object_class_install_property (object_class, MEMBER (manifest),
       g_param_spec_string ("manifest", "Manifest",
-          "The sender's manifest (NULL = its records come on the records pad)", NULL,
-          GST_TREE_KECCAK_SETTING));
+          "The sender's manifest (NULL = its records come in the video or on the records pad)",
+          NULL, GST_TREE_KECCAK_SETTING));
   g_object_class_install_property (object_class, MEMBER (trust_path),
       g_param_spec_string ("trust", "Trust",
           "Public keys or certificates, or a folder of them, one of which must have signed each "

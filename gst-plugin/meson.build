@@ -1,6 +1,7 @@
 plugin = shared_library(
   'gsttreekeccak',
   'common/backlog.c',
+  'common/embedder.c',
   'common/filesink.c',
   'common/keys.c',
   'common/labels.c',

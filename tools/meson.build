@@ -19,6 +19,7 @@ command = executable(
   'command/check-options.c',
   'command/command.c',
   'command/disclose.c',
+  'command/embed.c',
   'command/excerpt.c',
   'command/export.c',
   'command/file-hasher.c',

@@ -1,6 +1,7 @@
 /* Verifies what an excerpt or a redacted copy is made from, has it written, and verifies that. */
 #include "api/private.h"
 #include "base/names.h"
+#include "manifest/embedded/embedded.h"
 #include "manifest/reader.h"
 #include "report/report.h"
 
@@ -57,6 +58,17 @@ tk_call_edit (TkCall *call, const TkCheckOptions *options, gpointer source, gpoi
   if (!accepts (original, edit, input, error) || !has_right_suffix (original, input, path, error) ||
       !may_replace (path, proof_path, error))
     return NULL;
+
+  if (original->manifest->has_holes &&
+      !tk_edit_refuse (error, edit, input, "Some of its records are missing"))
+    return NULL;
+
+  g_autoptr (TkCarrier) carrier = original->manifest->covers != TK_COVERS_FILE ||
+          tk_manifest_is_of_size (original->manifest, input->size)
+      ? NULL
+      : tk_carrier_find (input);
+  if (carrier)
+    tk_carrier_take_off (carrier, input);
 
   g_autoptr (TkDraft) clip = tk_draft_new_for (path, replace, tk_readers_of_input (input), error);
   g_autoptr (TkDraft) proof = clip ? tk_draft_new (proof_path, replace, error) : NULL;

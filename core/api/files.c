@@ -1,6 +1,7 @@
 /* Turns the GFiles and streams of a caller into the paths and inputs of core. */
 #include "api/private.h"
 #include "base/names.h"
+#include "manifest/embedded/embedded.h"
 #include "manifest/reader.h"
 
 #define TYPED_PATH "treekeccak-typed-path"
@@ -75,15 +76,30 @@ tk_call_open (TkCall *call, gpointer source, gboolean is_manifest, GError **erro
   return stream ? tk_input_new (stream, name, &call->meter) : NULL;
 }
 
+/* For a local file, the opening of its manifest has looked inside already. */
+static TkInput *
+open_lines (TkCall *call, TkInput *input, gpointer manifest, GError **error)
+{
+  TkInput *lines = manifest ? tk_call_open (call, manifest, TRUE, error) : NULL;
+
+  if (!manifest)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+        "The stream has no manifest inside, or cannot seek to it");
+  if (input && input->stream && g_error_matches (*error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND) &&
+      (lines = tk_manifest_open_within (input)))
+    g_clear_error (error);
+  return lines;
+}
+
 TkResult *
 tk_call_check (TkCall *call, const TkCheckOptions *options, gpointer source, gpointer manifest)
 {
   g_autofree char *name = tk_source_name (source ? source : manifest),
-                  *manifest_name = tk_source_name (manifest);
+                  *manifest_name = tk_source_name (manifest ? manifest : source);
   TkResult *result = tk_result_new (name, manifest_name);
   g_autoptr (TkInput) input = source ? tk_call_open (call, source, FALSE, &result->error) : NULL;
   g_autoptr (TkInput) lines =
-      result->error ? NULL : tk_call_open (call, manifest, TRUE, &result->error);
+      result->error ? NULL : open_lines (call, input, manifest, &result->error);
 
   result->task = source ? TK_TASK_VERIFY : TK_TASK_INSPECT;
   if (input && !options->period && !options->indices)

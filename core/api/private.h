@@ -92,6 +92,16 @@ typedef struct {
 
 gboolean tk_call_retire (TkCall *call, GFile *set, const TkRetirement *order, GError **error);
 
+typedef struct {
+  GFile *target; /* NULL for the recording itself */
+  gboolean replace, has_values;
+  TkKey *key; /* that signs it too; or NULL */
+} TkEmbedOrder;
+
+TkResult *tk_call_embed (
+    TkCall *call, GFile *file, GFile *manifest, const TkEmbedOrder *order, GError **error);
+TkResult *tk_call_extract (TkCall *call, GFile *file, GFile *target, GError **error);
+
 /* As tk_manifest_beside(), but passing over a manifest of bytes for one of frames. */
 GFile *tk_frames_manifest_beside (GFile *file);
 

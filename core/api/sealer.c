@@ -183,3 +183,30 @@ tk_sealer_seal_stream (TkSealer *sealer, GInputStream *stream, GFile *manifest,
 {
   return seal (sealer, stream, manifest, cancellable, error);
 }
+
+/**
+ * tk_sealer_embed:
+ * @file: a local recording that is sealed
+ * @manifest: (nullable): %NULL for the one beside @file or inside it
+ * @target: (nullable): a local file, or %NULL to replace @file
+ * @with_values: whether the values of its fields and markers go in too
+ *
+ * Writes the recording with its manifest inside, and checks that. A sealer with a key adds its
+ * signature. If the recording is modified, the call fails and writes nothing.
+ *
+ * Returns: (transfer full): the report on the new file
+ */
+TkReport *
+tk_sealer_embed (TkSealer *sealer, GFile *file, GFile *manifest, GFile *target,
+    gboolean with_values, GCancellable *cancellable, GError **error)
+{
+  const TkEmbedOrder order = { target, sealer->replace, with_values, sealer->key };
+  GError *failure = NULL;
+  g_auto (TkCall) call;
+
+  if (!tk_call_begin (&call, sealer, cancellable, error))
+    return NULL;
+
+  TkResult *result = tk_call_embed (&call, file, manifest, &order, &failure);
+  return tk_call_finish (&call, result, failure, error);
+}

@@ -149,6 +149,7 @@ tk_verifier_verify_against (
 /**
  * tk_verifier_verify_stream:
  * @stream: read from its start if it can seek, which it must for frames; it stays open
+ * @manifest: (nullable): %NULL for the one inside a stream that can seek
  *
  * Returns: (transfer full):
  */
@@ -156,7 +157,8 @@ TkReport *
 tk_verifier_verify_stream (TkVerifier *verifier, GInputStream *stream, GInputStream *manifest,
     GCancellable *cancellable, GError **error)
 {
-  g_return_val_if_fail (G_IS_INPUT_STREAM (stream) && G_IS_INPUT_STREAM (manifest), NULL);
+  g_return_val_if_fail (
+      G_IS_INPUT_STREAM (stream) && (!manifest || G_IS_INPUT_STREAM (manifest)), NULL);
   return check (verifier, stream, manifest, NULL, cancellable, error);
 }
 
@@ -320,5 +322,27 @@ tk_verifier_export (TkVerifier *verifier, GFile *file, GFile *manifest, gint64 t
     return NULL;
 
   TkResult *result = tk_call_export (&call, &options, file, chosen, time, target, &failure);
+  return tk_call_finish (&call, result, failure, error);
+}
+
+/**
+ * tk_verifier_extract:
+ * @target: a local file that does not exist, and gets its manifest beside it
+ *
+ * Writes @file as it was before its manifest was embedded, and that manifest.
+ *
+ * Returns: (transfer full): the report on the new files, whatever its verdict
+ */
+TkReport *
+tk_verifier_extract (
+    TkVerifier *verifier, GFile *file, GFile *target, GCancellable *cancellable, GError **error)
+{
+  GError *failure = NULL;
+  g_auto (TkCall) call;
+
+  if (!tk_call_begin (&call, verifier, cancellable, error))
+    return NULL;
+
+  TkResult *result = tk_call_extract (&call, file, target, &failure);
   return tk_call_finish (&call, result, failure, error);
 }

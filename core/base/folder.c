@@ -50,13 +50,19 @@ find_files (const char *folder, GPtrArray *files, TkTroubleFunction trouble, gpo
   }
 }
 
+void
+tk_folder_list_sort (GPtrArray *files)
+{
+  g_ptr_array_sort (files, compare_paths);
+}
+
 GPtrArray *
 tk_folder_list (const char *folder, TkTroubleFunction trouble, gpointer data)
 {
   GPtrArray *files = g_ptr_array_new_with_free_func (g_free);
 
   find_files (folder, files, trouble, data);
-  g_ptr_array_sort (files, compare_paths);
+  tk_folder_list_sort (files);
   return files;
 }
 
@@ -92,7 +98,7 @@ tk_folder_list_flat (const char *prefix)
 
   for (const char *name; entries && (name = g_dir_read_name (entries));)
     g_ptr_array_add (files, g_strconcat (prefix, name, NULL));
-  g_ptr_array_sort (files, compare_paths);
+  tk_folder_list_sort (files);
   return files;
 }
 

@@ -27,7 +27,7 @@ tk_input_refresh (TkInput *input, GError **error)
   else if (!S_ISREG (status.st_mode))
     return tk_input_fail (input->path, S_ISDIR (status.st_mode) ? EISDIR : ESPIPE, error);
 
-  input->size = (guint64) status.st_size;
+  input->size = (guint64) status.st_size - MIN (input->taken_off, (guint64) status.st_size);
   return status.st_size >= 0 || tk_input_fail (input->path, errno, error);
 }
 
@@ -43,6 +43,14 @@ tk_input_new (GInputStream *stream, const char *name, TkMeter *meter)
   if (stream && input->can_seek)
     input->size = input->position = (guint64) g_seekable_tell (G_SEEKABLE (stream));
   return input;
+}
+
+TkInput *
+tk_input_of_bytes (GBytes *bytes, const char *name)
+{
+  g_autoptr (GInputStream) stream = g_memory_input_stream_new_from_bytes (bytes);
+
+  return tk_input_new (stream, name, NULL);
 }
 
 TkInput *
@@ -155,10 +163,15 @@ tk_input_read_stream (TkInput *input, guint64 offset, gsize size, guint8 *to)
   return got < 0 ? (input->can_seek ? EIO : ESPIPE) : (gsize) got < size ? TK_SOURCE_SHRANK : 0;
 }
 
+/* Bytes that need the patch have no descriptor, so that they are not mapped. */
 TkSource
 tk_input_source (TkInput *input, guint64 offset, guint64 size)
 {
-  return (TkSource){ TK_SOURCE_FILE, size, .input = input, .fd = input->fd, .offset = offset };
+  const TkPatch *patch = &input->patch;
+  const gboolean is_patched = offset < patch->offset + patch->size && patch->offset < offset + size;
+
+  return (TkSource){ TK_SOURCE_FILE, size, .input = input, .fd = is_patched ? -1 : input->fd,
+    .offset = offset };
 }
 
 gboolean

@@ -22,6 +22,19 @@ tk_meter_tick (TkMeter *meter)
     meter->tick (meter);
 }
 
+/* A few bytes in the place of others. All zeros is none. */
+typedef struct {
+  guint64 offset;
+  gsize size;
+  guint8 bytes[8];
+} TkPatch;
+
+typedef enum {
+  TK_ORIGIN_OWN,     /* it is a file or a stream of its own */
+  TK_ORIGIN_CARRIER, /* a manifest from the end of the file at its path */
+  TK_ORIGIN_STREAM,  /* or from the video in that */
+} TkOrigin;
+
 struct _TkInput {
   char *path;   /* for a stream, just a name */
   int fd;       /* -1 for a stream */
@@ -31,6 +44,12 @@ struct _TkInput {
 
   GInputStream *stream; /* NULL for a file */
   TkPages *pages;       /* start with the bytes that are held */
+
+  TkOrigin origin;
+
+  /* It reads as if it lacked so many bytes at its end, and had this patch. */
+  guint64 taken_off;
+  TkPatch patch;
 
   /* Private. */
   TkRange held;
@@ -43,6 +62,7 @@ TkInput *tk_input_open (const char *path, TkMeter *meter, GError **error);
 /* Takes anything that can be read, and "-" for the standard input, as a stream that cannot seek. */
 TkInput *tk_input_open_stream (const char *path, TkMeter *meter, GError **error);
 TkInput *tk_input_new (GInputStream *stream, const char *name, TkMeter *meter);
+TkInput *tk_input_of_bytes (GBytes *bytes, const char *name);
 void tk_input_free (TkInput *input);
 
 /* Looks at the size of a file again. */

@@ -2,6 +2,8 @@
  * a million keys into one bucket of a hash table. */
 #pragma once
 
+#include "base/digest.h"
+
 #include "base/period.h"
 
 #include <glib-object.h>
@@ -21,4 +23,17 @@ static inline GTree *
 tk_map_of_strings_new (GDestroyNotify free_key, GDestroyNotify free_value)
 {
   return g_tree_new_full ((GCompareDataFunc) G_CALLBACK (strcmp), NULL, free_key, free_value);
+}
+
+static inline int
+tk_digests_compare (gconstpointer a, gconstpointer b, gpointer unused)
+{
+  return memcmp (a, b, TK_DIGEST_SIZE);
+}
+
+/* It frees its keys, each of which points to a digest. */
+static inline GTree *
+tk_map_of_digests_new (void)
+{
+  return g_tree_new_full (tk_digests_compare, NULL, g_free, NULL);
 }

@@ -40,6 +40,8 @@ typedef void (*TkTroubleFunction) (const char *path, GError *error, gpointer dat
 /* The paths of all files at any depth, sorted. What cannot be looked into goes to @trouble. */
 GPtrArray *tk_folder_list (const char *folder, TkTroubleFunction trouble, gpointer data);
 
+void tk_folder_list_sort (GPtrArray *files);
+
 /* Where @path is or would be, and so the first of those that begin with it. */
 guint tk_folder_list_seek (const GPtrArray *files, const char *path);
 

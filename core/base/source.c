@@ -24,6 +24,19 @@ read_file (int fd, guint64 offset, gsize size, guint8 *to)
   return 0;
 }
 
+static int
+read_input (TkInput *input, guint64 offset, gsize size, guint8 *to)
+{
+  const TkPatch *patch = &input->patch;
+  const int failure = input->stream ? tk_input_read_stream (input, offset, size, to)
+                                    : read_file (input->fd, offset, size, to);
+
+  for (guint64 at = MAX (offset, patch->offset);
+       at < MIN (offset + size, patch->offset + patch->size); at++)
+    to[at - offset] = patch->bytes[at - patch->offset];
+  return failure;
+}
+
 static void
 read_rows (const TkSource *source, guint64 position, gsize size, guint8 *to)
 {
@@ -44,8 +57,8 @@ tk_source_read (const TkSource *source, guint64 position, gsize size, guint8 *to
 {
   if (tk_input_count (source->input, size))
     return ECANCELED;
-  if (source->kind == TK_SOURCE_FILE && source->input && source->input->stream)
-    return tk_input_read_stream (source->input, source->offset + position, size, to);
+  if (source->kind == TK_SOURCE_FILE && source->input)
+    return read_input (source->input, source->offset + position, size, to);
   if (source->kind == TK_SOURCE_FILE)
     return read_file (source->fd, source->offset + position, size, to);
 

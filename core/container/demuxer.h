@@ -53,6 +53,8 @@ typedef struct {
   /* With this, the packets go to a new container and the taker gets none. */
   const TkRemuxPlan *remux;
   TkLocator locator; /* and so with this */
+
+  TkSieve sieve;
 } TkDemuxJob;
 
 typedef TkDemuxed (*TkDemuxFunction) (const TkDemuxJob *job, GError **error);

@@ -1,6 +1,6 @@
 #include "frames/canon.h"
 
-#include "frames/codecs.h"
+#include "frames/sei.h"
 
 #define MALFORMED ((guint32) 1 << 31)
 
@@ -16,6 +16,7 @@ static const char *const names[] = {
 struct _TkCanon {
   TkCodec codec;
   gboolean in_band, is_lenient;
+  TkSieve sieve;
   gint64 length;
   guint length_size;
   TkParameterSets *sets; /* for NAL units */
@@ -58,6 +59,8 @@ tk_canon_free (TkCanon *canon)
 static TkNalKind
 classify (TkCanon *canon, const TkPiece *piece)
 {
+  if (tk_sei_is_record (piece, canon->codec == TK_CODEC_H265, &canon->sieve))
+    return TK_NAL_IDLE;
   return piece->malformed ? TK_NAL_SLICE : tk_parameter_sets_take (canon->sets, piece);
 }
 
@@ -105,6 +108,7 @@ tk_canon_configure (TkCanon *canon, const TkCoding *coding)
   if (coding->codec != canon->codec)
     g_clear_pointer (&canon->sets, tk_parameter_sets_free);
   canon->codec = coding->codec;
+  canon->sieve = coding->sieve;
   canon->in_band = coding->in_band;
   canon->is_lenient = coding->is_lenient;
 

@@ -23,6 +23,7 @@ typedef struct {
   gboolean in_band;    /* NAL units follow start codes, and AAC has ADTS headers */
   guint channels;      /* of Opus without its header */
   gboolean is_lenient; /* units are put in one shape where muxers give them several */
+  TkSieve sieve;
 } TkCoding;
 
 typedef struct _TkCanon TkCanon;

@@ -48,6 +48,13 @@ typedef struct {
   gpointer data;
 } TkFrameTaker;
 
+/* Decides which of the records that ride in a video are those of the recording at hand. They are no
+ * part of its stream. All zeros claims none. */
+typedef struct {
+  gboolean (*claims) (const char *text, gsize size, gpointer data);
+  gpointer data;
+} TkSieve;
+
 static inline guint64
 tk_frames_size (const TkFrames *frames)
 {

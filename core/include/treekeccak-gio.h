@@ -137,6 +137,8 @@ TK_API TkReport *tk_verifier_excerpt_stream (TkVerifier *verifier, GInputStream 
     GCancellable *cancellable, GError **error);
 TK_API TkReport *tk_verifier_export (TkVerifier *verifier, GFile *file, GFile *manifest,
     gint64 time, GFile *target, GCancellable *cancellable, GError **error);
+TK_API TkReport *tk_verifier_extract (
+    TkVerifier *verifier, GFile *file, GFile *target, GCancellable *cancellable, GError **error);
 
 /**
  * TkSealFunc:
@@ -156,6 +158,8 @@ TK_API TkReport *tk_sealer_seal_stream (TkSealer *sealer, GInputStream *stream, 
     GCancellable *cancellable, GError **error);
 TK_API gboolean tk_sealer_seal_all (TkSealer *sealer, GFile **files, gsize count,
     GCancellable *cancellable, TkSealFunc func, gpointer data, GError **error);
+TK_API TkReport *tk_sealer_embed (TkSealer *sealer, GFile *file, GFile *manifest, GFile *target,
+    gboolean with_values, GCancellable *cancellable, GError **error);
 
 /**
  * TkRetireFunc:

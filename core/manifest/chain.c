@@ -24,6 +24,7 @@ struct _TkChain {
   TkDigest receipt;
   GString *latest; /* the line last added, and its signature */
   gboolean lacks_signature;
+  GString *held; /* lines that wait to be written; or NULL */
 
   /* For a key in a token. */
   TkSigning *overdue; /* or NULL */
@@ -59,6 +60,8 @@ tk_chain_free (TkChain *chain)
   tk_shake_free (chain->shake);
   g_string_free (chain->latest, TRUE);
   g_clear_pointer (&chain->overdue, tk_signing_free);
+  if (chain->held)
+    g_string_free (chain->held, TRUE);
   g_clear_error (&chain->warning);
   g_free (chain);
 }
@@ -85,6 +88,13 @@ link_line (TkChain *chain, json_t *fields, GString *text, GError **error)
 }
 
 static gboolean
+put (const TkChain *chain, guint64 offset, const GString *text, GError **error)
+{
+  return tk_output_write (chain->output, offset, text->str, text->len, error) &&
+      tk_output_sync (chain->output, error);
+}
+
+static gboolean
 store (TkChain *chain, GString *text, GError **error)
 {
   const guint64 offset = chain->written;
@@ -94,9 +104,23 @@ store (TkChain *chain, GString *text, GError **error)
   chain->lacks_newline = FALSE;
   chain->written += text->len;
   g_string_append_len (chain->latest, text->str, (gssize) text->len);
-  return !chain->output ||
-      (tk_output_write (chain->output, offset, text->str, text->len, error) &&
-          tk_output_sync (chain->output, error));
+  if (chain->held)
+    g_string_append_len (chain->held, text->str, (gssize) text->len);
+  return !chain->output || chain->held || put (chain, offset, text, error);
+}
+
+const GString *
+tk_chain_hold (TkChain *chain)
+{
+  return chain->held = g_string_new (NULL);
+}
+
+gboolean
+tk_chain_release (TkChain *chain, GError **error)
+{
+  g_autoptr (GString) text = g_steal_pointer (&chain->held);
+
+  return !text || put (chain, chain->written - text->len, text, error);
 }
 
 static gboolean
@@ -228,6 +252,14 @@ tk_chain_add_notice (TkChain *chain, json_t *fields, TkKey *key, TkDomain domain
   return value &&
       link_line (chain, pack_signature ("endorsement", key, value, NULL), text, error) &&
       store (chain, text, error);
+}
+
+gboolean
+tk_chain_add_signature (TkChain *chain, TkKey *key, GError **error)
+{
+  g_autofree char *value = sign_or_fail (key, TK_DOMAIN_RECORDING, &chain->previous, error);
+
+  return value && write_line (chain, pack_signature ("signature", key, value, NULL), error);
 }
 
 guint64

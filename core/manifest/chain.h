@@ -35,6 +35,13 @@ gboolean tk_chain_add (TkChain *chain, json_t *fields, TkWait wait, GError **err
 gboolean tk_chain_add_notice (
     TkChain *chain, json_t *fields, TkKey *key, TkDomain domain, GError **error);
 
+/* A signature over all lines so far, by a key that need not be the recorder's. */
+gboolean tk_chain_add_signature (TkChain *chain, TkKey *key, GError **error);
+
+/* The lines from now on gather in the text that this returns, and are written at the release. */
+const GString *tk_chain_hold (TkChain *chain);
+gboolean tk_chain_release (TkChain *chain, GError **error);
+
 guint64 tk_chain_count_lines (const TkChain *chain);
 
 /* The receipt of the line last added, which is not that of its signature. */

@@ -65,6 +65,7 @@ read_header (TkLine *line)
   line->covers = known;
   read_tree (line);
   line->sealed_later = json_is_true (field (line, "sealed_later"));
+  line->is_in_stream = json_is_true (field (line, "in_stream"));
   line->source = get_pin (line);
   line->recording = get_uuid (line, "recording");
   line->created = get_date (line, "created");

@@ -43,7 +43,7 @@ typedef struct {
   TkMembership membership;
   TkPin source;
   GArray *fields; /* of TkValue; or NULL */
-  gboolean has_link, has_token;
+  gboolean has_link, has_token, is_in_stream;
   TkLink link;
   GStrv certificates; /* or NULL */
 

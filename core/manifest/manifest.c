@@ -52,6 +52,7 @@ tk_manifest_free (TkManifest *manifest)
   g_array_unref (manifest->markers);
   g_array_unref (manifest->notices);
   g_strfreev (manifest->certificates);
+  g_clear_pointer (&manifest->receipts, g_tree_unref);
   g_free (manifest);
 }
 
@@ -70,6 +71,25 @@ tk_manifest_find_field (const TkManifest *manifest, const char *name)
     if (g_ascii_strcasecmp (g_array_index (manifest->fields, TkValue, i).name, name) == 0)
       return &g_array_index (manifest->fields, TkValue, i);
   return NULL;
+}
+
+GPtrArray *
+tk_manifest_list_values (const TkManifest *manifest)
+{
+  GPtrArray *values = g_ptr_array_new ();
+
+  for (guint i = 0; i < manifest->fields->len; i++)
+    g_ptr_array_add (values, &g_array_index (manifest->fields, TkValue, i));
+  for (guint i = 0; i < manifest->markers->len; i++)
+    g_ptr_array_add (values, &g_array_index (manifest->markers, TkMarker, i).value);
+  return values;
+}
+
+gboolean
+tk_manifest_is_of_size (const TkManifest *manifest, guint64 size)
+{
+  return manifest->sealed && !manifest->is_excerpt &&
+      (manifest->covers == TK_COVERS_FILE ? manifest->seal.size : manifest->source.size) == size;
 }
 
 gboolean

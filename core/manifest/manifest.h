@@ -1,6 +1,7 @@
 /* A manifest as it was read: its claims, its signatures and timestamps, and its faults. */
 #pragma once
 
+#include "base/input.h"
 #include "base/remarks.h"
 #include "context/values.h"
 #include "evidence/timestamp.h"
@@ -34,9 +35,11 @@ typedef struct {
 
 typedef struct {
   guint64 file_size;
-  TkRemarks faults; /* breaks in the chain, broken rules, wrong signatures */
-  TkRemarks notes;  /* what was skipped */
-  char *refusal;    /* names what this version does not know; nothing below counts then */
+  TkOrigin origin;
+  gboolean has_holes; /* records of a stream are missing, which is no fault */
+  TkRemarks faults;   /* breaks in the chain, broken rules, wrong signatures */
+  TkRemarks notes;    /* what was skipped */
+  char *refusal;      /* names what this version does not know; nothing below counts then */
 
   TkCovers covers;
   guint tracks; /* with segments, where frames are covered */
@@ -75,6 +78,8 @@ typedef struct {
 
   GArray *signatures; /* these two are of TkAttestation */
   GArray *timestamps;
+  GTree *receipts; /* of all its lines, where they ride in its video; else NULL */
+
   TkPoint sought; /* the line whose receipt the reader was asked to look for */
   TkPoint end;    /* all that is claimed, whether the chain is whole or not */
 } TkManifest;
@@ -87,6 +92,12 @@ gboolean tk_manifest_holds (const TkManifest *manifest, guint position);
 
 /* NULL where it has none of that name, in any case. */
 const TkValue *tk_manifest_find_field (const TkManifest *manifest, const char *name);
+
+/* Pointers to the TkValue of each field, and then of each marker. */
+GPtrArray *tk_manifest_list_values (const TkManifest *manifest);
+
+/* Whether it was made for a whole file of just @size bytes. */
+gboolean tk_manifest_is_of_size (const TkManifest *manifest, guint64 size);
 
 /* Whether it is the very one that @part was closed with. */
 gboolean tk_manifest_is_of_part (const TkManifest *manifest, const TkPart *part);

@@ -1,6 +1,7 @@
 #include "manifest/reader.h"
 
 #include "base/names.h"
+#include "manifest/embedded/embedded.h"
 #include "manifest/line.h"
 #include "manifest/parser.h"
 
@@ -50,6 +51,10 @@ follow_link (Reader *reader, guint64 number, const json_t *object)
   const gboolean whole =
       tk_line_follows (object, reader->good_lines > 0 ? &reader->previous : NULL);
 
+  if (!whole && reader->manifest->origin == TK_ORIGIN_STREAM) {
+    reader->manifest->has_holes = TRUE;
+    return;
+  }
   if (!whole && reader->unparsed == 0)
     tk_remarks_add (
         &reader->manifest->faults, "line %" PRIu64 " does not chain to the line before it", number);
@@ -79,7 +84,7 @@ take_line (Reader *reader, const TkParsedLine *line)
   reader->recognised = reader->recognised || tk_line_is_ours (line->object);
 
   tk_rules_take_line (reader->rules, line, reader->broken_links == 0);
-  if (reader->sought && reader->broken_links == 0 &&
+  if (reader->sought && reader->broken_links == 0 && !manifest->has_holes &&
       tk_digest_equal (reader->sought, &line->receipt))
     manifest->sought = manifest->end;
 }
@@ -120,6 +125,7 @@ tk_manifest_read (TkInput *input, const TkDigest *sought, guint threads, GError 
   g_autoptr (GError) failure = NULL;
   Reader reader = { manifest, rules, sought };
 
+  manifest->origin = input->origin;
   for (const TkParsedLine *line; (line = tk_parser_next (parser, &failure));) {
     take_line (&reader, line);
     if (!reader.recognised && (line->too_long || reader.lines == MAX_FOREIGN_LINES))
@@ -148,9 +154,11 @@ tk_manifest_open (const char *path, TkMeter *meter, GError **error)
   if (g_file_test (path, G_FILE_TEST_EXISTS))
     return tk_input_open (path, meter, error);
 
+  TkInput *inside = tk_manifest_open_instead (path, TRUE, meter);
   g_autofree char *name = g_filename_display_name (path);
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "There is no manifest at \"%s\"", name);
-  return NULL;
+  if (!inside)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "There is no manifest at \"%s\"", name);
+  return inside;
 }
 
 TkManifest *
@@ -163,18 +171,13 @@ tk_manifest_load (const char *path, GError **error)
 
 /* A crash may have come between a marker's value and its line, so only a seal rules that out. */
 gboolean
-tk_manifest_disclose (TkManifest *manifest, const char *path, GError **error)
+tk_manifest_disclose (TkManifest *manifest, TkInput *values, GError **error)
 {
-  g_autoptr (TkInput) input = tk_input_open (path, NULL, error);
-  g_autoptr (GPtrArray) wanted = g_ptr_array_new ();
+  g_autoptr (GPtrArray) wanted = tk_manifest_list_values (manifest);
+  const gboolean lists_all = manifest->sealed && !manifest->has_holes;
 
-  for (guint i = 0; i < manifest->fields->len; i++)
-    g_ptr_array_add (wanted, &g_array_index (manifest->fields, TkValue, i));
-  for (guint i = 0; i < manifest->markers->len; i++)
-    g_ptr_array_add (wanted, &g_array_index (manifest->markers, TkMarker, i).value);
-  return input &&
-      tk_values_read (input, manifest->recording ? manifest->recording : "", wanted,
-          manifest->sealed ? &manifest->faults : &manifest->notes, &manifest->notes, error);
+  return tk_values_read (values, manifest->recording ? manifest->recording : "", wanted,
+      lists_all ? &manifest->faults : &manifest->notes, &manifest->notes, error);
 }
 
 gboolean
@@ -198,7 +201,9 @@ tk_link_find (const char *given, TkLink *link, GError **error)
 gboolean
 tk_manifest_peek (const char *path, TkMembership *membership)
 {
-  g_autoptr (TkInput) input = tk_input_open (path, NULL, NULL);
+  g_autoptr (TkInput) input = g_file_test (path, G_FILE_TEST_EXISTS)
+      ? tk_input_open (path, NULL, NULL)
+      : tk_manifest_open_instead (path, FALSE, NULL);
   g_autoptr (json_t) first = input ? tk_parse_first_line (input) : NULL;
   g_auto (TkLine) line = { NULL };
 

@@ -9,15 +9,16 @@
 TkManifest *tk_manifest_read (
     TkInput *input, const TkDigest *sought, guint threads, GError **error);
 
-/* Like tk_input_open(), but the error is G_IO_ERROR_NOT_FOUND where there is no such file. */
+/* Like tk_input_open(). Where there is no such file, it takes the manifest within the recording of
+ * that name, and without one the error is G_IO_ERROR_NOT_FOUND. */
 TkInput *tk_manifest_open (const char *path, TkMeter *meter, GError **error);
 
 /* Opens and reads it, for a caller that checks no evidence. */
 TkManifest *tk_manifest_load (const char *path, GError **error);
 
-/* Gives its fields and markers their values from the file at @path. A value that is not the one
+/* Gives its fields and markers their @values. A value that is not the one
  * which was sealed is a fault of the manifest. */
-gboolean tk_manifest_disclose (TkManifest *manifest, const char *path, GError **error);
+gboolean tk_manifest_disclose (TkManifest *manifest, TkInput *values, GError **error);
 
 /* Reads what a user gives for the recording before: its receipt, or the path of it or its manifest.
  */

@@ -41,6 +41,8 @@ take_header (TkRules *rules, TkLine *line)
   manifest->has_link = line->has_link;
   manifest->link = line->link;
   manifest->has_token = line->has_token;
+  if (line->is_in_stream && line->covers == TK_COVERS_FRAMES)
+    manifest->receipts = tk_map_of_digests_new ();
   manifest->certificates = g_steal_pointer (&line->certificates);
   if (line->fields) {
     g_array_unref (manifest->fields);
@@ -55,11 +57,13 @@ take_segment (TkRules *rules, TkLine *line)
   TkManifest *manifest = rules->manifest;
   const TkSegment *segment = &line->segment;
   const guint position = manifest->segments->len;
+  const guint64 next =
+      position > 0 ? tk_segment_at (manifest->segments, position - 1)->index + 1 : 0;
+  const guint64 offset = rules->totals.offsets[segment->track];
 
-  if (segment->index !=
-      (position > 0 ? tk_segment_at (manifest->segments, position - 1)->index + 1 : 0))
+  if (!manifest->has_holes && segment->index != next)
     FAULT (rules, "lists segment %" PRIu64 " out of turn", segment->index);
-  else if (segment->offset != rules->totals.offsets[segment->track])
+  else if (manifest->has_holes ? segment->offset < offset : segment->offset != offset)
     FAULT (rules, "starts segment %" PRIu64 " at the wrong offset", segment->index);
 
   if (segment->index != position) {
@@ -301,6 +305,8 @@ tk_rules_take_line (TkRules *rules, const TkParsedLine *parsed, gboolean is_chai
   else if (take[line.type])
     take[line.type](rules, &line);
   tk_rules_remember_line (rules);
+  if (manifest->receipts)
+    g_tree_insert (manifest->receipts, g_memdup2 (&parsed->receipt, sizeof (TkDigest)), manifest);
 }
 
 gboolean
@@ -312,7 +318,7 @@ tk_rules_finish (TkRules *rules, GError **error)
 
   if (!manifest->refusal)
     tk_remarks_extend (&manifest->faults, &rules->faults);
-  if (manifest->refusal || !manifest->sealed)
+  if (manifest->refusal || !manifest->sealed || manifest->has_holes)
     return TRUE;
   if (!tk_totals_finish (&rules->totals,
           manifest->covers == TK_COVERS_FILE ? manifest->segments : NULL, &sums, error))

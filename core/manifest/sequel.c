@@ -6,18 +6,27 @@
 
 #include <unistd.h>
 
+gboolean
+tk_manifest_check_sound (
+    const TkManifest *manifest, const char *path, const char *action, GError **error)
+{
+  if (manifest->faults.total > 0)
+    return tk_fail_to (
+        error, TK_ERROR_INVALID, action, path, "It has been altered or damaged; verify says how");
+  return !manifest->refusal ||
+      tk_fail_to (error, TK_ERROR_INVALID, "use the manifest", path,
+          "This version of TreeKeccak does not know %s", manifest->refusal);
+}
+
 TkManifest *
 tk_manifest_load_sound (const char *path, const char *action, GError **error)
 {
   g_autoptr (TkManifest) manifest = tk_manifest_load (path, error);
 
-  if (manifest && manifest->faults.total > 0)
-    tk_fail_to (
-        error, TK_ERROR_INVALID, action, path, "It has been altered or damaged; verify says how");
-  else if (manifest && manifest->refusal)
-    tk_fail_to (error, TK_ERROR_INVALID, "use the manifest", path,
-        "This version of TreeKeccak does not know %s", manifest->refusal);
-  else
+  if (manifest && manifest->origin != TK_ORIGIN_OWN)
+    tk_fail_to (error, TK_ERROR_INVALID, action, path,
+        "There is no such file, and the manifest inside the recording must be extracted first");
+  else if (manifest && tk_manifest_check_sound (manifest, path, action, error))
     return g_steal_pointer (&manifest);
   return NULL;
 }

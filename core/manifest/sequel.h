@@ -13,6 +13,8 @@ typedef struct {
 } TkSequel;
 
 /* Fails for a manifest with a fault, or one that is refused. @action is a verb for that error. */
+gboolean tk_manifest_check_sound (
+    const TkManifest *manifest, const char *path, const char *action, GError **error);
 TkManifest *tk_manifest_load_sound (const char *path, const char *action, GError **error);
 
 /* The same, with a lock that keeps a recorder and any other sequel out until this one is freed. */

@@ -138,7 +138,7 @@ tk_manifest_writer_add_header (TkManifestWriter *writer, const TkHeader *header,
     return FALSE;
 
   /* clang-format off */
-  g_autoptr (json_t) line = json_pack ("{ss ss si ss ss ss ss so* ss* so* so* so* so* so*}",
+  g_autoptr (json_t) line = json_pack ("{ss ss si ss ss ss ss so* ss* so* so* so* so* so* so*}",
       "type", "header",
       "format", TK_FORMAT_NAME,
       "version", TK_FORMAT_VERSION,
@@ -153,6 +153,7 @@ tk_manifest_writer_add_header (TkManifestWriter *writer, const TkHeader *header,
           "size", (json_int_t) header->source.size,
           "digest", tk_digest_hex (&header->source.digest).text),
       "follows", pack_link (header->context),
+      "in_stream", header->is_in_stream ? json_true () : NULL,
       "token", may_lapse ? json_true () : NULL,
       "certificates", pack_certificates (writer->key));
   /* clang-format on */
@@ -170,9 +171,10 @@ tk_manifest_writer_add_marker (TkManifestWriter *writer, const TkMarker *marker,
 
   return commitment && keep (writer, values, error) &&
       add_line (writer,
-          json_pack ("{ss sI so* sO}", "type", "marker", "time_us",
+          json_pack ("{ss sI so* sO ss*}", "type", "marker", "time_us",
               (json_int_t) CLAMP (marker->time, 0, TK_MAX_INTEGER), "clock",
-              pack_clock (writer, marker->clock), "commitment", commitment),
+              pack_clock (writer, marker->clock), "commitment", commitment, "recording",
+              writer->covers == TK_COVERS_FRAMES ? writer->recording : NULL),
           error);
 }
 
@@ -382,7 +384,7 @@ tk_manifest_writer_add_seal (TkManifestWriter *writer, TkSeal *seal, GError **er
           wait, error);
 }
 
-const TkChain *
+TkChain *
 tk_manifest_writer_chain (const TkManifestWriter *writer)
 {
   return writer->chain;

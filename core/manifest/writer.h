@@ -26,6 +26,7 @@ typedef struct {
   gboolean sealed_later;    /* the file was there before its manifest */
   TkPin source;
   const TkContext *context; /* or NULL */
+  gboolean is_in_stream;    /* its lines ride in the video that it covers */
 } TkHeader;
 
 gboolean tk_manifest_writer_add_header (
@@ -59,7 +60,7 @@ gboolean tk_manifest_writer_can_seal (const TkManifestWriter *writer);
 gboolean tk_manifest_writer_add_seal (TkManifestWriter *writer, TkSeal *seal, GError **error);
 
 /* It knows of the line last added. */
-const TkChain *tk_manifest_writer_chain (const TkManifestWriter *writer);
+TkChain *tk_manifest_writer_chain (const TkManifestWriter *writer);
 
 /* The listed segment that holds @offset, or NULL. Valid until a segment is added. */
 const TkSegment *tk_manifest_writer_find (const TkManifestWriter *writer, guint64 offset);

@@ -1,8 +1,7 @@
 #include "record/excerpt.h"
 
 #include "container/container.h"
-
-#define CHUNK_SIZE ((gsize) 1 << 20)
+#include "record/embedding.h"
 
 static gboolean
 asks_for_times (const TkEdit *edit)
@@ -128,20 +127,17 @@ tk_edit_declare (const TkEdit *edit, TkInput *input, TkSequel *proof, GError **e
 gboolean
 tk_edit_copy_bytes (TkInput *input, const TkManifest *manifest, TkOutput *output, GError **error)
 {
-  g_autofree guint8 *chunk = g_malloc (CHUNK_SIZE);
   guint64 position = 0;
 
   for (guint i = 0; i < manifest->segments->len; i++) {
     const TkSegment *segment = tk_segment_at (manifest->segments, i);
 
-    for (guint64 done = 0; !segment->is_cut && done < segment->size; done += CHUNK_SIZE) {
-      const gsize size = MIN (CHUNK_SIZE, segment->size - done);
-
-      if (!tk_input_read (input, segment->offset + done, size, chunk, error) ||
-          !tk_output_write (output, position, chunk, size, error))
-        return FALSE;
-      position += size;
-    }
+    if (segment->is_cut)
+      continue;
+    if (!tk_copy_input (
+            input, (TkRange){ segment->offset, segment->size }, output, position, error))
+      return FALSE;
+    position += segment->size;
   }
   return TRUE;
 }

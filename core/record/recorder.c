@@ -83,6 +83,12 @@ tell_move (const GError *failure, const TkBackend *successor, gpointer listener)
 }
 
 static gboolean
+is_special (const TkOutput *output)
+{
+  return output->fd >= 0 && !output->regular;
+}
+
+static gboolean
 open_parts (TkWriterParts *parts, const TkRecorderOptions *options, GError **error)
 {
   TkShape shape;
@@ -102,6 +108,10 @@ open_parts (TkWriterParts *parts, const TkRecorderOptions *options, GError **err
   if (!claim (&parts->file, options->location, options->manifest, options,
           has_old_manifest ? TK_OUTPUT_CREATE_LATE : 0, error))
     return FALSE;
+  if (options->embeds && parts->file && (is_special (parts->file) || is_special (parts->manifest)))
+    return tk_fail (error, TK_ERROR_INVALID,
+        "A manifest is embedded only where it and its recording are both regular files");
+
   /* A part's files are looked at once they are locked. */
   return options->set || tk_writer_parts_may_replace (parts, error);
 }
@@ -122,6 +132,8 @@ tk_recorder_new (const TkRecorderOptions *options, GError **error)
   parts->keeps_old = options->keeps_old;
   parts->source = options->source;
   parts->sealed_later = options->sealed_later;
+  parts->embeds = options->embeds;
+  parts->embeds_values = options->embeds_values;
   parts->syncs_writes = options->syncs_writes;
   parts->write_patience = options->write_patience;
   if (!open_parts (parts, &recorder->options, error))

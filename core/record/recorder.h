@@ -45,6 +45,10 @@ typedef struct {
   gboolean syncs_writes; /* each write is durable before the next, if the recording is @durable */
   gint64 write_patience; /* in microseconds: how long a write that is denied is tried again */
 
+  /* The manifest goes into the file at the end. Without a file, the owner puts each line into the
+   * video. */
+  gboolean embeds, embeds_values;
+
   TkSet *set; /* that the file is a part of, or NULL */
   TkListener listener;
 } TkRecorderOptions;

@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "record/backup.h"
+#include "record/embedding.h"
 #include "record/hasher.h"
 #include "record/rewriter.h"
 #include "record/set.h"
@@ -96,7 +97,7 @@ begin (TkWriter *writer, TkCovers covers, GError **error)
   const TkWriterParts *parts = writer->parts;
   TkMembership part = { .index = parts->part };
   const TkHeader header = { &parts->backend->shape, covers, parts->set ? &part : NULL,
-    parts->sealed_later, parts->source, parts->context };
+    parts->sealed_later, parts->source, parts->context, parts->embeds && !parts->file };
 
   if (covers == TK_COVERS_FRAMES && parts->manifest && !parts->keeps_old && !parts->sealed_later)
     writer->backup = tk_backup_make (parts->manifest);
@@ -228,6 +229,27 @@ add_marker (TkWriter *writer, const TkMarker *marker, GError **error)
   return TRUE;
 }
 
+/* The manifest beside the file gets its seal only once the file has its carrier, so that a crash in
+ * between leaves bytes that are not covered, as any crash does. */
+static gboolean
+add_seal (TkWriter *writer, TkSeal *sums, GError **error)
+{
+  const TkWriterParts *parts = writer->parts;
+  TkChain *chain = tk_manifest_writer_chain (writer->lines);
+  const GString *last = parts->embeds && parts->file ? tk_chain_hold (chain) : NULL;
+  g_autofree char *values =
+      last && parts->embeds_values ? tk_values_of_manifest (parts->manifest->path) : NULL;
+  g_autoptr (GError) failure = NULL;
+
+  if (!tk_manifest_writer_add_seal (writer->lines, sums, error))
+    return FALSE;
+  if (last && !tk_embed_in_place (parts->file, parts->manifest, last->str, values, &failure))
+    tk_listener_tell (&parts->listener, (TkEvent){ TK_EVENT_WARNING, .error = failure });
+  return !last ||
+      (sync_file (writer, error) && tk_store_confirm (parts->file, error) &&
+          tk_chain_release (chain, error));
+}
+
 static gboolean
 seal (TkWriter *writer, TkSeal sums, GError **error)
 {
@@ -236,8 +258,7 @@ seal (TkWriter *writer, TkSeal sums, GError **error)
   TkDigest set_receipt;
 
   if (!apply_patches (writer, error) || !tk_store_confirm (parts->file, error) ||
-      !tk_manifest_writer_add_seal (writer->lines, &sums, error) ||
-      !tk_store_confirm (parts->manifest, error))
+      !add_seal (writer, &sums, error) || !tk_store_confirm (parts->manifest, error))
     return FALSE;
 
   if (parts->set) {

@@ -20,6 +20,7 @@ typedef struct {
   gboolean keeps_old;
   gboolean sealed_later;
   TkPin source;
+  gboolean embeds, embeds_values;
   gboolean syncs_writes;
   gint64 write_patience;
   _Atomic gboolean is_under_way; /* as tk_recorder_note_under_way() says */

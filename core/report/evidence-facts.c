@@ -10,7 +10,7 @@ word_reach (const TkTeller *teller, TkEvidenceKind kind)
 
   for (guint i = 0; i < unvouched->len; i++)
     has_rewritten |= tk_span_at (unvouched, i)->kind == TK_SPAN_REWRITTEN;
-  if (reach->sealed)
+  if (reach->sealed && !teller->manifest->has_holes)
     return g_strdup ("the whole recording");
   if (is_latest (teller->result, kind))
     return g_strdup ("all that the manifest lists");
@@ -133,7 +133,8 @@ tk_tell_evidence (const TkTeller *teller)
   if (result->weighing->vouched[TK_BY_HASH] == TK_VOUCHED_NOTHING)
     say (teller, "expected", "the hash is neither the top nor the receipt of a line in the chain%s",
         teller->manifest->sealed ? "" : ", so this is another recording, or its end was cut off");
-  else if (result->weighing->vouched[TK_BY_HASH] == TK_VOUCHED_PART && !teller->manifest->sealed)
+  else if (result->weighing->vouched[TK_BY_HASH] == TK_VOUCHED_PART && !teller->manifest->sealed &&
+      !teller->manifest->has_holes)
     say (teller, "expected", "the manifest reaches that receipt, so nothing before it was cut off");
   tell_signers (teller);
   tell_stamps (teller);

@@ -169,7 +169,11 @@ tell_identity (const TkTeller *teller)
       vouches_for_lines (teller->result, TK_BY_KEY);
   g_autofree char *usual = tk_manifest_of_file (teller->result->path);
 
-  if (!tk_result_is_inspection (teller->result) && !manifest->parts &&
+  if (manifest->origin != TK_ORIGIN_OWN)
+    say (teller, "against", "the %s",
+        manifest->origin == TK_ORIGIN_CARRIER ? "manifest inside the file"
+                                              : "records in its video");
+  else if (!tk_result_is_inspection (teller->result) && !manifest->parts &&
       !g_str_equal (usual, teller->result->manifest_path))
     say (teller, "against", "%s", teller->result->manifest_path);
   if (manifest->recording)

@@ -162,6 +162,7 @@ char *
 tk_result_to_json (const TkResult *result)
 {
   static const char *const vouched[] = { NULL, "nothing", "part", "content", "all" };
+  static const char *const origins[] = { NULL, "file", "stream" };
   g_autoptr (TkManifest) blank = tk_manifest_new ();
   g_autoptr (TkWeighing) unasked = tk_weigh (blank, &(TkEvidence){ NULL }, FALSE);
   const TkManifest *manifest = result->manifest ? result->manifest : blank;
@@ -176,6 +177,7 @@ tk_result_to_json (const TkResult *result)
   put_text (object, "verdict", name_verdict (result, result->verdict));
   put_text (object, "content", name_verdict (result, result->content));
   put_text (object, "error", result->error ? result->error->message : NULL);
+  put_text (object, "embedded", origins[manifest->origin]);
   put_manifest (object, manifest);
   put_attestations (object, weighing);
   tk_result_put_context (object, result, manifest, weighing);

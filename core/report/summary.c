@@ -124,6 +124,10 @@ append_lack_of_seal (GString *text, const TkResult *result)
     g_string_append_printf (text, "%s; ", unmet);
   if (result->weighing->may_lapse && result->weighing->vouched[TK_BY_KEY] == TK_VOUCHED_NOTHING)
     g_string_append (text, "no trusted key has signed it; ");
+  if (result->manifest->has_holes) {
+    g_string_append (text, "some of its records are missing; ");
+    return;
+  }
   if (!result->manifest->sealed)
     g_string_append (text, "there is no seal; ");
   for (int kind = 0; result->manifest->sealed && kind < TK_EVIDENCE_KINDS; kind++)

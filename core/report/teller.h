@@ -27,8 +27,8 @@ void tk_advise (const TkTeller *teller, const char *remedy, const char *label, c
 static inline gboolean
 vouches_for_lines (const TkResult *result, TkEvidenceKind kind)
 {
-  return result->weighing->vouched[kind] == TK_VOUCHED_PART ||
-      result->weighing->vouched[kind] == TK_VOUCHED_ALL;
+  return result->weighing->vouched[kind] != TK_VOUCHED_NOT_ASKED &&
+      result->weighing->reach[kind].line > 0;
 }
 
 static inline gboolean

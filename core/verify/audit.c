@@ -1,6 +1,7 @@
 #include "verify/checker.h"
 
 #include "base/names.h"
+#include "manifest/embedded/embedded.h"
 #include "manifest/reader.h"
 #include "verify/set/compare.h"
 
@@ -153,7 +154,7 @@ check_lone_set (const TkAudit *audit, const char *path)
   }
 
   g_autofree char *folder = g_path_get_dirname (path);
-  g_autoptr (GPtrArray) files = tk_folder_list (folder, NULL, NULL);
+  g_autoptr (GPtrArray) files = tk_list_with_carriers (folder, NULL, NULL);
   g_autoptr (TkCandidates) candidates = tk_candidates_new (files, count_threads (audit));
   return tk_set_check (audit->checker, path, candidates, audit->show, audit->data);
 }
@@ -258,7 +259,7 @@ audit_bare_file (const TkAudit *audit, const char *path, const GPtrArray *files)
 static void
 audit_folder (TkAudit *audit, const char *folder)
 {
-  g_autoptr (GPtrArray) files = tk_folder_list (folder, show_trouble, audit);
+  g_autoptr (GPtrArray) files = tk_list_with_carriers (folder, show_trouble, audit);
   g_autoptr (TkCandidates) candidates = tk_candidates_new (files, count_threads (audit));
   g_autoptr (GTree) seen = tk_map_of_strings_new (g_free, NULL);
   guint found = checks_sets (audit) ? audit_sets (audit, files, candidates, seen) : 0;
@@ -339,7 +340,7 @@ measure_recording (const char *path)
 static guint64
 measure_folder (const char *folder)
 {
-  g_autoptr (GPtrArray) files = tk_folder_list (folder, NULL, NULL);
+  g_autoptr (GPtrArray) files = tk_list_with_carriers (folder, NULL, NULL);
   guint64 size = 0;
 
   for (guint i = 0; i < files->len; i++) {

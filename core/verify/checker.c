@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "evidence/crypto.h"
 #include "manifest/reader.h"
+#include "verify/carrier.h"
 #include "verify/file/compare.h"
 #include "verify/frames/compare.h"
 #include "verify/gaps.h"
@@ -12,14 +13,24 @@
 #define MAX_ATTEMPTS 20
 
 static gboolean
-disclose (TkManifest *manifest, const TkInput *lines, const char *given, GError **error)
+disclose (TkResult *result, const TkInput *lines, const TkCarrier *carrier, const char *given,
+    GError **error)
 {
-  if (manifest->fields->len + manifest->markers->len == 0 || (!given && lines->stream))
+  TkManifest *manifest = result->manifest;
+
+  if (manifest->fields->len + manifest->markers->len == 0)
     return TRUE;
 
-  g_autofree char *path = given ? g_strdup (given) : tk_values_of_manifest (lines->path);
-  return (!given && !g_file_test (path, G_FILE_TEST_EXISTS)) ||
-      tk_manifest_disclose (manifest, path, error);
+  g_autoptr (TkInput) inside = carrier ? tk_input_of_bytes (carrier->values, lines->path) : NULL;
+  g_autofree char *path = given ? g_strdup (given) : tk_values_of_manifest (result->manifest_path);
+  const gboolean is_local = !lines->stream || lines->origin != TK_ORIGIN_OWN;
+  if (inside && !tk_manifest_disclose (manifest, inside, error))
+    return FALSE;
+  if (!given && !(is_local && g_file_test (path, G_FILE_TEST_EXISTS)))
+    return TRUE;
+
+  g_autoptr (TkInput) beside = tk_input_open (path, NULL, error);
+  return beside && tk_manifest_disclose (manifest, beside, error);
 }
 
 /* The earlier recorder may have gone on for a moment, so any line of its manifest will do. */
@@ -39,13 +50,39 @@ links_to (const TkManifest *manifest, const char *given, GError **error)
 }
 
 static gboolean
-read_and_weigh (const TkChecker *checker, TkResult *result, TkInput *manifest)
+read_lines (const TkChecker *checker, TkResult *result, TkInput *lines)
+{
+  g_clear_pointer (&result->manifest, tk_manifest_free);
+  result->manifest = tk_manifest_read (lines, checker->options.evidence.expected,
+      tk_backend_count_threads (&checker->options.backend), &result->error);
+  return result->manifest != NULL;
+}
+
+/* The values in a carrier are of use also where only its manifest is read. */
+static TkCarrier *
+find_carrier (const TkResult *result, TkInput *input, const TkInput *lines)
+{
+  g_autoptr (TkInput) file =
+      !input && lines->origin == TK_ORIGIN_CARRIER ? tk_input_open (lines->path, NULL, NULL) : NULL;
+
+  return input ? tk_check_take_off_carrier (result, input) : file ? tk_carrier_find (file) : NULL;
+}
+
+/* Takes any carrier off @input, which may be NULL, and gives it in @found. */
+static gboolean
+read_and_weigh (const TkChecker *checker, TkResult *result, TkInput *input, TkInput *manifest,
+    TkCarrier **found)
 {
   const TkCheckOptions *options = &checker->options;
 
-  result->manifest = tk_manifest_read (manifest, options->evidence.expected,
-      tk_backend_count_threads (&options->backend), &result->error);
-  if (!result->manifest)
+  if (!read_lines (checker, result, manifest))
+    return FALSE;
+
+  const TkCarrier *carrier = *found = find_carrier (result, input, manifest);
+  g_autoptr (TkInput) longer = carrier && input && tk_check_prefers_carrier (result, carrier, input)
+      ? tk_carrier_open_lines (carrier, input)
+      : NULL;
+  if (longer && !read_lines (checker, result, longer))
     return FALSE;
 
   /* Neither failure stops the check of the content. */
@@ -54,9 +91,13 @@ read_and_weigh (const TkChecker *checker, TkResult *result, TkInput *manifest)
   const gboolean links_well =
       follows && result->manifest->has_link && links_to (result->manifest, follows, &unread);
   if (!unread)
-    disclose (result->manifest, manifest, options->evidence.values, &unread);
+    disclose (result, manifest, carrier, options->evidence.values, &unread);
   if (unread)
     tk_remarks_add (&result->notes, "%s", unread->message);
+  if (result->manifest->origin != TK_ORIGIN_OWN) {
+    g_free (result->manifest_path);
+    result->manifest_path = g_strdup (longer ? longer->path : manifest->path);
+  }
   result->weighing = tk_weigh (result->manifest, &options->evidence, links_well);
   return TRUE;
 }
@@ -67,8 +108,10 @@ tk_checker_read (const TkChecker *checker, const char *path)
   TkResult *result = tk_result_new (path, path);
   g_autoptr (TkInput) manifest = tk_manifest_open (path, checker->meter, &result->error);
 
+  g_autoptr (TkCarrier) carrier = NULL;
+
   if (manifest)
-    read_and_weigh (checker, result, manifest);
+    read_and_weigh (checker, result, NULL, manifest, &carrier);
   return result;
 }
 
@@ -155,7 +198,7 @@ carry_over (const TkManifest *older, const guint8 *found, const TkManifest *newe
 
 /* A recorder may have patched a segment since the manifest was read, or have begun a new recording
  * in the place of this one. It then has said so in the manifest first, so after a mismatch that is
- * read again. Returns whether the states are final. */
+ * read again. Or it has just embedded the manifest. Returns whether the states are final. */
 static gboolean
 compare_until_settled (
     const TkChecker *checker, TkResult *result, TkFileComparison *file, gboolean may_change)
@@ -165,6 +208,16 @@ compare_until_settled (
   for (int attempt = 1; file->states && compare_once (checker, result, file); attempt++) {
     if (!may_change || (!any_mismatch (file) && !result->error))
       return TRUE;
+
+    g_autoptr (TkCarrier) late =
+        result->manifest->sealed || file->input->taken_off ? NULL : tk_carrier_find (file->input);
+    if (late) {
+      tk_carrier_take_off (late, file->input);
+      g_free (file->states);
+      file->states = tk_select_segments (&checker->options, result->manifest, &result->error);
+      may_change = FALSE;
+      continue;
+    }
 
     g_autoptr (TkResult) again = tk_checker_read (checker, result->manifest_path);
     const TkManifest *newer = again->manifest;
@@ -217,10 +270,11 @@ compare_bytes (const TkChecker *checker, TkResult *result, TkInput *input, gbool
 void
 tk_checker_run (const TkChecker *checker, TkResult *result, TkInput *input, TkInput *manifest)
 {
+  g_autoptr (TkCarrier) carrier = NULL;
   g_autoptr (GError) unable = NULL;
 
   result->partial = input && (checker->options.period || checker->options.indices);
-  if (!read_and_weigh (checker, result, manifest))
+  if (!read_and_weigh (checker, result, input, manifest, &carrier))
     return;
   if (tk_checker_accepts (result, !input && result->manifest->parts) && input &&
       !tk_frames_compare (result, input, &checker->options, &unable))
@@ -231,9 +285,14 @@ tk_checker_run (const TkChecker *checker, TkResult *result, TkInput *input, TkIn
     g_array_set_size (result->spans[TK_SPANS_CHECKED], 0);
     g_array_set_size (result->spans[TK_SPANS_DAMAGED], 0);
   }
-  if (input && checker->options.wants_sha256 && !result->error)
+  if (carrier && input && !result->manifest->refusal)
+    tk_check_carrier (result, carrier, input);
+  if (input && checker->options.wants_sha256 && !result->error) {
+    tk_carrier_put_back (input);
     tk_input_sha256 (input, &result->sha256, &result->error);
-  tk_find_gaps (result);
+  }
+  if (!result->manifest->has_holes)
+    tk_find_gaps (result);
   tk_find_readings (result->manifest, &result->clock);
   tk_judge (result);
 }

@@ -94,7 +94,7 @@ tk_judge (TkResult *result)
   result->verdict = result->content = TK_VERDICT_INTACT;
   if (result->error || (!result->compared && !tk_result_is_inspection (result)))
     lower (&result->content, TK_VERDICT_UNREADABLE);
-  if (!result->manifest->sealed)
+  if (!result->manifest->sealed || result->manifest->has_holes)
     lower (&result->content, TK_VERDICT_INCOMPLETE);
   if (result->manifest->faults.total > 0)
     lower (&result->content, TK_VERDICT_MODIFIED);

@@ -78,7 +78,7 @@ typedef struct {
   /* From comparing. */
   gboolean compared;
   gboolean has_file;
-  guint64 file_size;
+  guint64 file_size; /* without any carrier */
   guint64 checked_segments;
   guint64 intact_segments;
   gboolean is_container; /* whose frames were checked */

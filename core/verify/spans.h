@@ -38,6 +38,8 @@
   ROW (ROTATED, "rotated", NOT_COVERED, INCOMPLETE, INCOMPLETE, "was rotated out") \
   ROW (UNSTORED, "unstored", NOT_COVERED, INCOMPLETE, INCOMPLETE, \
       "listed, but not stored before the recorder stopped") \
+  ROW (UNRECEIVED, "unreceived", NOT_COVERED, INCOMPLETE, INCOMPLETE, \
+      "not all there, in a stream that has lost records too") \
   ROW (UNPROVED, "unproved", NOT_COVERED, INCOMPLETE, INCOMPLETE, \
       "what is there of it cannot be proved") \
   ROW (UNTURNED, "unturned", NOT_COVERED, INCOMPLETE, INCOMPLETE, \

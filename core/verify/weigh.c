@@ -115,6 +115,9 @@ tk_weigh (const TkManifest *manifest, const TkEvidence *evidence, gboolean links
   if (evidence->expected && manifest->sought.line == 0 && manifest->top_agrees &&
       tk_digest_equal (evidence->expected, &manifest->seal.top))
     weighing->vouched[TK_BY_HASH] = TK_VOUCHED_CONTENT;
+  /* The line with that receipt may be among those that were lost. */
+  if (evidence->expected && manifest->has_holes && manifest->sought.line == 0)
+    weighing->vouched[TK_BY_HASH] = TK_VOUCHED_PART;
   weigh_notices (weighing, manifest->notices, evidence);
   weigh_requirements (weighing, manifest, evidence, links_well);
   return weighing;

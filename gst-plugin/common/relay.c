@@ -142,13 +142,28 @@ iterate_partner (GstPad *pad, GstObject *self)
   return gst_iterator_new_single (GST_TYPE_PAD, g_value_get_object (&partner) ? &partner : NULL);
 }
 
+static gboolean
+diverts (GstTreeKeccakRelay *self)
+{
+  const GstTreeKeccakRelayClass *klass = GST_TREE_KECCAK_RELAY_GET_CLASS (self);
+
+  return klass->diverts && klass->diverts (self);
+}
+
+static gboolean
+divert (GstTreeKeccakRelay *self, GstPad *source, gpointer item, GstFlowReturn *result)
+{
+  return diverts (self) &&
+      GST_TREE_KECCAK_RELAY_GET_CLASS (self)->divert (self, source, item, result);
+}
+
 /* Our reference keeps the buffer from being changed before it has been hashed. */
 static GstFlowReturn
 chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
 {
   GstTreeKeccakRelay *self = GST_TREE_KECCAK_RELAY (parent);
   g_autoptr (GstPad) source = get_partner (pad, parent);
-  const GstFlowReturn result = source
+  GstFlowReturn result = source
       ? GST_TREE_KECCAK_RELAY_GET_CLASS (self)->pass_buffer (self, source, &buffer)
       : GST_FLOW_FLUSHING;
 
@@ -157,7 +172,7 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
     return result;
   }
   gst_tree_keccak_relay_add (self, gst_tree_keccak_relay_track_of (pad), gst_buffer_ref (buffer));
-  return gst_pad_push (source, buffer);
+  return divert (self, source, buffer, &result) ? result : gst_pad_push (source, buffer);
 }
 
 /* A list stays whole, and its first buffer stands for it with the subclass. */
@@ -168,6 +183,12 @@ chain_list (GstPad *pad, GstObject *parent, GstBufferList *list)
   g_autoptr (GstPad) source = get_partner (pad, parent);
   GstFlowReturn result = source ? GST_FLOW_OK : GST_FLOW_FLUSHING;
 
+  if (diverts (self)) {
+    for (guint i = 0; result == GST_FLOW_OK && i < gst_buffer_list_length (list); i++)
+      result = chain (pad, parent, gst_buffer_ref (gst_buffer_list_get (list, i)));
+    gst_buffer_list_unref (list);
+    return result;
+  }
   if (source && gst_buffer_list_length (list) > 0) {
     GstBuffer *first = gst_buffer_ref (gst_buffer_list_get (list, 0));
 
@@ -240,6 +261,8 @@ take_sink_event (GstPad *pad, GstObject *parent, GstEvent *event)
     }
     if (klass->pass_event)
       klass->pass_event (self, source, &event);
+    if (divert (self, source, event, NULL))
+      return TRUE;
   }
 
   /* Source pads stop first, and upstream would make an error of a sticky event that is refused. */

@@ -32,6 +32,12 @@ struct _GstTreeKeccakRelayClass {
    * through @source, and may put something else in its place. */
   GstFlowReturn (*pass_buffer) (GstTreeKeccakRelay *relay, GstPad *source, GstBuffer **buffer);
   void (*pass_event) (GstTreeKeccakRelay *relay, GstPad *source, GstEvent **event);
+
+  /* Optional, and from the same thread. While the first says so, the second is offered each buffer
+   * and serialized event, and returns whether it has taken that, to push it itself. */
+  gboolean (*diverts) (GstTreeKeccakRelay *relay);
+  gboolean (*divert) (
+      GstTreeKeccakRelay *relay, GstPad *source, GstMiniObject *item, GstFlowReturn *result);
 };
 
 guint gst_tree_keccak_relay_track_of (GstPad *pad);

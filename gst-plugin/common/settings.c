@@ -123,15 +123,24 @@ gst_tree_keccak_settings_install (GObjectClass *klass, guint offset, gboolean ha
           NULL, FLAGS));
   g_object_class_install_property (klass, MEMBER (fields),
       g_param_spec_boxed ("fields", "Fields",
-          "What the recording is of, as strings such as \"fields,consult=C-1042\". The manifest "
+          "What the recording is of, as strings such as \"fields,consult=(string)1042\". The "
+          "manifest "
           "commits to them, and their values go into a file beside it",
           GST_TYPE_STRUCTURE, FLAGS));
   g_object_class_install_property (klass, MEMBER (follows),
       g_param_spec_string ("follows", "Follows",
           "The recording before, as for a call that was joined again: its receipt, or the path of "
-          "it "
-          "or its manifest (NULL = none)",
+          "it or its manifest (NULL = none)",
           NULL, FLAGS));
+  g_object_class_install_property (klass, MEMBER (embed),
+      g_param_spec_boolean ("embed", "Embed",
+          has_location ? "Also put the manifest into the file, which is MP4, Matroska or MPEG-TS"
+                       : "Put the records into the first track that is H.264 or H.265",
+          FALSE, FLAGS));
+  if (has_location)
+    g_object_class_install_property (klass, MEMBER (embed_values),
+        g_param_spec_boolean ("embed-values", "Embed values",
+            "With \"embed\", also put the values of the fields and markers there", FALSE, FLAGS));
   g_object_class_install_property (klass, MEMBER (durable),
       g_param_spec_boolean ("durable", "Durable",
           "Sync the file and the manifest at each segment, so that a power cut cannot look like "
@@ -216,6 +225,8 @@ gst_tree_keccak_settings_to_options (
     return tk_fail (error, TK_ERROR_INVALID,
         "There is a \"%s\" but no \"key\", so nothing would be signed",
         settings->signing.certificate ? "certificate" : "passphrase-file");
+  if (settings->embed_values && !settings->embed)
+    return tk_fail (error, TK_ERROR_INVALID, "There is \"embed-values\" but no \"embed\"");
   if (settings->location && !settings->manifest) {
     g_autofree char *name = g_filename_display_name (settings->location);
 
@@ -239,6 +250,8 @@ gst_tree_keccak_settings_to_options (
     .segment_size = settings->segment_size,
     .durable = settings->durable,
     .keeps_old = !settings->overwrite,
+    .embeds = settings->embed,
+    .embeds_values = settings->embed_values,
     .set = set,
   };
   return gst_tree_keccak_file_settings_apply (&settings->file, options, error);
@@ -258,8 +271,7 @@ list_fields (const GstStructure *fields, GError **error)
     if (!value) {
       tk_fail (error, TK_ERROR_INVALID,
           "The field \"%s\" is not a string, and might be sealed otherwise than it was typed; "
-          "write "
-          "%s=(string)VALUE",
+          "write %s=(string)VALUE",
           name, name);
       return NULL;
     }

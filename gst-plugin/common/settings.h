@@ -27,6 +27,7 @@ typedef struct {
   TkBackendOptions backend;
   guint64 segment_duration;
   guint64 segment_size;
+  gboolean embed, embed_values;
   gboolean durable;
   gboolean overwrite;
   GstTreeKeccakFileSettings file;

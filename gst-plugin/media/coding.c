@@ -36,8 +36,8 @@ find_config (const GstStructure *caps, TkCodec codec)
   return value && GST_VALUE_HOLDS_BUFFER (value) ? gst_value_get_buffer (value) : NULL;
 }
 
-gboolean
-gst_tree_keccak_coding_configure (TkCanon *canon, const GstStructure *caps, gboolean is_lenient)
+GBytes *
+gst_tree_keccak_coding_read (const GstStructure *caps, TkCoding *coding)
 {
   const char *stream_format = gst_structure_get_string (caps, "stream-format");
 
@@ -49,19 +49,20 @@ gst_tree_keccak_coding_configure (TkCanon *canon, const GstStructure *caps, gboo
       continue;
 
     GstBuffer *config = find_config (caps, known[i].codec);
-    TkCoding coding = { known[i].codec, .in_band = known[i].in_band, .is_lenient = is_lenient };
-    g_autofree gpointer bytes = NULL;
+    gpointer bytes = NULL;
     int channels = 0;
 
     if (config)
-      gst_buffer_extract_dup (config, 0, gst_buffer_get_size (config), &bytes, &coding.config_size);
+      gst_buffer_extract_dup (
+          config, 0, gst_buffer_get_size (config), &bytes, &coding->config_size);
     gst_structure_get_int (caps, "channels", &channels);
-    coding.config = bytes;
-    coding.channels = (guint) channels;
-    tk_canon_configure (canon, &coding);
-    return TRUE;
+    coding->codec = known[i].codec;
+    coding->in_band = known[i].in_band;
+    coding->config = bytes;
+    coding->channels = (guint) channels;
+    return g_bytes_new_take (bytes, coding->config_size);
   }
-  return FALSE;
+  return NULL;
 }
 
 gboolean

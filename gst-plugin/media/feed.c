@@ -1,5 +1,6 @@
 #include "feed.h"
 
+#include "container/carrier/carrier.h"
 #include "memory/memory.h"
 #include "plugin.h"
 #include "times.h"
@@ -26,6 +27,7 @@ gst_tree_keccak_feed_start (GstTreeKeccakFeed *feed, GstElement *element, TkReco
     .element = element,
     .recorder = recorder,
     .wanted = settings->location ? GST_TREE_KECCAK_COVERS_FILE : settings->covers,
+    .needs_carrier = settings->location && settings->embed,
   };
   tk_recorder_set_covers (recorder, choose_covers (feed, NULL));
 }
@@ -55,9 +57,10 @@ gst_tree_keccak_feed_set_caps (GstTreeKeccakFeed *feed, const GstCaps *caps, GEr
   GST_INFO_OBJECT (feed->element, "covering the %s of %" GST_PTR_FORMAT,
       tk_covers_name (tk_recorder_covers (feed->recorder)), caps);
   if (tk_recorder_covers (feed->recorder) == TK_COVERS_FILE) {
-    feed->muxing.container =
-        tk_container_for_media_type (gst_structure_get_name (gst_caps_get_structure (caps, 0)));
-    return TRUE;
+    const char *type = gst_structure_get_name (gst_caps_get_structure (caps, 0));
+
+    feed->muxing.container = tk_container_for_media_type (type);
+    return !feed->needs_carrier || tk_carrier_check_media_type (type, error);
   }
   if (!gst_tree_keccak_frames_set_caps (&feed->frames, caps, error))
     return FALSE;

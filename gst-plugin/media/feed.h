@@ -9,7 +9,8 @@ typedef struct {
   GstElement *element;  /* to log for */
   TkRecorder *recorder; /* NULL between recordings */
   GstTreeKeccakCovers wanted;
-  guint64 position; /* in the file */
+  gboolean needs_carrier; /* the file is to get its manifest */
+  guint64 position;       /* in the file */
   TkMuxing muxing;
   GstTreeKeccakFrames frames;
 } GstTreeKeccakFeed;

@@ -68,11 +68,15 @@ gst_tree_keccak_frames_set_caps (GstTreeKeccakFrames *frames, const GstCaps *cap
     tk_format_name_samples (
         frames->format, GST_AUDIO_INFO_NAME (audio), audio->rate, audio->channels);
   } else if (!take_as_samples (frames, gst_caps_get_structure (caps, 0))) {
+    TkCoding coding = { .is_lenient = !frames->has_first_forms, .sieve = frames->sieve };
+    g_autoptr (GBytes) config =
+        gst_tree_keccak_coding_read (gst_caps_get_structure (caps, 0), &coding);
+
+    if (!config)
+      return gst_tree_keccak_opaque_configure (frames, gst_caps_get_structure (caps, 0), error);
     if (!frames->canon)
       frames->canon = tk_canon_new ();
-    if (!gst_tree_keccak_coding_configure (
-            frames->canon, gst_caps_get_structure (caps, 0), !frames->has_first_forms))
-      return gst_tree_keccak_opaque_configure (frames, gst_caps_get_structure (caps, 0), error);
+    tk_canon_configure (frames->canon, &coding);
     frames->kind = GST_TREE_KECCAK_CODED;
   }
   return TRUE;

@@ -21,6 +21,7 @@ typedef enum {
 typedef struct {
   guint track;
   gboolean has_first_forms; /* from the next caps on, units are not tidied */
+  TkSieve sieve;
   GstTreeKeccakKind kind;
   gboolean is_sound;
   char format[TK_MAX_FORMAT_LENGTH + 1];
@@ -63,9 +64,9 @@ void gst_tree_keccak_traits_from_caps (TkTraits *traits, const GstStructure *cap
 
 /* In coding.c. What caps say of a coded stream. */
 
-/* Returns FALSE, and leaves @canon alone, where the stream has no canonical form. */
-gboolean gst_tree_keccak_coding_configure (
-    TkCanon *canon, const GstStructure *caps, gboolean is_lenient);
+/* Fills in what they say of @coding, and returns the owner of its configuration; or NULL where the
+ * stream has no canonical form. */
+GBytes *gst_tree_keccak_coding_read (const GstStructure *caps, TkCoding *coding);
 
 /* Whether @buffer only repeats what the caps say. */
 gboolean gst_tree_keccak_coding_is_header (GstBuffer *buffer);

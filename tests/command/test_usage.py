@@ -25,6 +25,8 @@ COMMANDS = [
     "inspect",
     "keygen",
     "stamp",
+    "embed",
+    "extract",
     "excerpt",
     "redact",
     "retire",

@@ -50,6 +50,7 @@ ALLOWED = {
             "excerpt.c",
             "export.c",
             "retire.c",
+            "embed.c",
             "inspect.c",
             "check-options.c",
             "command.h",

@@ -1,17 +1,15 @@
 """Copies that leave out spans or tracks, under a signed reason."""
 
 import json
-import pickle
 import shutil
 from pathlib import Path
 
 import pytest
 from hospital import check, fields_in, refusal, seal, succeed, values_of
 from launching import H264, OPUS, launch
+from playing.players import by_gstreamer
 from support import (
-    TESTS,
     flip,
-    gstreamer_env,
     manifest_of,
     need_demuxer,
     read_manifest,
@@ -121,10 +119,7 @@ def assert_holds(name, copy, gone, kept):
 
 
 def count_played(path):
-    argv = ["/usr/bin/python3", TESTS / "playing" / "playbin.py", path, "0"]
-    printed = run(argv, env=gstreamer_env()).stdout
-    [(shown, _)] = pickle.loads(printed.encode(errors="surrogateescape"))
-    return len(shown)
+    return len(by_gstreamer(path)[0].pictures)
 
 
 def assert_plays(name, copy):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from disk import states_after_cuts
-from recording import PATHS, assert_covers, record, verify_all
+from recording import FILE, PATHS, assert_covers, record, verify_all
 from support import manifest_of
 
 
@@ -58,6 +58,13 @@ def test_a_cut_never_looks_like_tampering(muxer):
     reports = assert_survives_cuts(muxer)
     gaps = {span["kind"] for report in reports for span in report["not_covered"]}
     assert gaps == ({"unlisted"} if muxer == "ts" else {"unlisted", "rewriting"})
+
+
+@pytest.mark.parametrize("muxer", ["mkv", "ts", "mp4-fragmented"])
+def test_cuts_while_the_manifest_is_embedded(muxer):
+    assert_survives_cuts(muxer, "embed=true")
+    manifest_of(FILE).unlink()
+    assert verify_all([FILE])[0]["verdict"] == "intact"
 
 
 def test_cuts_in_a_signed_recording(key):

@@ -19,7 +19,8 @@ struct _TkCommand {
 
 extern const TkCommand tk_command_verify, tk_command_seal, tk_command_inspect, tk_command_keygen,
     tk_command_stamp, tk_command_excerpt, tk_command_redact, tk_command_retire, tk_command_disclose,
-    tk_command_export, tk_command_sum, tk_command_info, tk_command_bench;
+    tk_command_embed, tk_command_extract, tk_command_export, tk_command_sum, tk_command_info,
+    tk_command_bench;
 
 /* The options that say how to hash. */
 typedef struct {

@@ -42,7 +42,7 @@ disclose (char *const *paths, char *const *names, gboolean markers, GError **err
   g_autoptr (TkInput) source = copy ? tk_input_open (values, NULL, error) : NULL;
   g_autoptr (GString) lines = g_string_new (NULL);
 
-  if (!source || !tk_manifest_disclose (original, values, error))
+  if (!source || !tk_manifest_disclose (original, source, error))
     return NULL;
   if (!original->recording || g_strcmp0 (original->recording, copy->recording) != 0) {
     refuse (error, from, "\"%s\" is of another recording", to);

@@ -1,7 +1,9 @@
 #include "base/names.h"
 #include "command.h"
+#include "manifest/reader.h"
 #include "manifest/sequel.h"
 #include "process/terminal.h"
+#include "record/embedding.h"
 
 #include <stdio.h>
 
@@ -61,9 +63,12 @@ get_token (const Order *order, const TkManifest *manifest, TkStamped *stamped, G
 }
 
 static gboolean
-append_stamp (const Order *order, const char *path, GError **error)
+append_stamp (const Order *order, const char *path, gboolean is_embedded, GError **error)
 {
-  g_autoptr (TkSequel) sequel = tk_sequel_open (path, "stamp", error);
+  g_autoptr (TkSequel) own = is_embedded ? NULL : tk_sequel_open (path, "stamp", error);
+  g_autoptr (TkEmbedding) embedding =
+      is_embedded ? tk_embedding_open (path, NULL, path, NULL, error) : NULL;
+  TkSequel *sequel = embedding ? embedding->sequel : own;
   TkStamped stamped;
   g_autofree char *token = sequel ? get_token (order, sequel->manifest, &stamped, error) : NULL;
 
@@ -78,6 +83,10 @@ append_stamp (const Order *order, const char *path, GError **error)
   if (!tk_sequel_add_timestamp (sequel, &stamped, token, error))
     return FALSE;
 
+  g_autoptr (TkDraft) draft = embedding ? tk_embedding_draft (embedding, path, TRUE, error) : NULL;
+  if (embedding && !(draft && tk_draft_commit (draft, error)))
+    return FALSE;
+
   g_autofree char *line =
       g_strdup_printf ("%s: STAMPED  %s%s%s%s", path, tk_words_date (stamp->seconds).text,
           stamp->authority ? ", by " : " (not checked; --ca does that)",
@@ -89,11 +98,14 @@ append_stamp (const Order *order, const char *path, GError **error)
 }
 
 static gboolean
-write_request (const Order *order, const char *path, GError **error)
+write_request (const Order *order, const char *path, gboolean is_embedded, GError **error)
 {
-  g_autoptr (TkManifest) manifest = tk_manifest_load_sound (path, "stamp", error);
+  g_autoptr (TkInput) lines = is_embedded ? tk_embedding_choose (path, NULL, error) : NULL;
+  g_autoptr (TkManifest) manifest = !is_embedded ? tk_manifest_load_sound (path, "stamp", error)
+      : lines                                    ? tk_manifest_read (lines, NULL, 1, error)
+                                                 : NULL;
 
-  if (!manifest)
+  if (!manifest || !tk_manifest_check_sound (manifest, path, "stamp", error))
     return FALSE;
 
   const TkStamped stamped = name_stamped (manifest, needs_all (order, manifest));
@@ -101,6 +113,17 @@ write_request (const Order *order, const char *path, GError **error)
   return request &&
       tk_draft_write (order->request, FALSE, g_bytes_get_data (request, NULL),
           g_bytes_get_size (request), error);
+}
+
+/* A file that was sealed again, with its carrier, must stay as it is. */
+static gboolean
+has_carrier (const char *path)
+{
+  g_autoptr (TkInput) file = tk_input_open (path, NULL, NULL);
+  g_autofree char *usual = file && tk_carrier_is_in (file) ? tk_find_manifest (path) : NULL;
+  g_autoptr (TkManifest) manifest = usual ? tk_manifest_load (usual, NULL) : NULL;
+
+  return usual && !(manifest && tk_manifest_is_of_size (manifest, file->size));
 }
 
 static int
@@ -139,9 +162,10 @@ run_stamp (const TkCommand *command, char **argv)
     return tk_complain ("%s", error->message);
 
   for (char **path = paths; *path; path++) {
-    g_autofree char *manifest = tk_manifest_named_by (*path);
+    const gboolean is_embedded = has_carrier (*path);
+    g_autofree char *manifest = is_embedded ? g_strdup (*path) : tk_manifest_named_by (*path);
 
-    if (!(order.request ? write_request : append_stamp) (&order, manifest, &error)) {
+    if (!(order.request ? write_request : append_stamp) (&order, manifest, is_embedded, &error)) {
       status = tk_complain ("%s", error->message);
       tk_point_to_other_spelling (manifest);
     }
@@ -155,7 +179,7 @@ const TkCommand tk_command_stamp = {
   "PATH...",
   "Add a trusted timestamp to manifests",
   "A PATH is a recording, its manifest, or that of a set. The authority is sent only a hash.\n"
-  "The recording itself is not read, so verify it too.\n"
+  "The recording itself is not checked, so verify it too.\n"
   "A user and a password in the URL are sent as HTTP basic authentication.\n\n"
   "Examples:\n"
   "  treekeccak stamp --authority https://tsa.example.org/ --ca tsa.pem consult.mp4\n"

@@ -56,8 +56,8 @@ configure_canon (TkStream *stream, TkCodec codec, const guint8 *config, gsize si
     stream->canon = tk_canon_new ();
   tk_canon_configure (stream->canon,
       &(TkCoding){ codec, config, size, is_in_band (codec, config, size),
-          (guint) stream->codec->ch_layout.nb_channels,
-          stream->job->forms < TK_FORMS_OF_FIRST_SEAL });
+          (guint) stream->codec->ch_layout.nb_channels, stream->job->forms < TK_FORMS_OF_FIRST_SEAL,
+          stream->job->sieve });
 }
 
 static gboolean

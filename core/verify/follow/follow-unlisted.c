@@ -21,7 +21,7 @@ count_unlisted (const TkFollower *follower)
 {
   const TkListedSegment *listed = get_listed (follower);
 
-  if (!listed || follower->options.clock || follower->has_entered)
+  if (!listed || (follower->options.clock && !follower->options.has_holes) || follower->has_entered)
     return 0;
   return listed->unlisted_size - MIN (listed->unlisted_size, follower->unlisted_size);
 }

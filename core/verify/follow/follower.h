@@ -31,6 +31,8 @@ typedef struct {
   /* Optional. Gets each unit or run of samples in turn, with the listed place and time that it was
    * matched with; or with TK_NO_PLACE. Only the segment's outcome says whether that proves it. */
   void (*placed) (const TkFrames *frames, TkPlace place, gint64 time, gpointer data);
+
+  gboolean has_holes; /* the file's own records are the list, and some were lost as in a call */
 } TkFollowOptions;
 
 typedef struct _TkFollower TkFollower;

@@ -78,7 +78,9 @@ find_damage (Finder *finder, const TkOutcome *outcome, const TkSegment *segment,
   guint64 frames;
   const TkSpanKind kind = tk_outcome_find_damage (outcome, lacks, &frames);
 
-  if (kind == TK_SPAN_DROPPED && finder->track->is_absent)
+  if (kind == TK_SPAN_DROPPED && finder->result->manifest->has_holes)
+    add (finder, TK_SPAN_UNRECEIVED, segment, 0);
+  else if (kind == TK_SPAN_DROPPED && finder->track->is_absent)
     add (finder,
         tk_frame_list_is_aside (segment->frame_list) ? TK_SPAN_ABSENT_TRACK : TK_SPAN_MISSING_TRACK,
         segment, 0);
@@ -165,7 +167,8 @@ static void
 add_unmatched (
     Finder *finder, TkSpanKind kind, guint track, guint64 offset, const TkUnmatched *frames)
 {
-  TkSpan span = { finder->result->manifest->sealed ? kind : TK_SPAN_UNLISTED, TK_NO_SEGMENT,
+  const TkManifest *manifest = finder->result->manifest;
+  TkSpan span = { manifest->sealed && !manifest->has_holes ? kind : TK_SPAN_UNLISTED, TK_NO_SEGMENT,
     TK_NO_SEGMENT, { offset, frames->size }, frames->time, .has_track = TRUE,
     .track = (guint8) track };
 

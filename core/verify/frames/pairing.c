@@ -1,6 +1,7 @@
 #include "verify/frames/pairing.h"
 
 #include "frames/formats.h"
+#include "manifest/embedded/embedded.h"
 
 /* A stream, taken for a track. */
 typedef struct {
@@ -252,12 +253,14 @@ list_tracks (const TkManifest *manifest)
     if (manifest->cuts)
       (*list)->offset = segment->offset; /* so that what was cut is not taken for lost records */
     tk_segment_list_add (*list, segment, 0);
-    (*list)->complete = (*list)->has_last = TRUE;
+    (*list)->complete = TRUE;
+    (*list)->has_last = !manifest->has_holes;
   }
   for (guint track = 0; track < TK_MAX_TRACKS; track++) {
     if (!lists[track])
       continue;
-    tk_segment_list_find_needed (lists[track], manifest->sealed_later);
+    if (!manifest->has_holes)
+      tk_segment_list_find_needed (lists[track], manifest->sealed_later);
     g_array_append_vals (pairing->tracks, &(TkTrackFinding){ track, lists[track] }, 1);
   }
   return pairing;
@@ -325,11 +328,13 @@ tk_pairing_new (TkInput *input, const TkManifest *manifest, const TkCheckOptions
   search->pairing = pairing;
   search->comparer = comparer;
   search->options = (TkFollowOptions){ &search->clock, !manifest->sealed || manifest->seal.stopped,
-    take_outcome, take_unmatched, .placed = options->pairing ? take_place : NULL };
+    take_outcome, take_unmatched, .placed = options->pairing ? take_place : NULL,
+    .has_holes = manifest->has_holes };
   pairing->forms = find_forms (manifest);
-  pairing->demuxed = options->demux (&(TkDemuxJob){ input, { take_frames, search }, formats, notes,
-                                         pairing->forms, listed, &search->account },
-      error);
+  pairing->demuxed =
+      options->demux (&(TkDemuxJob){ input, { take_frames, search }, formats, notes, pairing->forms,
+                          listed, &search->account, .sieve = tk_manifest_sieve (manifest) },
+          error);
   pairing->structure = search->account.structure;
   if (pairing->demuxed == TK_DEMUXED_UNABLE)
     pairing->unable = g_steal_pointer (error);

@@ -192,7 +192,7 @@ tk_receiver_free (TkReceiver *receiver)
   g_free (receiver);
 }
 
-gboolean
+TkManifest *
 tk_receive_manifest (
     const char *path, TkTrust *trust, const TkRecordListener *listener, GError **error)
 {
@@ -200,13 +200,15 @@ tk_receive_manifest (
   g_autoptr (TkManifest) manifest = input ? tk_manifest_read (input, NULL, 1, error) : NULL;
 
   if (!manifest)
-    return FALSE;
+    return NULL;
   if (manifest->refusal)
-    return tk_fail_to (error, TK_ERROR_INVALID, "use the manifest", path,
+    tk_fail_to (error, TK_ERROR_INVALID, "use the manifest", path,
         "This version of TreeKeccak does not know %s", manifest->refusal);
-  if (manifest->covers != TK_COVERS_FRAMES)
-    return tk_fail_to (error, TK_ERROR_INVALID, "use the manifest", path,
+  else if (manifest->covers != TK_COVERS_FRAMES)
+    tk_fail_to (error, TK_ERROR_INVALID, "use the manifest", path,
         "It does not cover frames; check its file with \"treekeccak verify\"");
+  if (manifest->refusal || manifest->covers != TK_COVERS_FRAMES)
+    return NULL;
 
   g_autoptr (TkWeighing) weighing = tk_weigh (manifest, &(TkEvidence){ .trust = trust }, FALSE);
   const TkPoint *reach = trust ? &weighing->reach[TK_BY_KEY] : &manifest->end;
@@ -225,5 +227,5 @@ tk_receive_manifest (
   }
   if (reach->sealed)
     listener->seal (&manifest->seal, TRUE, listener->data);
-  return TRUE;
+  return g_steal_pointer (&manifest);
 }

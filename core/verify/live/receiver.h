@@ -3,6 +3,7 @@
  * the chain. */
 #pragma once
 
+#include "manifest/manifest.h"
 #include "verify/weigh.h"
 
 /* What the records say. All is valid only during the call. */
@@ -25,6 +26,7 @@ void tk_receiver_free (TkReceiver *receiver);
 gboolean tk_receiver_take (TkReceiver *receiver, const char *text, gsize size, GError **error);
 gboolean tk_receiver_end (TkReceiver *receiver, GError **error);
 
-/* Tells @listener the same from the sender's manifest. Fails where that cannot be used at all. */
-gboolean tk_receive_manifest (
+/* Tells @listener the same from the sender's manifest. Returns that, or NULL where it cannot be
+ * used at all. */
+TkManifest *tk_receive_manifest (
     const char *path, TkTrust *trust, const TkRecordListener *listener, GError **error);

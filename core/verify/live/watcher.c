@@ -1,6 +1,7 @@
 #include "verify/live/watcher.h"
 
 #include "frames/formats.h"
+#include "manifest/embedded/embedded.h"
 #include "verify/judge.h"
 #include "verify/live/receiver.h"
 
@@ -22,7 +23,8 @@ typedef struct {
 struct _TkWatcher {
   TkWatchOptions options;
   TkComparer *comparer;
-  TkReceiver *records;
+  TkReceiver *records; /* one of these two */
+  TkManifest *manifest;
   Track *tracks[TK_MAX_TRACKS];
   gint64 now;
 
@@ -37,6 +39,11 @@ struct _TkWatcher {
 
   guint64 first_index, records_taken;
   char *recording;
+
+  /* Of the records that ride in the video, which keep their order. */
+  gboolean has_embedded, lacks_embedded;
+  TkRecord latest;
+
   TkWatchSummary summary;
   guint64 kinds; /* a bit for each TkSpanKind that was found */
   gboolean is_concluded;
@@ -220,7 +227,7 @@ conclude (TkWatcher *watcher, gboolean is_over, GError **error)
     return FALSE;
   if (!watcher->is_concluded && (is_over || (watcher->summary.sealed && is_all_judged (watcher)))) {
     watcher->summary.verdict = tk_judge_live (watcher->kinds, watcher->summary.faults,
-        watcher->has_every_record && is_all_judged (watcher));
+        watcher->has_every_record && !watcher->lacks_embedded && is_all_judged (watcher));
     watcher->is_concluded = TRUE;
     watcher->options.concluded (&watcher->summary, watcher->options.data);
   }
@@ -291,6 +298,40 @@ tk_watcher_take_records (
 }
 
 gboolean
+tk_watcher_claim_unit (TkWatcher *watcher, const char *text, gsize size, gint64 now, GError **error)
+{
+  const TkSieve sieve =
+      watcher->manifest ? tk_manifest_sieve (watcher->manifest) : (TkSieve){ NULL };
+  const TkRecord *latest = &watcher->latest;
+  TkRecord record;
+
+  if (watcher->manifest)
+    return sieve.claims && sieve.claims (text, size, sieve.data);
+  if (!tk_record_read (text, size, &record))
+    return FALSE;
+  if (watcher->has_embedded &&
+      (!g_str_equal (record.recording, latest->recording) ||
+          !tk_digest_equal (&record.key, &latest->key))) {
+    take_fault ("a record in the video is of another recording or signer", watcher);
+    return TRUE;
+  }
+
+  if (record.type != TK_LINE_HEADER || !watcher->has_embedded) {
+    watcher->lacks_embedded |= !tk_digest_equal (&record.previous, &latest->last);
+    watcher->has_embedded = TRUE;
+    watcher->latest = record;
+    tk_watcher_take_records (watcher, text, size, now, error);
+  }
+  return TRUE;
+}
+
+gboolean
+tk_watcher_has_embedded_records (const TkWatcher *watcher)
+{
+  return watcher->has_embedded;
+}
+
+gboolean
 tk_watcher_end_records (TkWatcher *watcher, gint64 now, GError **error)
 {
   watcher->now = now;
@@ -342,7 +383,8 @@ tk_watcher_new (const TkWatchOptions *options, GError **error)
 
   if (!options->manifest)
     watcher->records = tk_receiver_new (options->trust, &listener);
-  else if (tk_receive_manifest (options->manifest, options->trust, &listener, error))
+  else if ((watcher->manifest =
+                   tk_receive_manifest (options->manifest, options->trust, &listener, error)))
     close_lists (watcher);
   else
     return NULL;
@@ -365,6 +407,7 @@ tk_watcher_free (TkWatcher *watcher)
     }
   }
   g_clear_pointer (&watcher->records, tk_receiver_free);
+  g_clear_pointer (&watcher->manifest, tk_manifest_free);
   tk_comparer_free (watcher->comparer);
   g_free (watcher->recording);
   g_free (watcher);

@@ -56,6 +56,9 @@ void tk_watcher_free (TkWatcher *watcher);
 /* After an error from one of these, the watcher can only be freed. */
 gboolean tk_watcher_take_records (
     TkWatcher *watcher, const char *text, gsize size, gint64 now, GError **error);
+/* As the sieve for its video. Returns whether the unit was a record, also with an error. */
+gboolean tk_watcher_claim_unit (
+    TkWatcher *watcher, const char *text, gsize size, gint64 now, GError **error);
 gboolean tk_watcher_end_records (TkWatcher *watcher, gint64 now, GError **error);
 gboolean tk_watcher_take_frames (
     TkWatcher *watcher, const TkFrames *frames, gint64 now, GError **error);
@@ -67,6 +70,7 @@ gboolean tk_watcher_tick (TkWatcher *watcher, gint64 now, GError **error);
 gboolean tk_watcher_finish (TkWatcher *watcher, GError **error);
 
 gboolean tk_watcher_expects_records (const TkWatcher *watcher);
+gboolean tk_watcher_has_embedded_records (const TkWatcher *watcher);
 
 /* Whether the records so far are of a writer that lists no traits, and does not tidy units. */
 gboolean tk_watcher_expects_first_forms (const TkWatcher *watcher);

@@ -2,6 +2,7 @@
 #include "verify/set/compare.h"
 
 #include "base/names.h"
+#include "manifest/embedded/embedded.h"
 #include "manifest/reader.h"
 
 /* A copy of the set in a subfolder has the same parts, and they are not this one's. */
@@ -35,7 +36,7 @@ tk_members_new (const TkManifest *set, const char *path, guint threads)
       TK_NEW (TkMembers, set, g_path_get_dirname (path), tk_map_of_integers_new (NULL));
   g_autofree char *name = g_path_get_basename (path);
   g_autofree char *own = g_build_filename (members->folder, name, NULL);
-  g_autoptr (GPtrArray) files = tk_folder_list (members->folder, NULL, NULL);
+  g_autoptr (GPtrArray) files = tk_list_with_carriers (members->folder, NULL, NULL);
 
   members->candidates = tk_candidates_new (files, threads);
 
