@@ -1,5 +1,6 @@
 """Headless Chromium, kept off the network, where it would look for updates."""
 
+import contextlib
 import http.server
 import os
 import queue
@@ -28,6 +29,20 @@ def chromium_line(*arguments):
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
         *arguments,
     ]
+
+
+@contextlib.contextmanager
+def driving(*flags):
+    """A Selenium driver, which keeps a log of the console."""
+    webdriver = pytest.importorskip("selenium.webdriver")
+    options = webdriver.ChromeOptions()
+    for flag in chromium_line(*flags)[1:]:
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
+    with webdriver.Chrome(service=service, options=options) as driver:
+        driver.set_script_timeout(TIMEOUT)
+        yield driver
 
 
 def posted_by(page, *flags):

@@ -113,7 +113,7 @@ if pytest.found()
     pytest,
     args: ['-q', '-p', 'no:cacheprovider', workers, meson.current_source_dir()],
     env: test_env,
-    depends: [plugin, command, libtreekeccak, ffmpeg_module, typelib, fault_shim, stand_ins],
+    depends: [plugin, command, libtreekeccak, ffmpeg_module, typelib, fault_shim, stand_ins, web_page],
     suite: 'python',
     priority: 1,
     timeout: 1800,

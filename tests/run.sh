@@ -12,6 +12,8 @@ install_packages "${BUILD_PACKAGES[@]}" python3-pytest python3-pytest-xdist pyth
   python3-distributed groff-base mkvtoolnix python3-cryptography softhsm2 opensc \
   libengine-pkcs11-openssl libp11-kit-dev strace
 # Ubuntu has Chromium only as a snap, and the tests of the page skip without it.
-if grep -qx ID=debian /etc/os-release; then install_packages chromium; fi
+if grep -qx ID=debian /etc/os-release; then
+  install_packages chromium chromium-driver python3-selenium
+fi
 build "$folder" -Dtests=enabled "${@:2}"
 meson test -C "$folder" --print-errorlogs

@@ -50,6 +50,9 @@ command = executable(
 )
 subdir('command/manual')
 
+web_page = []
+subdir('web')
+
 executable('element-bench', 'bench/element.c', 'bench/stream.c', dependencies: [tools_dep, probe_dep, gst_deps])
 executable('crowd-bench', 'bench/crowd.c', dependencies: gst_deps)
 executable('filter-bench', 'bench/filter.c', dependencies: [tools_dep, gst_deps])

@@ -2,7 +2,7 @@
 # Installing and building, for the scripts that source this file. They run from the project's root.
 
 # shellcheck disable=SC2034 # for those scripts
-BUILD_PACKAGES=(gcc g++ meson ninja-build pkg-config libglib2.0-dev libssl-dev libjansson-dev
+BUILD_PACKAGES=(gcc g++ clang lld meson ninja-build pkg-config libglib2.0-dev libssl-dev libjansson-dev
   libavformat-dev libavcodec-dev libavutil-dev gobject-introspection libgirepository1.0-dev
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev gstreamer1.0-tools
   gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad

@@ -54,6 +54,29 @@ tk_crypto_date (const ASN1_TIME *date, gint64 otherwise)
   return date && ASN1_TIME_to_tm (date, &fields) == 1 ? timegm (&fields) : otherwise;
 }
 
+/* Mail programs add them, and OpenSSL allows one only after a header such as Proc-Type. */
+static BIO *
+drop_empty_lines (const char *text, gsize length)
+{
+  BIO *tidy = BIO_new (BIO_s_mem ());
+  gboolean keeps_next = FALSE;
+
+  for (gsize at = 0, size; tidy && at < length; at += size) {
+    const char *end = memchr (text + at, '\n', length - at);
+    gsize blanks = 0;
+
+    size = end ? (gsize) (end - text) + 1 - at : length - at;
+    while (blanks < size && g_ascii_isspace (text[at + blanks]))
+      blanks++;
+    if (blanks < size || keeps_next)
+      BIO_write (tidy, text + at, (int) size);
+    keeps_next = memchr (text + at, ':', size) != NULL;
+  }
+  if (tidy)
+    BIO_set_mem_eof_return (tidy, 0);
+  return tidy;
+}
+
 gboolean
 tk_crypto_read_blocks (const char *path, TkBlockFunction take, gpointer data, GError **error)
 {
@@ -68,8 +91,8 @@ tk_crypto_read_blocks (const char *path, TkBlockFunction take, gpointer data, GE
   g_autofree char *converted = utf16
       ? g_convert ((const char *) bytes, (gssize) length, "UTF-8", utf16, NULL, NULL, NULL)
       : NULL;
-  g_autoptr (BIO) text =
-      converted ? BIO_new_mem_buf (converted, -1) : BIO_new_mem_buf (bytes, (int) length);
+  g_autoptr (BIO) text = converted ? drop_empty_lines (converted, strlen (converted))
+                                   : drop_empty_lines ((const char *) bytes, length);
   gboolean is_pem = FALSE;
   char *label, *header;
   guint8 *der;
