@@ -83,6 +83,7 @@ try() {
 
   expect '{*"verdict":*"intact"*}' '/usr/bin/python3 ../library.py consult.mp4'
 
+  expect '*wasm-unsafe-eval*' "grep Content-Security-Policy $prefix/share/treekeccak/treekeccak-verify.html"
   expect "$prefix/share/man/man1/treekeccak.1*" "$man -w treekeccak"
   expect '*--segment-size*' "$man treekeccak"
   expect verify "source $prefix/share/bash-completion/completions/treekeccak"'

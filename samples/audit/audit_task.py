@@ -22,7 +22,7 @@ EXIT_STATUS = {"modified": 1, "unreadable": 2, "incomplete": 3, "intact": 0}  # 
 NO_MANIFEST = "There is no manifest in "
 NULL_KEYS = (
     "manifest recording created tree covers set part top receipt ending excerpt size checked clip "
-    "expected signed stamped follows clock sha256"
+    "expected signed stamped follows clock sha256 embedded"
 )
 LIST_KEYS = (
     "signers trusted timestamps faults notes parts left_open damaged not_covered not_vouched gaps "

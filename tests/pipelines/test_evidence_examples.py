@@ -1,11 +1,11 @@
-"""Runs the examples of the pages on context, keys and retention."""
+"""Runs the examples of the pages on context, keys, retention and sending."""
 
 from pathlib import Path
 
 from command.authority import Authority, serving
 from manual import runs
 from shell import type_in
-from support import need_program, treekeccak, verify
+from support import need_demuxer, need_program, treekeccak, verify
 from test_examples import CODED, X264, keygen, picture
 
 SOURCE = {"...": CODED}
@@ -66,3 +66,17 @@ def test_retirement(example):
     )
     printed = type_in([record, *example.lines], {"2030-01-01": "2200-01-01"})
     assert "INTACT" in printed and "3 parts deleted by policy" in printed
+
+
+@runs("sending.md", "embed consult")
+def test_embedding(example):
+    keygen()
+    assert "to-send.mkv: INTACT" in type_in([RECORD.format(CODED), *example.lines])
+    assert Path("original.mkv").read_bytes() == Path("consult.mkv").read_bytes()
+
+
+@runs("sending.md", "embed=true")
+def test_records_in_the_stream(example):
+    need_demuxer()
+    keygen()
+    assert "call.mp4: INTACT" in type_in(example.lines, {"is-live=true": "num-buffers=100"})

@@ -50,6 +50,7 @@ def calls():
     """For both `verify` and `inspect`."""
     shutil.copytree(HERE / "format-1", ".", dirs_exist_ok=True)
     shutil.copytree(HERE / "format-1-context", "context")
+    shutil.copytree(HERE / "format-1-embedded", "embedded")
     need_program("openssl")
     Path("stranger").mkdir()
     Authority("stranger")
@@ -70,6 +71,7 @@ def calls():
         ["context/consult.mkv", "--issuer=context/root.crt", "--signer=x", "--require=consult=x"],
         ["context/redacted.mkv", "--redactor=context/office.pub"],
         ["context/silent.mkv"],
+        ["embedded/sent.mp4"],
         ["context/ward/0.mkv.tks"],
     ]
 

@@ -52,7 +52,9 @@ class Page:
         return self.driver.execute_script(script, *arguments)
 
     def type(self, keys):
-        pytest.importorskip("selenium.webdriver").ActionChains(self.driver).send_keys(keys).perform()
+        pytest.importorskip("selenium.webdriver").ActionChains(self.driver).send_keys(
+            keys
+        ).perform()
 
     def offer(self, paths):
         """An input of the test's own, which holds these files."""

@@ -10,7 +10,7 @@ import pytest
 from evidence.hospital import succeed
 from reference.evidence import Value, commitments
 from reference.manifest import Builder
-from support import TESTS, flip, manifest_of, read_manifest, run, save, sealed, wait_until
+from support import TESTS, flip, manifest_of, read_manifest, save, sealed, wait_until
 
 TAB, ENTER = "\ue004", "\ue007"
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -92,7 +92,9 @@ def test_forgeries(page, algorithm):
     orders = [Order(path, *trust) for trust in trusts for path in paths]
 
     paths = [save(forge(genuine), forge.__name__) for forge in EXCERPT_FORGERIES]
-    orders += [Order(p, *trust, asks) for trust in trusts[:3] for asks in (False, True) for p in paths]
+    orders += [
+        Order(p, *trust, asks) for trust in trusts[:3] for asks in (False, True) for p in paths
+    ]
     assert agree(page, orders) == {OK, BAD, OPEN}
 
 

@@ -10,13 +10,14 @@ import os
 import tempfile
 from pathlib import Path
 
-from loads import Loads
+from carried import Carried
 from timing import Figure
 
 SUITES = (
     *("library", "element", "one_core", "all_cores", "verify"),
     *("record", "memory", "filter", "frames"),
     *("recordings", "consults", "raw_file", "long_recording", "images", "keys"),
+    *("page", "in_stream"),
 )
 
 
@@ -31,7 +32,7 @@ def main() -> None:
     build, target = options.build.resolve(), options.json.resolve()
 
     os.environ["GST_PLUGIN_PATH"] = str(build / "gst-plugin")
-    bench = Loads(build, options.runs, options.shrink)
+    bench = Carried(build, options.runs, options.shrink)
     figures: list[Figure] = []
     results = {"host": bench.describe_host(), "figures": figures}
     with tempfile.TemporaryDirectory() as folder:

@@ -7,7 +7,7 @@ import { WASM, WORKER } from "./built.js";
 /** @import { Message } from "./worker.js" */
 /** @typedef {{ signal: AbortSignal, progress: (bytes: number) => void }} Watch */
 
-const JOB_SIZE = 16 << 20, JOB_MESSAGES = 1000;
+const JOB_SIZE = 64 << 20, JOB_MESSAGES = 1000;
 const MAX_WORKERS = 8, MEMORY_FOR_TREES = 80 << 20;
 
 const compiled = WebAssembly.compile(fromBase64(WASM) ?? new Uint8Array());

@@ -41,7 +41,7 @@ turn (Pair word, int bits)
 /* It works row by row from memory to memory, since a browser has few registers for vectors. The
  * parity of each column is summed on the way. */
 static inline __attribute__ ((always_inline)) void
-run_round (const volatile Pair *from, volatile Pair *to, Pair parity[5], uint64_t constant)
+run_round (const Pair *from, Pair *to, Pair parity[5], uint64_t constant)
 {
   Pair mix[5];
 

@@ -272,6 +272,16 @@ def test_fields_and_requirements():
     """) == [[0, "7", None], [1, "7", None], ["A signer's subject counts only under an issuer"]]
 
 
+def test_embedding_and_extracting(released):
+    assert python("""
+        TreeKeccak.Sealer().embed(file("plain.ts"), None, file("sent.ts"), False, None)
+        verifier = TreeKeccak.Verifier()
+        show(verifier.verify_stream(memory("sent.ts"), None, None).get_verdict())
+        show(verifier.extract(file("sent.ts"), file("back.ts"), None).get_verdict())
+    """) == [[0], [0]]
+    assert Path("back.ts").read_bytes() == Path("plain.ts").read_bytes()
+
+
 def test_custodian():
     shutil.copytree(TESTS / "released" / "format-1-context", ".", dirs_exist_ok=True)
     need_demuxer()
