@@ -116,7 +116,8 @@ def test_its_policy_lets_nothing_out(page):
     attempts = """const [url, done] = arguments;
         const load = tag => new Promise(onerror => document.body.append(
           Object.assign(document.createElement(tag), {onerror, src: url + tag})));
-        Promise.allSettled([fetch(url), ...["img", "script", "video"].map(load)]).then(() => done());"""
+        const loads = ["img", "script", "video"].map(load);
+        Promise.allSettled([fetch(url), ...loads]).then(() => done());"""
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         page.driver.get_log("browser")
