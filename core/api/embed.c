@@ -38,7 +38,9 @@ add_values (TkEmbedding *embedding, const char *path, const char *manifest, GErr
   g_autofree char *usual = tk_find_manifest (path);
   g_autofree char *name = tk_values_of_manifest (manifest ? manifest : usual);
   g_autoptr (TkInput) inside = tk_input_of_bytes (embedding->values, path);
-  g_autoptr (TkInput) beside = tk_input_open (name, NULL, error);
+  g_autoptr (TkInput) beside = inside->size > 0 && !g_file_test (name, G_FILE_TEST_EXISTS)
+      ? tk_input_of_bytes (embedding->values, path)
+      : tk_input_open (name, NULL, error);
   TkManifest *lines = embedding->sequel->manifest;
 
   if (!beside || !tk_manifest_disclose (lines, inside, error) ||
@@ -58,6 +60,9 @@ tk_call_embed (
   const char *path = tk_local_path (file, error);
   const char *target = path && order->target ? tk_local_path (order->target, error) : path;
   const char *lines = target && manifest ? tk_local_path (manifest, error) : NULL;
+
+  if (!*error && (tk_is_named_like_manifest (target) || tk_is_named_like_values (target)))
+    refuse (error, target, "It is named like a manifest");
   g_autoptr (TkEmbedding) embedding =
       *error ? NULL : tk_embedding_open (path, lines, target, &call->meter, error);
 
@@ -69,6 +74,11 @@ tk_call_embed (
     refuse (error, path, "%s",
         claims->parts ? "That is the manifest of a set" : "It has no seal, and may still grow");
     return NULL;
+  }
+  /* A copy gets values only when asked. The file itself may be the only place that has them. */
+  if (!order->has_values && !tk_same_file (path, target)) {
+    g_bytes_unref (embedding->values);
+    embedding->values = g_bytes_new (NULL, 0);
   }
   if ((order->has_values && claims->fields->len + claims->markers->len > 0 &&
           !add_values (embedding, path, lines, error)) ||

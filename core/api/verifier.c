@@ -5,6 +5,7 @@
  * unreadable one gets a report too: a check returns %NULL only if cancelled or wrongly set up.
  */
 #include "api/private.h"
+#include "verify/judge.h"
 
 #define MEMBER(name) G_STRUCT_OFFSET (TkVerifier, name)
 
@@ -218,6 +219,37 @@ tk_verifier_audit (TkVerifier *verifier, GFile **files, gsize count, GCancellabl
     return FALSE;
   tk_call_finish (&call, NULL, NULL, NULL);
   return TRUE;
+}
+
+/**
+ * tk_verifier_verify_tracks:
+ * @files: (array length=count): containers, each with some of the tracks
+ * @manifest: one that covers frames
+ * @func: (scope call): gets the report on each file in turn, once all have been read
+ *
+ * A track that none of the files holds is missing in each report.
+ *
+ * Returns: whether all were gone through, whatever their verdicts
+ */
+gboolean
+tk_verifier_verify_tracks (TkVerifier *verifier, GFile **files, gsize count, GFile *manifest,
+    GCancellable *cancellable, TkAuditFunc func, gpointer data, GError **error)
+{
+  g_autoptr (GPtrArray) results = g_ptr_array_new ();
+  TkCheckOptions options = verifier->options;
+  g_auto (TkCall) call;
+
+  if (!tk_call_begin (&call, verifier, cancellable, error))
+    return FALSE;
+
+  options.is_one_of_several = TRUE;
+  for (gsize i = 0; i < count; i++)
+    g_ptr_array_add (results, tk_call_check (&call, &options, files[i], manifest));
+  tk_judge_together (results);
+  for (guint i = 0; i < results->len; i++)
+    show_result (results->pdata[i], &(Auditor){ func, data, cancellable });
+  tk_call_finish (&call, NULL, NULL, NULL);
+  return !g_cancellable_set_error_if_cancelled (cancellable, error);
 }
 
 /**

@@ -164,18 +164,39 @@ give (TkCanon *canon, const GArray *pieces, TkFrames *unit, const TkFrameTaker *
   return TRUE;
 }
 
+/* Whether the next slice after the piece @at is not the first of its picture. */
+static gboolean
+is_within_picture (const TkCanon *canon, guint at)
+{
+  const gboolean is_h265 = canon->codec == TK_CODEC_H265;
+
+  while (++at < canon->pieces->len) {
+    const TkPiece *nal = &g_array_index (canon->pieces, TkPiece, at);
+    const int type = nal->size < 3 ? -1 : is_h265 ? nal->data[0] >> 1 & 0x3F : nal->data[0] & 0x1F;
+
+    if (is_h265 ? type >= 0 && type < 32 : type == 1 || type == 5)
+      return !(nal->data[is_h265 ? 2 : 1] & 0x80);
+  }
+  return FALSE;
+}
+
 /* Each slice goes under the sets that came before it, so none can be hidden behind a later one. */
 static gboolean
 give_nal_units (TkCanon *canon, TkFrames *unit, const TkFrameTaker *taker, GError **error)
 {
-  gboolean has_key_slice = FALSE;
+  gboolean has_key_slice = FALSE, follows_slice = FALSE;
 
   g_array_set_size (canon->waiting, 0);
   for (guint i = 0; i < canon->pieces->len; i++) {
     const TkPiece *piece = &g_array_index (canon->pieces, TkPiece, i);
-    const TkNalKind kind = classify (canon, piece);
+    TkNalKind kind = classify (canon, piece);
     TkDigest hash;
 
+    /* Parsers take a delimiter or an SEI for the start of a picture, and would split this one. */
+    if (kind == TK_NAL_IDLE && follows_slice && canon->is_lenient && is_within_picture (canon, i))
+      kind = TK_NAL_OTHER;
+    if (kind <= TK_NAL_KEY_SLICE || (kind == TK_NAL_IDLE && follows_slice))
+      follows_slice = kind != TK_NAL_IDLE;
     if (kind == TK_NAL_KEY_SLICE && !has_key_slice)
       g_array_append_vals (canon->waiting, canon->announced->data, canon->announced->len);
     has_key_slice |= kind == TK_NAL_KEY_SLICE;

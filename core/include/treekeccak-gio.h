@@ -125,6 +125,8 @@ TK_API TkReport *tk_verifier_verify_stream (TkVerifier *verifier, GInputStream *
     GInputStream *manifest, GCancellable *cancellable, GError **error);
 TK_API gboolean tk_verifier_audit (TkVerifier *verifier, GFile **files, gsize count,
     GCancellable *cancellable, TkAuditFunc func, gpointer data, GError **error);
+TK_API gboolean tk_verifier_verify_tracks (TkVerifier *verifier, GFile **files, gsize count,
+    GFile *manifest, GCancellable *cancellable, TkAuditFunc func, gpointer data, GError **error);
 TK_API TkReport *tk_verifier_inspect (TkVerifier *verifier, GFile *manifest, TkVerdict *best,
     GCancellable *cancellable, GError **error);
 TK_API TkReport *tk_verifier_inspect_stream (TkVerifier *verifier, GInputStream *manifest,

@@ -113,3 +113,10 @@ tk_manifest_in_flight (const TkManifest *manifest, const TkPoint *point)
       ? &g_array_index (manifest->rewrites, TkListedRewrite, point->rewrites - 1).rewrite
       : NULL;
 }
+
+gboolean
+tk_manifest_claims_alike (const TkManifest *one, const TkManifest *other)
+{
+  return tk_digest_equal (&one->receipt, &other->receipt) &&
+      one->markers->len == other->markers->len && one->is_excerpt == other->is_excerpt;
+}

@@ -99,6 +99,9 @@ GPtrArray *tk_manifest_list_values (const TkManifest *manifest);
 /* Whether it was made for a whole file of just @size bytes. */
 gboolean tk_manifest_is_of_size (const TkManifest *manifest, guint64 size);
 
+/* Whether they differ only in signatures and timestamps, if one has all lines of the other. */
+gboolean tk_manifest_claims_alike (const TkManifest *one, const TkManifest *other);
+
 /* Whether it is the very one that @part was closed with. */
 gboolean tk_manifest_is_of_part (const TkManifest *manifest, const TkPart *part);
 

@@ -58,15 +58,16 @@ make_carrier (TkInput *recording, TkInput *lines, GBytes *values, GError **error
   return carrier;
 }
 
-/* Whether @lines has the last line of @other. */
+/* Whether @lines has all of @other, and adds no claim. The one beside a file may have been kept out
+ * of a forger's reach, so nothing else takes its place. */
 static gboolean
-reaches (TkInput *lines, TkInput *other)
+only_attests (TkInput *lines, TkInput *other)
 {
   g_autoptr (TkManifest) shorter = tk_manifest_read (other, NULL, 1, NULL);
   g_autoptr (TkManifest) longer =
       shorter ? tk_manifest_read (lines, &shorter->last_line, 1, NULL) : NULL;
 
-  return longer && longer->sought.line > 0;
+  return longer && longer->sought.line > 0 && tk_manifest_claims_alike (longer, shorter);
 }
 
 TkInput *
@@ -76,8 +77,8 @@ tk_embedding_choose (const char *path, const char *manifest, GError **error)
   g_autoptr (TkInput) inside = manifest ? NULL : tk_manifest_open_instead (own, FALSE, NULL);
   g_autoptr (TkInput) beside = tk_manifest_open (manifest ? manifest : usual, NULL, error);
 
-  return !beside || !inside || reaches (beside, inside) ? g_steal_pointer (&beside)
-                                                        : g_steal_pointer (&inside);
+  return beside && inside && only_attests (inside, beside) ? g_steal_pointer (&inside)
+                                                           : g_steal_pointer (&beside);
 }
 
 TkEmbedding *

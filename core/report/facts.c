@@ -257,6 +257,8 @@ tell_left_open (const TkTeller *teller)
     say (teller, "left open",
         "the container's titles and tags, its default track, and its hints for a display with a "
         "high dynamic range");
+  if (result->lacks_track)
+    say (teller, "left open", "how the tracks of one file line up with those of another");
   if (by_hash == TK_VOUCHED_NOT_ASKED && !by_key)
     tk_advise (teller, "trust", "left open",
         "forgery: whoever can edit the file can write it a new manifest");

@@ -42,15 +42,6 @@ ends_alike (const TkCarrier *carrier, const TkManifest *manifest)
   return tk_shake_finish (shake, &last, NULL) && tk_digest_equal (&last, &manifest->last_line);
 }
 
-/* The one beside the file may have been kept out of a forger's reach, so no claim is added to it.
- */
-static gboolean
-claims_alike (const TkManifest *inside, const TkManifest *beside)
-{
-  return tk_digest_equal (&inside->receipt, &beside->receipt) &&
-      inside->markers->len == beside->markers->len && inside->is_excerpt == beside->is_excerpt;
-}
-
 gboolean
 tk_check_prefers_carrier (const TkResult *result, const TkCarrier *carrier, const TkInput *input)
 {
@@ -59,7 +50,7 @@ tk_check_prefers_carrier (const TkResult *result, const TkCarrier *carrier, cons
       ? NULL
       : read_inside (carrier, input, &beside->last_line);
 
-  return inside && inside->sought.line > 0 && !inside->refusal && claims_alike (inside, beside);
+  return inside && inside->sought.line > 0 && !inside->refusal && tk_manifest_claims_alike (inside, beside);
 }
 
 static gboolean
@@ -91,7 +82,7 @@ compare (TkResult *result, const TkManifest *inside)
   if (inside->covers != beside->covers)
     tk_remarks_add (&result->notes, INSIDE "covers its %s, and was not used",
         inside->covers == TK_COVERS_FILE ? "bytes" : "frames");
-  else if (claims_alike (inside, beside))
+  else if (tk_manifest_claims_alike (inside, beside))
     tk_remarks_add (&result->notes,
         INSIDE "has other signatures or timestamps than the one beside it, which was used");
   else if (inside->sought.line > 0)

@@ -277,8 +277,13 @@ tk_checker_run (const TkChecker *checker, TkResult *result, TkInput *input, TkIn
   if (!read_and_weigh (checker, result, input, manifest, &carrier))
     return;
   if (tk_checker_accepts (result, !input && result->manifest->parts) && input &&
-      !tk_frames_compare (result, input, &checker->options, &unable))
-    compare_bytes (checker, result, input, !manifest->stream && input->can_seek, unable);
+      !tk_frames_compare (result, input, &checker->options, &unable)) {
+    if (checker->options.is_one_of_several)
+      tk_fail (&result->error, TK_ERROR_INVALID,
+          "A manifest goes with one recording only, unless it covers the frames in containers");
+    else
+      compare_bytes (checker, result, input, !manifest->stream && input->can_seek, unable);
+  }
 
   /* A wrong guess at the tree would put damage everywhere. */
   if (result->manifest->shape_guessed && result->intact_segments == 0) {

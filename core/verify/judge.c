@@ -120,6 +120,48 @@ tk_judge (TkResult *result)
         result->path);
 }
 
+static void
+add_absent_tracks (TkResult *result, const guint8 *is_absent)
+{
+  const TkManifest *manifest = result->manifest;
+
+  for (guint track = 0; track < TK_MAX_TRACKS; track++) {
+    for (guint i = 0; is_absent[track] && i < manifest->segments->len; i++) {
+      const TkSegment *segment = tk_segment_at (manifest->segments, i);
+
+      if (segment->track == track)
+        tk_result_add_segment (result,
+            !manifest->sealed || manifest->seal.stopped        ? TK_SPAN_UNSTORED
+                : tk_frame_list_is_aside (segment->frame_list) ? TK_SPAN_ABSENT_TRACK
+                                                               : TK_SPAN_MISSING_TRACK,
+            segment);
+    }
+  }
+  g_array_set_size (result->spans[TK_SPANS_NOT_VOUCHED], 0);
+  tk_judge (result);
+}
+
+void
+tk_judge_together (const GPtrArray *results)
+{
+  guint8 is_absent[TK_MAX_TRACKS];
+
+  memset (is_absent, TRUE, sizeof is_absent);
+  for (guint i = 0; i < results->len; i++) {
+    const TkResult *result = results->pdata[i];
+
+    /* A file that cannot be read may hold any track, and has the worse verdict for that. */
+    for (guint track = 0; track < TK_MAX_TRACKS; track++)
+      is_absent[track] &= result->lacks_track ? result->lacks_track[track] : !result->error;
+  }
+  for (guint i = 0; i < results->len; i++) {
+    TkResult *result = results->pdata[i];
+
+    if (result->lacks_track && result->checked_segments > 0)
+      add_absent_tracks (result, is_absent);
+  }
+}
+
 TkVerdict
 tk_judge_live (guint64 kinds, guint64 faults, gboolean is_whole)
 {

@@ -41,6 +41,7 @@ tk_result_free (TkResult *result)
   for (gsize group = 0; group < G_N_ELEMENTS (result->spans); group++)
     g_array_unref (result->spans[group]);
   g_array_unref (result->parts);
+  g_free (result->lacks_track);
   tk_remarks_clear (&result->notes);
   tk_clock_log_clear (&result->clock);
   g_clear_pointer (&result->causes, g_string_chunk_free);

@@ -83,6 +83,7 @@ typedef struct {
   guint64 intact_segments;
   gboolean is_container; /* whose frames were checked */
   gboolean lacks_traits; /* the manifest does not say how those are to be shown */
+  guint8 *lacks_track;   /* for each, where it is one of several files; else NULL */
   gboolean is_clip;
   TkPeriod clip;
   GArray *spans[TK_SPANS_OTHER_RUNS + 1]; /* of TkSpan, by their group */

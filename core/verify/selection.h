@@ -18,6 +18,7 @@ typedef struct {
   const guint64 *indices; /* the first and the last, which may be TK_NO_SEGMENT; or NULL */
   gboolean may_miss;      /* it is of one part of a set, and the period may lie in others */
 
+  gboolean is_one_of_several; /* other files may hold the tracks that it lacks */
   gboolean wants_sha256;
   TkPairing **pairing; /* where to leave that of a container, with its packets; or NULL */
 } TkCheckOptions;

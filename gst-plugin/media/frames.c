@@ -176,7 +176,6 @@ give_packet (GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames packet,
     const TkFrameTaker *taker, GError **error)
 {
   const gboolean is_coded = frames->kind == GST_TREE_KECCAK_CODED;
-  const GstAudioClippingMeta *clipping = gst_buffer_get_audio_clipping_meta (buffer);
   GstMapInfo map;
 
   if (is_coded ? gst_tree_keccak_coding_is_header (buffer)
@@ -186,7 +185,6 @@ give_packet (GstTreeKeccakFrames *frames, GstBuffer *buffer, TkFrames packet,
     return fail_to_read (error);
 
   packet.entry = !GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_DELTA_UNIT);
-  packet.hidden = clipping && clipping->end > 0;
   packet.delay = gst_tree_keccak_buffer_delay (buffer);
   const gboolean ok = is_coded
       ? tk_canon_split (frames->canon, map.data, map.size, &packet, taker, error)

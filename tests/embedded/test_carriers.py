@@ -269,6 +269,25 @@ def test_a_carrier_adds_no_claim_to_a_manifest_that_was_kept_elsewhere():
     check("piece.mkv", "modified", "--excerpt", "--manifest=sized.mkv.tkm")
 
 
+def test_a_carrier_never_replaces_the_manifest_beside_it():
+    succeed("seal", "--force", "live.webm")
+    succeed("embed", "live.webm", "--force", "-o", "sized.mkv")
+    assert "It is modified" in refusal("embed", "sized.mkv", "--key=clinic.pem", "-o", "signed")
+
+    succeed("seal", "--force", "--key=clinic.pem", "sized.mkv")
+    succeed("embed", "sized.mkv", "-o", "again.mkv")
+    check("again.mkv", "intact", TRUSTED)
+
+
+def test_a_copy_of_a_file_with_values_has_none_unasked():
+    succeed("embed", "sized.mkv", "--with-values", "-o", "told.mkv")
+    succeed("embed", "told.mkv", "--key=clinic.pem")
+    succeed("embed", "told.mkv", "-o", "silent.mkv")
+    succeed("embed", "told.mkv", "--with-values", "-o", "again.mkv")
+    has_value = [b"P-9" in Path(f"{n}.mkv").read_bytes() for n in ("told", "silent", "again")]
+    assert has_value == [True, False, True]
+
+
 def test_a_later_signature_and_timestamp():
     sent, authority = Path("sent/fragments.mp4"), Authority(Path.cwd())
     sent.chmod(0o640)
@@ -349,6 +368,7 @@ def test_refusals_write_nothing():
     assert "no seal" in refusal("embed", "packets.ts")
     assert "exists" in refusal("embed", "plain.mp4", "-o", "sound.mov")
     assert "exists" in refusal("extract", "sent/plain.mp4", "-o", "sound.mov")
+    assert "like a manifest" in refusal("embed", "plain.mp4", "--force", "-o", "plain.mp4.tkm")
     assert "has none" in refusal("extract", "plain.mp4", "-o", "new")
     assert "extracted first" in refusal("stamp", "sent/plain.mp4.tkm", "--request=request")
     assert 'no "location"' in error_of("fakesrc ! treekeccaksink embed=true")

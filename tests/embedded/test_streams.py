@@ -224,6 +224,25 @@ def test_forged_records_never_end_intact(call, first_calls):
         assert watched(path)["verdict"] in ("modified", "incomplete"), name
 
 
+def test_nothing_is_left_out_between_the_slices_of_a_picture(call):
+    launch(signed(AVC.replace("scenecut=0", "scenecut=0:slices=2")))
+    sliced = Media.read("call.mkv")
+    check(sliced.write(), "intact", TRUSTED)
+    for extra in (sei_of(records_of(sliced)[0]), b"\x09\xf0"):
+        split = with_units(sliced, lambda u, e=extra: [u, e] if u[0] & 31 == 5 and u[1] & 128 else [u])
+        check(split.write(), "modified", TRUSTED)
+        assert watched("edited.mkv")["verdict"] == "modified"
+
+
+def test_a_relay_that_signs_again(call):
+    succeed("keygen", "relay")
+    launch(
+        "filesrc location=call.mkv ! matroskademux ! video/x-h264 ! treekeccak embed=true "
+        "key=relay.pem ! matroskamux ! filesink location=relayed.mkv"
+    )
+    check("relayed.mkv", "intact", "--trust=relay.pub")
+
+
 def test_an_untrusted_signer(call):
     succeed("keygen", "stranger")
     check("call.mkv", "modified", "--trust=stranger.pub")

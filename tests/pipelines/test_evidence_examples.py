@@ -71,7 +71,7 @@ def test_retirement(example):
 @runs("sending.md", "embed consult")
 def test_embedding(example):
     keygen()
-    assert "to-send.mkv: INTACT" in type_in([RECORD.format(CODED), *example.lines])
+    assert "original.mkv: EXTRACTED" in type_in([RECORD.format(CODED), *example.lines])
     assert Path("original.mkv").read_bytes() == Path("consult.mkv").read_bytes()
 
 

@@ -6,7 +6,6 @@ import layouts
 import pytest
 from browser import posted_by
 from differential import AAC, H264, SOUND, VIDEO
-from launching import launch
 from support import need_program, read_manifest, run, run_ffmpeg, treekeccak, verify
 
 X265 = f"{VIDEO} -c:v libx265 -x265-params log-level=none:keyint=10:pools=1"
@@ -202,14 +201,6 @@ def test_copy_without_a_track_of_metadata(entry):
     seal_file("source.mp4")
     report = check(copy("-i source.mp4 -map 0:v -c copy copy.mp4"), "incomplete")
     assert [span["kind"] for span in report["not_covered"]] == ["absent-track"]
-
-
-def test_joined_sound_whose_padding_is_trimmed_in_the_middle():
-    copy("-f lavfi -i sine=d=1.01 -c:a libopus piece.mkv")
-    copy("-stream_loop 1 -i piece.mkv -c copy source.mkv")
-    line = "filesrc location=source.mkv ! matroskademux ! treekeccak manifest=own.tkm ! matroskamux"
-    launch(f"{line} ! filesink location=copy.mkv")
-    assert verify("copy.mkv", "--manifest=own.tkm")["verdict"] == "intact"
 
 
 @pytest.mark.parametrize(("muxer", "suffix"), [("oggmux", "ogg"), ("webmmux", "webm")])

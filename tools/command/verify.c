@@ -53,13 +53,16 @@ check (TkVerifier *verifier, char *const *paths, const char *manifest, Run *run)
     g_ptr_array_add (files, tk_file_new_as_typed (*path));
   run->paths = chosen ? NULL : paths;
 
-  /* With a sound verifier and local files, only cancelling would make these fail. */
-  g_autoptr (TkReport) report =
-      chosen ? tk_verifier_verify_against (verifier, files->pdata[0], chosen, NULL, NULL) : NULL;
+  /* With a sound verifier, only cancelling would make these fail. */
+  GFile **all = (GFile **) files->pdata;
+  g_autoptr (TkReport) report = chosen && files->len == 1
+      ? tk_verifier_verify_against (verifier, all[0], chosen, NULL, NULL)
+      : NULL;
   if (report)
     show (paths[0], report, run);
-  else if (chosen ||
-      !tk_verifier_audit (verifier, (GFile **) files->pdata, files->len, NULL, show, run, NULL))
+  else if (chosen
+          ? !tk_verifier_verify_tracks (verifier, all, files->len, chosen, NULL, show, run, NULL)
+          : !tk_verifier_audit (verifier, all, files->len, NULL, show, run, NULL))
     run->verdict = TK_VERDICT_UNREADABLE;
 }
 
@@ -138,8 +141,6 @@ run_verify (const TkCommand *command, char **argv)
     return TK_EXIT_TROUBLE;
   if (!paths[0])
     return tk_complain_of_usage (command, "A recording is needed");
-  if (manifest && paths[1])
-    return tk_complain_of_usage (command, "--manifest goes with one recording only");
   if (html && !is_named_like_page (html))
     return tk_complain_of_usage (
         command, "--html takes a name that ends in .html, and not \"%s\"", html);

@@ -59,8 +59,11 @@ tk_record_read (const char *text, gsize size, TkRecord *record)
 static gboolean
 is_listed (const char *text, gsize size, gpointer receipts)
 {
+  static const char signature[] = "{\"type\":\"signature\"";
   g_autoptr (TkShake) shake = tk_shake_new ();
 
+  if (size >= strlen (signature) && memcmp (text, signature, strlen (signature)) == 0)
+    return FALSE;
   for (const char *end, *limit = text + size; text < limit; text = end + 1) {
     TkDigest receipt;
 
@@ -149,7 +152,9 @@ tk_records_gather (TkInput *file)
   tk_demux (&(TkDemuxJob){ file, { pass_over }, no_formats, .forms = TK_FORMS_OF_FILTER,
                 .sieve = { collect, &(Gathering){ all, texts } } },
       &ignored);
-  for (guint i = 0; i < all->len; i++)
+
+  /* A second signer's header comes after the first one's, and its records cover that one's. */
+  for (guint i = all->len; i-- > 0;)
     if (g_array_index (all, Found, i).record.type == TK_LINE_HEADER)
       return join (all, &g_array_index (all, Found, i));
   return NULL;

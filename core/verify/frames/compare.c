@@ -50,6 +50,24 @@ is_pinned (
       tk_digest_equal (&digest, &manifest->source.digest);
 }
 
+/* A file that has none of the tracks is held to all of them. */
+static void
+leave_tracks_to_others (TkResult *result, TkPairing *pairing)
+{
+  gboolean has_any = FALSE;
+
+  result->lacks_track = g_malloc0 (TK_MAX_TRACKS);
+  for (guint i = 0; i < pairing->tracks->len; i++)
+    has_any |= !g_array_index (pairing->tracks, TkTrackFinding, i).is_absent;
+  for (guint i = pairing->tracks->len; i-- > 0;) {
+    const TkTrackFinding *track = &g_array_index (pairing->tracks, TkTrackFinding, i);
+
+    result->lacks_track[track->track] = track->is_absent != FALSE;
+    if (has_any && track->is_absent)
+      g_array_remove_index (pairing->tracks, i);
+  }
+}
+
 gboolean
 tk_frames_compare (TkResult *result, TkInput *input, const TkCheckOptions *options, GError **unable)
 {
@@ -69,6 +87,9 @@ tk_frames_compare (TkResult *result, TkInput *input, const TkCheckOptions *optio
   } else if (pairing && pairing->demuxed != TK_DEMUXED_NOTHING) {
     result->has_file = result->compared = result->is_container = TRUE;
     result->file_size = input->size;
+
+    if (options->is_one_of_several)
+      leave_tracks_to_others (result, pairing);
 
     const gboolean is_source = is_pinned (result, input, pairing, options);
     tk_frames_add_container_findings (result, pairing, is_source);
