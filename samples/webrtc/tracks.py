@@ -38,6 +38,8 @@ class Tracks:
             self.filter.set_property("fields", fields)
         if follows:
             self.filter.set_property("follows", str(follows))
+        # With this pad, the filter signs a track's last frames soon after the track falls silent.
+        self.filter.link_pads("records", self.start(Gst.parse_launch("fakesink async=false")), None)
 
     def start(self, element: Gst.Element) -> Gst.Element:
         self.pipeline.add(element)
