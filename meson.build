@@ -62,4 +62,5 @@ endif
 
 summary('CUDA back end', cuda_dep.found(), bool_yn: true)
 summary('Containers through FFmpeg', has_ffmpeg, bool_yn: true)
+summary('URLs through libcurl', curl_dep.found(), bool_yn: true)
 summary('Introspection', has_introspection, bool_yn: true)

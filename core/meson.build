@@ -15,6 +15,7 @@ ffmpeg_deps = [
   dependency('libavutil', required: get_option('ffmpeg')),
 ]
 has_ffmpeg = ffmpeg_deps[0].found() and ffmpeg_deps[1].found() and ffmpeg_deps[2].found()
+curl_dep = dependency('libcurl', version: '>= 7.85', required: get_option('curl'))
 
 # Each kernel is built for its own instruction set, and is only called where the CPU has that.
 kernel_args = {'portable': []}
@@ -49,12 +50,16 @@ core_library = shared_library(
   'base/folder.c',
   'base/input.c',
   'base/lines.c',
+  'base/module.c',
   'base/names.c',
   'base/output.c',
   'base/pages.c',
   'base/period.c',
   'base/properties.c',
   'base/remarks.c',
+  'base/remote/address.c',
+  'base/remote/listing.c',
+  'base/remote/object.c',
   'base/source.c',
   'base/verdict.c',
   'base/words.c',
@@ -65,6 +70,7 @@ core_library = shared_library(
   'container/carrier/ts.c',
   'container/container.c',
   'container/demuxer.c',
+  'container/playlist.c',
   'container/flv.c',
   'container/matroska.c',
   'container/mp4.c',
@@ -202,11 +208,12 @@ core_library = shared_library(
   'verify/set/compare.c',
   'verify/set/members.c',
   'verify/set/period.c',
+  'verify/set/playlist.c',
   'verify/spans.c',
   'verify/weigh.c',
   'hash/kernels/kernel.c',
   cuda_dep.found() ? ['hash/backend-cuda.c', 'hash/copier.c'] : 'hash/backend-no-cuda.c',
-  c_args: ['-DTK_HAS_FFMPEG=@0@'.format(has_ffmpeg.to_int()), '-fno-semantic-interposition'],
+  c_args: ['-DTK_HAS_FFMPEG=@0@'.format(has_ffmpeg.to_int()), '-DTK_HAS_CURL=@0@'.format(curl_dep.found().to_int()), '-fno-semantic-interposition'],
   include_directories: core_include,
   dependencies: [core_deps, cuda_dep],
   link_whole: kernel_libraries,
@@ -242,6 +249,20 @@ if has_ffmpeg
   )
 endif
 
+curl_module = []
+if curl_dep.found()
+  curl_module = shared_library(
+    'curl',
+    'base/remote/curl.c',
+    include_directories: core_include,
+    dependencies: [glib_dep, gio_dep, curl_dep],
+    gnu_symbol_visibility: 'hidden',
+    name_prefix: '',
+    install: true,
+    install_dir: private_dir,
+  )
+endif
+
 api_headers = files('include/treekeccak-gio.h', 'include/treekeccak.h')
 api_sources = files(
   'api/custodian.c',
@@ -251,10 +272,12 @@ api_sources = files(
   'api/export.c',
   'api/files.c',
   'api/hasher.c',
+  'api/playlist-writer.c',
   'api/processor.c',
   'api/report.c',
   'api/retire.c',
   'api/seal-all.c',
+  'api/seal-playlist.c',
   'api/sealer.c',
   'api/verifier.c',
 )

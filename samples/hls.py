@@ -1,89 +1,92 @@
-#!/usr/bin/env python3
-"""Records HLS whose every segment is tamper-evident, and prints the receipt of the whole.
+#!/usr/bin/python3
+"""Records HLS with hlssink2, seals it as one set while it is written, and prints the receipt.
 
-hlssink2 has no way to take another sink. So this uses the splitmuxsink that is inside it, and
-writes the playlist itself. Ctrl-C ends the recording.
+Ctrl-C ends the recording.
 
-    samples/hls.py public/ && treekeccak verify public/
+    samples/hls.py public/ --key clinic.pem
+    treekeccak verify public/playlist.m3u8 --trust clinic.pub
 """
 
 import argparse
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import gi
 
 gi.require_version("Gst", "1.0")
+gi.require_version("TreeKeccak", "1.0")
 
-from gi.repository import Gst  # noqa: E402 (the version comes first)
+from gi.repository import Gio, GLib, Gst, TreeKeccak  # noqa: E402 (the versions come first)
 
-SEGMENT_SECONDS = 2
 CAMERA = "videotestsrc is-live=true pattern=ball"
-
-PIPELINE = f"""
-    {{source}} ! videoconvert ! video/x-raw,format=I420,framerate=30/1
-    ! x264enc tune=zerolatency key-int-max={30 * SEGMENT_SECONDS} ! h264parse
-    ! splitmuxsink name=split muxer=mpegtsmux sink=treekeccaksink
-      max-size-time={SEGMENT_SECONDS}000000000
+REASON = "It has left the window of the live stream"
+PIPELINE = """
+    {source} ! videoconvert ! video/x-raw,format=I420 ! x264enc tune=zerolatency ! h264parse
+    ! hlssink2 name=hls target-duration={seconds} playlist-length={window} max-files={files}
 """
 
 
-class Playlist:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.lines = ["#EXTM3U", "#EXT-X-VERSION:3", "#EXT-X-PLAYLIST-TYPE:EVENT"]
-        self.lines.append(f"#EXT-X-TARGETDURATION:{SEGMENT_SECONDS}")
+def connect(sink: Gst.Element, writer: TreeKeccak.PlaylistWriter) -> None:
+    """A handler that answers takes the place of the element's own."""
 
-    def add(self, *lines: str) -> None:
-        """A player must never see half a playlist."""
-        self.lines += lines
-        draft = self.path.with_suffix(".draft")
-        draft.write_text("\n".join(self.lines) + "\n")
-        draft.replace(self.path)
+    def answer(name: str, call: Callable[[Gio.File], object]) -> None:
+        def handle(_: Gst.Element, path: str) -> object:
+            sink.stop_emission_by_name(name)
+            try:
+                return call(Gio.File.new_for_path(path))
+            except GLib.Error as error:
+                sink.post_message(Gst.Message.new_error(sink, error, name))
+                return None
+
+        sink.connect(name, handle)
+
+    answer("get-fragment-stream", writer.open_fragment)
+    answer("get-playlist-stream", lambda _: writer.open_playlist())
+    answer("delete-fragment", lambda file: writer.retire(file, REASON))
 
 
-def follow(bus: Gst.Bus, playlist: Playlist) -> None:
-    start = 0
-    while True:
-        message = bus.timed_pop(Gst.SECOND // 10)
-        kind = message and message.type
-        if kind == Gst.MessageType.ERROR:
-            sys.exit(message.parse_error()[0].message)
-        if kind == Gst.MessageType.EOS:
-            playlist.add("#EXT-X-ENDLIST")
-            return
-        if kind != Gst.MessageType.ELEMENT:
-            continue
+def record(options: argparse.Namespace) -> str:
+    playlist = str(options.folder / "playlist.m3u8")
+    writer = TreeKeccak.PlaylistWriter.new(
+        TreeKeccak.Sealer(key=options.key), Gio.File.new_for_path(playlist)
+    )
+    # A player may still ask for a fragment that has just left the playlist.
+    pipeline = Gst.parse_launch(PIPELINE.format(**vars(options), files=2 * options.window))
+    sink = pipeline.get_by_name("hls")
+    sink.set_property("location", str(options.folder).replace("%", "%%") + "/segment%05d.ts")
+    sink.set_property("playlist-location", playlist)
+    connect(sink, writer)
+    signal.signal(signal.SIGINT, lambda *_: pipeline.send_event(Gst.Event.new_eos()))
 
-        fields = message.get_structure()
-        if fields.has_name("splitmuxsink-fragment-opened"):
-            start = fields.get_value("running-time")
-        elif fields.has_name("splitmuxsink-fragment-closed"):
-            seconds = (fields.get_value("running-time") - start) / Gst.SECOND
-            playlist.add(f"#EXTINF:{seconds:.3f},", Path(fields.get_value("location")).name)
-        elif fields.has_name("treekeccak-set"):
-            print(fields.get_value("receipt"))
+    pipeline.set_state(Gst.State.PLAYING)
+    ends = Gst.MessageType.EOS | Gst.MessageType.ERROR
+    while not (message := pipeline.get_bus().timed_pop_filtered(Gst.SECOND // 10, ends)):
+        pass
+    pipeline.set_state(Gst.State.NULL)
+    if message.type == Gst.MessageType.ERROR:
+        raise message.parse_error()[0]
+    return str(writer.finish().get_receipt())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="for the playlist and its segments")
+    parser.add_argument("folder", type=Path, help="for the playlist and its fragments")
+    parser.add_argument("--key", help="sign with this private key")
     parser.add_argument("--source", default=CAMERA, help="as in gst-launch-1.0")
+    parser.add_argument("--seconds", type=int, default=2, help="the length of a fragment")
+    parser.add_argument("--window", type=int, default=0, help="list this many, and retire old ones")
     options = parser.parse_args()
+    if options.window and not options.key:
+        parser.error("--window needs --key, which signs the notice for each deleted fragment")
+
     options.folder.mkdir(parents=True, exist_ok=True)
-
     Gst.init(None)
-    pipeline = Gst.parse_launch(PIPELINE.format(source=options.source))
-    pattern = str(options.folder).replace("%", "%%") + "/segment%05d.ts"
-    pipeline.get_by_name("split").set_property("location", pattern)
-    signal.signal(signal.SIGINT, lambda *_: pipeline.send_event(Gst.Event.new_eos()))
-
-    pipeline.set_state(Gst.State.PLAYING)
     try:
-        follow(pipeline.get_bus(), Playlist(options.folder / "playlist.m3u8"))
-    finally:
-        pipeline.set_state(Gst.State.NULL)
+        print(record(options))
+    except GLib.Error as error:
+        sys.exit(error.message)
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ if [[ ${2:-tests} == tests ]]; then
   done
   pytest=(python3 -m pytest -q -p no:cacheprovider -k cuda)
   step "${pytest[@]}" tests/pipelines
-  step "${pytest[@]}" tests --ignore tests/pipelines --ignore tests/evidence --ignore tests/web
+  step "${pytest[@]}" tests --ignore tests/pipelines --ignore tests/evidence --ignore tests/web --ignore tests/services
 fi
 
 if [[ ${2:-sanitizer} == sanitizer ]]; then

@@ -111,9 +111,9 @@ if pytest.found()
   test(
     'python',
     pytest,
-    args: ['-q', '-p', 'no:cacheprovider', workers, meson.current_source_dir()],
+    args: ['-q', '-rfEs', '-p', 'no:cacheprovider', workers, meson.current_source_dir()],
     env: test_env,
-    depends: [plugin, command, libtreekeccak, ffmpeg_module, typelib, fault_shim, stand_ins, web_page],
+    depends: [plugin, command, libtreekeccak, ffmpeg_module, curl_module, typelib, fault_shim, stand_ins, web_page],
     suite: 'python',
     priority: 1,
     timeout: 1800,

@@ -3,7 +3,8 @@
 
 # shellcheck disable=SC2034 # for those scripts
 BUILD_PACKAGES=(gcc g++ clang lld meson ninja-build pkg-config libglib2.0-dev libssl-dev libjansson-dev
-  libavformat-dev libavcodec-dev libavutil-dev gobject-introspection libgirepository1.0-dev
+  libavformat-dev libavcodec-dev libavutil-dev libcurl4-openssl-dev
+  gobject-introspection libgirepository1.0-dev
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev gstreamer1.0-tools
   gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
   gstreamer1.0-plugins-ugly)
@@ -28,6 +29,18 @@ install_packages() {
   "${as_root[@]}" apt-get -qq update
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# unpack_package PACKAGE FOLDER: installs only what it depends on.
+unpack_package() {
+  local as_root=()
+
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get -qq update
+  (cd "$2" && apt-get -qq download "$1" 2>/dev/null)
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq satisfy --no-install-recommends \
+    "$(dpkg-deb --field "$2/$1"_*.deb Depends)" >/dev/null
+  dpkg-deb --extract "$2/$1"_*.deb "$2"
 }
 
 # build FOLDER [MESON_OPTION...]

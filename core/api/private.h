@@ -5,6 +5,7 @@
 #include "base/properties.h"
 #include "base/words.h"
 #include "record/excerpt.h"
+#include "record/recorder.h"
 #include "verify/checker.h"
 
 #define TK_SETTING (G_PARAM_READWRITE | G_PARAM_CONSTRUCT_ONLY | G_PARAM_STATIC_STRINGS)
@@ -44,6 +45,9 @@ char *tk_source_name (gpointer source);
 
 /* NULL, with an error if that is wanted, where @file is not on a local file system. */
 const char *tk_local_path (GFile *file, GError **error);
+
+/* The same, but it also takes a URL that core can read. */
+const char *tk_readable_path (GFile *file, GError **error);
 
 /* The manifest of @file, which may be that for its frames if it is @to_read. */
 GFile *tk_manifest_beside (GFile *file, gboolean to_read);
@@ -117,6 +121,18 @@ TkResult *tk_call_redact_frames (TkCall *call, const TkCheckOptions *options, GF
 /* Writes the @draft of a manifest, and returns the report on it. The draft is the caller's to free
  * even where this fails. */
 TkResult *tk_sealer_draft (TkSealer *sealer, TkInput *input, const char *manifest,
-    TkBackend **backend, guint threads, TkDraft **draft, GError **error);
+    const TkMembership *part, TkBackend **backend, guint threads, TkDraft **draft, GError **error);
+
+/* Those that follow from its properties. */
+TkRecorderOptions tk_sealer_get_options (TkSealer *sealer);
+
+/* The report on a new manifest, which lies at @path and is to have @name. */
+TkResult *tk_inspect_sealed (
+    const char *name, const char *path, const TkBackendOptions *options, GError **error);
+
+TkResult *tk_call_seal_playlist (TkCall *call, GFile *file, GError **error);
+
+/* With its manifest and its values, durably. */
+gboolean tk_delete_recording (const char *path, GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (TkCall, tk_call_clear)

@@ -158,7 +158,7 @@ give_notice (const Job *job, TkSequel *sequel, GError **error)
       g_array_append_val (parts, due->part->index);
   }
   for (guint done = 0; done < parts->len; done += MAX_PARTS_IN_NOTICE)
-    if (!tk_sequel_add_retirement (sequel, &g_array_index (parts, guint64, done),
+    if (!tk_chain_add_retirement (sequel->chain, &g_array_index (parts, guint64, done),
             MIN (parts->len - done, MAX_PARTS_IN_NOTICE), job->order->reason, job->order->key,
             error))
       return FALSE;
@@ -175,19 +175,28 @@ remove_file (const char *path, GError **error)
       tk_fail_to (error, TK_ERROR_WRITE, "delete", path, "%s", g_strerror (errno));
 }
 
+/* The manifest goes last, so that no file is ever without it. */
+gboolean
+tk_delete_recording (const char *path, GError **error)
+{
+  g_autofree char *manifest = tk_manifest_of_file (path);
+  g_autofree char *values = tk_values_of_manifest (manifest);
+
+  return remove_file (path, error) && tk_sync_directory_of (manifest, error) &&
+      remove_file (values, error) && remove_file (manifest, error) &&
+      tk_sync_directory_of (manifest, error);
+}
+
 /* The file is held meanwhile, so that no recorder can take its name. */
 static gboolean
 delete_part (const Due *due, GError **error)
 {
-  g_autofree char *manifest = tk_manifest_of_file (due->path);
-  g_autofree char *values = tk_values_of_manifest (manifest);
   g_autoptr (TkInput) held =
       due->has_file ? tk_reopen_unchanged (due->path, &due->status, "retire", error) : NULL;
 
-  return (!due->has_file ||
-             (held && remove_file (due->path, error) && tk_sync_directory_of (manifest, error))) &&
-      remove_file (values, error) && remove_file (manifest, error) &&
-      tk_sync_directory_of (manifest, error);
+  if (!due->has_file && g_file_test (due->path, G_FILE_TEST_EXISTS))
+    return leave (error, due->path, "Another file has taken its name");
+  return (!due->has_file || held) && tk_delete_recording (due->path, error);
 }
 
 gboolean

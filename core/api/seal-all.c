@@ -52,7 +52,7 @@ draft_item (gpointer data, TkBackend **backend, guint threads, gpointer user_dat
     tk_input_fail (item->path, errno, &item->error);
   else if (input)
     item->result = tk_sealer_draft (
-        run->sealer, input, manifest, backend, threads, &item->draft, &item->error);
+        run->sealer, input, manifest, NULL, backend, threads, &item->draft, &item->error);
   if (item->result)
     tk_draft_close (item->draft, item->file_system < 0, &item->error);
 }

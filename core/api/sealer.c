@@ -97,11 +97,12 @@ tk_sealer_init (TkSealer *self)
 }
 
 /* What the caller is told of the manifest is read back from it. */
-static TkResult *
-inspect_draft (const TkDraft *draft, const TkBackendOptions *options, GError **error)
+TkResult *
+tk_inspect_sealed (
+    const char *name, const char *path, const TkBackendOptions *options, GError **error)
 {
-  g_autoptr (TkResult) result = tk_result_new (draft->path, draft->path);
-  g_autoptr (TkInput) lines = tk_input_open (draft->output->path, NULL, &result->error);
+  g_autoptr (TkResult) result = tk_result_new (name, name);
+  g_autoptr (TkInput) lines = tk_input_open (path, NULL, &result->error);
 
   result->task = TK_TASK_SEAL;
   if (lines)
@@ -109,12 +110,10 @@ inspect_draft (const TkDraft *draft, const TkBackendOptions *options, GError **e
   return tk_pass_on (error, result->error) ? g_steal_pointer (&result) : NULL;
 }
 
-TkResult *
-tk_sealer_draft (TkSealer *sealer, TkInput *input, const char *manifest, TkBackend **backend,
-    guint threads, TkDraft **draft, GError **error)
+TkRecorderOptions
+tk_sealer_get_options (TkSealer *sealer)
 {
-  TkRecorderOptions options = {
-    .manifest = manifest,
+  return (TkRecorderOptions){
     .key = sealer->key,
     .context = sealer->context,
     .tree = sealer->shape.name,
@@ -123,12 +122,22 @@ tk_sealer_draft (TkSealer *sealer, TkInput *input, const char *manifest, TkBacke
     .segment_size = sealer->segment_size,
     .keeps_old = !sealer->replace,
   };
+}
 
+TkResult *
+tk_sealer_draft (TkSealer *sealer, TkInput *input, const char *manifest, const TkMembership *part,
+    TkBackend **backend, guint threads, TkDraft **draft, GError **error)
+{
+  TkRecorderOptions options = tk_sealer_get_options (sealer);
+
+  options.manifest = manifest;
+  options.part = part;
   options.backend.threads = threads;
   options.backend.work = 1 + input->size;
   if (sealer->frames || tk_backend_renew (backend, &sealer->shape, &options.backend, error))
     *draft = tk_seal (input, sealer->frames ? NULL : *backend, &options, error);
-  return *draft ? inspect_draft (*draft, &options.backend, error) : NULL;
+  return *draft ? tk_inspect_sealed (manifest, (*draft)->output->path, &options.backend, error)
+                : NULL;
 }
 
 static TkReport *
@@ -147,7 +156,7 @@ seal (TkSealer *self, gpointer source, GFile *manifest, GCancellable *cancellabl
   if (input) {
     call.total = input->size;
     result = tk_sealer_draft (
-        self, input, path, &call.backend, self->parent.backend.threads, &draft, &failure);
+        self, input, path, NULL, &call.backend, self->parent.backend.threads, &draft, &failure);
   }
   if (!result || !tk_draft_commit (draft, &failure))
     return tk_call_finish (&call, NULL, failure, error);
@@ -182,6 +191,30 @@ tk_sealer_seal_stream (TkSealer *sealer, GInputStream *stream, GFile *manifest,
     GCancellable *cancellable, GError **error)
 {
   return seal (sealer, stream, manifest, cancellable, error);
+}
+
+/**
+ * tk_sealer_seal_playlist:
+ * @playlist: a local HLS playlist, whose files lie in its folder or below
+ *
+ * Seals the playlist and the bytes of its files as one set.
+ *
+ * Returns: (transfer full): a report on the set's manifest
+ */
+TkReport *
+tk_sealer_seal_playlist (
+    TkSealer *sealer, GFile *playlist, GCancellable *cancellable, GError **error)
+{
+  GError *failure = NULL;
+  g_auto (TkCall) call;
+
+  if (!tk_call_begin (&call, sealer, cancellable, error) ||
+      (sealer->frames &&
+          !tk_fail (error, TK_ERROR_INVALID, "The files of a playlist are sealed by their bytes")))
+    return NULL;
+
+  TkResult *result = tk_call_seal_playlist (&call, playlist, &failure);
+  return tk_call_finish (&call, result, failure, error);
 }
 
 /**

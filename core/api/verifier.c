@@ -109,14 +109,14 @@ drop_result (TkResult *result, gpointer unused)
 
 /**
  * tk_verifier_verify:
- * @file: a recording with its manifest beside it; if local, also that manifest or the one of a set
+ * @file: a recording with its manifest beside it; or that manifest, the one of a set, or a playlist
  *
  * Returns: (transfer full):
  */
 TkReport *
 tk_verifier_verify (TkVerifier *verifier, GFile *file, GCancellable *cancellable, GError **error)
 {
-  const char *path = tk_local_path (file, NULL);
+  const char *path = tk_readable_path (file, NULL);
 
   if (!path) {
     g_autoptr (GFile) manifest = tk_manifest_beside (file, TRUE);
@@ -193,7 +193,8 @@ show_skipped (const char *path, gpointer auditor)
 
 /**
  * tk_verifier_audit:
- * @files: (array length=count): local recordings, manifests, sets and folders of them
+ * @files: (array length=count): recordings, manifests, sets, playlists and folders, local or on a
+ * server
  * @func: (scope call): gets each report in turn, on this thread; that of a set follows its parts'
  *
  * Returns: whether all were gone through, whatever their verdicts
@@ -209,7 +210,7 @@ tk_verifier_audit (TkVerifier *verifier, GFile **files, gsize count, GCancellabl
   TkAudit audit = { &checker, show_result, show_skipped, &(Auditor){ func, data, cancellable } };
 
   for (gsize i = 0; ok && i < count; i++)
-    ok = (paths[i] = g_strdup (tk_local_path (files[i], error))) != NULL;
+    ok = (paths[i] = g_strdup (tk_readable_path (files[i], error))) != NULL;
   if (!ok)
     return FALSE;
 

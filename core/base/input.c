@@ -7,6 +7,14 @@
 
 #define SKIP_SIZE ((guint64) 1 << 20)
 
+/* A range that a thread of its own is reading. */
+typedef struct TkReadAhead {
+  GThread *thread; /* or NULL */
+  TkRange range;
+  TkPages *pages;
+  gssize got;
+} ReadAhead;
+
 gboolean
 tk_input_fail (const char *path, int failure, GError **error)
 {
@@ -53,9 +61,24 @@ tk_input_of_bytes (GBytes *bytes, const char *name)
   return tk_input_new (stream, name, NULL);
 }
 
+static TkInput *
+open_remote (const char *path, TkMeter *meter, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  g_autoptr (GInputStream) stream =
+      tk_remote_open (path, meter ? meter->cancellable : NULL, &failure);
+
+  if (!stream)
+    tk_fail_to (error, TK_ERROR_READ, "read", path, "%s", failure->message);
+  return stream ? tk_input_new (stream, path, meter) : NULL;
+}
+
 TkInput *
 tk_input_open (const char *path, TkMeter *meter, GError **error)
 {
+  if (tk_is_remote (path))
+    return open_remote (path, meter, error);
+
   g_autoptr (TkInput) input = tk_input_new (NULL, path, meter);
 
   input->fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -67,6 +90,9 @@ tk_input_open (const char *path, TkMeter *meter, GError **error)
 TkInput *
 tk_input_open_stream (const char *path, TkMeter *meter, GError **error)
 {
+  if (tk_is_remote (path))
+    return open_remote (path, meter, error);
+
   const int fd =
       g_str_equal (path, "-") ? dup (STDIN_FILENO) : open (path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
   g_autoptr (GInputStream) stream = fd < 0 ? NULL : g_unix_input_stream_new (fd, TRUE);
@@ -74,9 +100,20 @@ tk_input_open_stream (const char *path, TkMeter *meter, GError **error)
   return stream || tk_input_fail (path, errno, error) ? tk_input_new (stream, path, meter) : NULL;
 }
 
+static void
+wait_for_read_ahead (TkInput *input)
+{
+  if (input->ahead && input->ahead->thread)
+    g_thread_join (g_steal_pointer (&input->ahead->thread));
+}
+
 void
 tk_input_free (TkInput *input)
 {
+  wait_for_read_ahead (input);
+  if (input->ahead)
+    tk_pages_free (input->ahead->pages);
+  g_free (input->ahead);
   if (input->fd >= 0)
     close (input->fd);
   g_clear_object (&input->stream);
@@ -130,29 +167,79 @@ pull (TkInput *input, guint64 offset, gsize size, guint8 *to, GError **error)
   return ok ? (gssize) got : -1;
 }
 
+static gssize
+pull_into (TkInput *input, TkRange range, TkPages **pages, GError **error)
+{
+  if (*pages && (*pages)->size < range.size)
+    g_clear_pointer (pages, tk_pages_free);
+  if (!*pages && !(*pages = tk_pages_new (range.size, error)))
+    return -1;
+
+  g_mutex_lock (&input->lock);
+  const gssize got = pull (input, range.offset, range.size, (*pages)->data, error);
+  g_mutex_unlock (&input->lock);
+  return got;
+}
+
+/* The fault of a remote file stays, so the next read finds it again. */
+static gpointer
+read_ahead (gpointer data)
+{
+  TkInput *input = data;
+
+  input->ahead->got = pull_into (input, input->ahead->range, &input->ahead->pages, NULL);
+  return NULL;
+}
+
+void
+tk_input_hold_next (TkInput *input, TkRange range)
+{
+  if (!input->stream || !input->can_seek || !tk_is_remote (input->path) ||
+      range.offset >= input->size)
+    return;
+
+  wait_for_read_ahead (input);
+  input->ahead = input->ahead ? input->ahead : g_new0 (ReadAhead, 1);
+  *input->ahead = (ReadAhead){ NULL, range, input->ahead->pages, -1 };
+  input->ahead->thread = g_thread_try_new ("tk-read-ahead", read_ahead, input, NULL);
+}
+
 gboolean
 tk_input_hold (TkInput *input, TkRange range, GError **error)
 {
   g_autoptr (GError) failure = NULL;
+  ReadAhead *ahead = input->ahead;
+  gssize got;
 
   if (!input->stream)
     return TRUE;
-  input->held.size = 0;
-  if (input->pages && input->pages->size < range.size)
-    g_clear_pointer (&input->pages, tk_pages_free);
-  if (!input->pages && !(input->pages = tk_pages_new (range.size, error)))
-    return FALSE;
 
-  const gssize got = pull (input, range.offset, range.size, input->pages->data, &failure);
+  wait_for_read_ahead (input);
+  if (ahead && ahead->got >= 0 && ahead->range.offset == range.offset &&
+      ahead->range.size == range.size) {
+    TkPages *filled = ahead->pages;
+
+    got = ahead->got;
+    *ahead = (ReadAhead){ .pages = input->pages, .got = -1 };
+    input->pages = filled;
+  } else {
+    got = pull_into (input, range, &input->pages, &failure);
+  }
   input->held = (TkRange){ range.offset, (guint64) MAX (got, 0) };
   return got >= 0 || tk_fail_to (error, TK_ERROR_READ, "read", input->path, "%s", failure->message);
+}
+
+gboolean
+tk_input_holds (const TkInput *input, TkRange range)
+{
+  return input->pages && range.offset >= input->held.offset &&
+      range.offset + range.size <= input->held.offset + input->held.size;
 }
 
 int
 tk_input_read_stream (TkInput *input, guint64 offset, gsize size, guint8 *to)
 {
-  if (input->pages && offset >= input->held.offset &&
-      offset + size <= input->held.offset + input->held.size) {
+  if (tk_input_holds (input, (TkRange){ offset, size })) {
     memcpy (to, input->pages->data + (offset - input->held.offset), size);
     return 0;
   }
@@ -184,6 +271,15 @@ tk_input_read (TkInput *input, guint64 offset, gsize size, void *to, GError **er
 }
 
 gboolean
+tk_input_check_network (TkInput *input, GError **error)
+{
+  wait_for_read_ahead (input);
+
+  const GError *fault = tk_remote_find_fault (input->stream);
+  return !fault || tk_fail_to (error, TK_ERROR_READ, "read", input->path, "%s", fault->message);
+}
+
+gboolean
 tk_input_has_at (TkInput *input, guint64 offset, const char *expected, gsize size)
 {
   guint8 found[16];
@@ -194,6 +290,11 @@ tk_input_has_at (TkInput *input, guint64 offset, const char *expected, gsize siz
 GBytes *
 tk_read_small_file (const char *path, guint64 limit, GError **error)
 {
+  if (tk_is_remote (path)) {
+    tk_fail_to (error, TK_ERROR_READ, "read", "a URL", "Keys and certificates must be local files");
+    return NULL;
+  }
+
   g_autoptr (TkInput) input = tk_input_open (path, NULL, error);
   const gsize size = input && input->size <= limit ? input->size : 0;
   g_autofree guint8 *bytes = g_malloc (size + 1);

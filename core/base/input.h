@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/period.h"
+#include "base/remote/remote.h"
 #include "base/source.h"
 
 #include <gio/gio.h>
@@ -55,11 +56,12 @@ struct _TkInput {
   TkRange held;
   GMutex lock;
   guint64 position;
+  struct TkReadAhead *ahead;
 };
 
-/* Takes regular files and block devices only, and never waits for a pipe's writer. */
+/* Takes regular files, block devices and URLs only, and never waits for a pipe's writer. */
 TkInput *tk_input_open (const char *path, TkMeter *meter, GError **error);
-/* Takes anything that can be read, and "-" for the standard input, as a stream that cannot seek. */
+/* Takes anything that can be read, and "-" for the standard input, as a stream. */
 TkInput *tk_input_open_stream (const char *path, TkMeter *meter, GError **error);
 TkInput *tk_input_new (GInputStream *stream, const char *name, TkMeter *meter);
 TkInput *tk_input_of_bytes (GBytes *bytes, const char *name);
@@ -72,8 +74,16 @@ gboolean tk_input_refresh (TkInput *input, GError **error);
  * Afterwards the size tells whether all of it was there. For a file it does nothing. */
 gboolean tk_input_hold (TkInput *input, TkRange range, GError **error);
 
+/* Says which range will be held next. A remote file fetches it meanwhile. */
+void tk_input_hold_next (TkInput *input, TkRange range);
+
+gboolean tk_input_holds (const TkInput *input, TkRange range);
+
 TkSource tk_input_source (TkInput *input, guint64 offset, guint64 size);
 gboolean tk_input_read (TkInput *input, guint64 offset, gsize size, void *to, GError **error);
+
+/* Fails if a read of a remote file has failed. Whatever was made of its bytes is then of no use. */
+gboolean tk_input_check_network (TkInput *input, GError **error);
 
 /* Whether the input has the @size bytes of @expected, which are at most 16, at @offset. */
 gboolean tk_input_has_at (TkInput *input, guint64 offset, const char *expected, gsize size);

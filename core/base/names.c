@@ -67,8 +67,8 @@ tk_find_manifest (const char *path)
 {
   g_autofree char *own = tk_manifest_of_file (path);
   g_autofree char *of_frames = tk_frames_manifest_of_file (path);
-  const gboolean goes_by_frames = !g_file_test (own, G_FILE_TEST_EXISTS) &&
-      tk_is_named_like_media (path) && g_file_test (of_frames, G_FILE_TEST_EXISTS);
+  const gboolean goes_by_frames = tk_is_named_like_media (path) &&
+      tk_path_look (own) != TK_PATH_PRESENT && tk_path_look (of_frames) == TK_PATH_PRESENT;
 
   return goes_by_frames ? g_steal_pointer (&of_frames) : g_steal_pointer (&own);
 }

@@ -32,7 +32,25 @@ gboolean tk_is_named_like_values (const char *path);
 
 gboolean tk_is_named_like_media (const char *path);
 
-/* In folder.c. Sorted lists of the files in a folder, and their sizes. */
+/* In folder.c. What is at a path, be that local or remote; and sorted lists of a folder's files. */
+
+typedef enum {
+  TK_PATH_ABSENT,
+  TK_PATH_REFUSED, /* by a server, which may do that for a file that is absent */
+  TK_PATH_PRESENT, /* or the network has failed, and opening it will say so */
+} TkPresence;
+
+TkPresence tk_path_look (const char *path);
+
+#define tk_path_exists(path) (tk_path_look (path) != TK_PATH_ABSENT)
+
+gboolean tk_path_is_folder (const char *path);
+
+/* Whether it is a pipe that has a name, or "-" where no file has that name. */
+gboolean tk_path_is_pipe (const char *path);
+
+/* NULL where @name would lead out of a remote @folder. */
+char *tk_path_join (const char *folder, const char *name);
 
 /* Takes @error. */
 typedef void (*TkTroubleFunction) (const char *path, GError *error, gpointer data);
@@ -50,7 +68,7 @@ gboolean tk_folder_list_has (const GPtrArray *files, const char *path);
 /* What is in one folder, in order, each behind @prefix: the folder and a slash, or nothing. */
 GPtrArray *tk_folder_list_flat (const char *prefix);
 
-/* 0 where it is no file. */
+/* 0 where it is no local file. */
 guint64 tk_size_of_file (const char *path);
 
 /* The size of all of @paths that are files, for TkBackendOptions. Never 0. */

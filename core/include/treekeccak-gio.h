@@ -4,9 +4,10 @@
  *   g_autoptr (TkVerifier) verifier = g_initable_new (TK_TYPE_VERIFIER, NULL, &error, NULL);
  *   g_autoptr (TkReport) report = tk_verifier_verify (verifier, file, NULL, &error);
  *
- * No object changes after it is made, so any number of threads may use one at once. Every call
- * blocks, and none prints or exits. Times are in microseconds. Text for people is UTF-8, with any
- * control character or stray byte spelt out. Later releases may add to any enum but TkVerdict.
+ * No object but a TkPlaylistWriter changes after it is made, and any number of threads may use one
+ * at once. Every call blocks, and none prints or exits. Times are in microseconds. Text for people
+ * is UTF-8, with any control character or stray byte spelt out. Later releases may add to any enum
+ * but TkVerdict.
  */
 #pragma once
 
@@ -160,8 +161,22 @@ TK_API TkReport *tk_sealer_seal_stream (TkSealer *sealer, GInputStream *stream, 
     GCancellable *cancellable, GError **error);
 TK_API gboolean tk_sealer_seal_all (TkSealer *sealer, GFile **files, gsize count,
     GCancellable *cancellable, TkSealFunc func, gpointer data, GError **error);
+TK_API TkReport *tk_sealer_seal_playlist (
+    TkSealer *sealer, GFile *playlist, GCancellable *cancellable, GError **error);
 TK_API TkReport *tk_sealer_embed (TkSealer *sealer, GFile *file, GFile *manifest, GFile *target,
     gboolean with_values, GCancellable *cancellable, GError **error);
+
+#define TK_TYPE_PLAYLIST_WRITER (tk_playlist_writer_get_type ())
+TK_API
+G_DECLARE_FINAL_TYPE (TkPlaylistWriter, tk_playlist_writer, TK, PLAYLIST_WRITER, GObject)
+
+TK_API TkPlaylistWriter *tk_playlist_writer_new (TkSealer *sealer, GFile *playlist, GError **error);
+TK_API GOutputStream *tk_playlist_writer_open_fragment (
+    TkPlaylistWriter *writer, GFile *fragment, GError **error);
+TK_API GOutputStream *tk_playlist_writer_open_playlist (TkPlaylistWriter *writer, GError **error);
+TK_API gboolean tk_playlist_writer_retire (
+    TkPlaylistWriter *writer, GFile *fragment, const char *reason, GError **error);
+TK_API TkReport *tk_playlist_writer_finish (TkPlaylistWriter *writer, GError **error);
 
 /**
  * TkRetireFunc:

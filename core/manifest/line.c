@@ -226,6 +226,12 @@ read_part (TkLine *line)
 }
 
 static void
+read_playlist (TkLine *line)
+{
+  line->playlist = get_digest (line, "digest");
+}
+
+static void
 read_close (TkLine *line)
 {
   line->part.index = get_integer (line, "index");
@@ -291,6 +297,7 @@ static const struct {
   [TK_LINE_TIMESTAMP] = { "timestamp", read_timestamp, IN_ALL },
   [TK_LINE_FULL_TIMESTAMP] = { "full_timestamp", read_timestamp, IN_ALL },
   [TK_LINE_MARKER] = { "marker", tk_line_read_marker, IN_ALL },
+  [TK_LINE_PLAYLIST] = { "playlist", read_playlist, IN_SETS },
   [TK_LINE_REDACTION] = { "cuts", tk_line_read_redaction, IN_RECORDINGS },
   [TK_LINE_RETIREMENT] = { "retirement", tk_line_read_retirement, IN_SETS },
   [TK_LINE_EXCERPT] = { "excerpt", read_excerpt, 1 << TK_COVERS_FILE },

@@ -21,6 +21,7 @@ typedef enum {
   TK_LINE_TIMESTAMP,
   TK_LINE_FULL_TIMESTAMP,
   TK_LINE_MARKER,
+  TK_LINE_PLAYLIST,
   TK_LINE_REDACTION,
   TK_LINE_RETIREMENT,
   TK_LINE_EXCERPT,
@@ -53,6 +54,7 @@ typedef struct {
   TkPart part; /* of a part or a close */
   TkExcerpt excerpt;
   TkMarker marker;
+  TkDigest playlist;
   TkNotice notice;
   const char *algorithm, *key, *value; /* of a signature or an endorsement */
   const char *token;                   /* of a timestamp */

@@ -20,6 +20,7 @@ tk_manifest_new (void)
   manifest->timestamps = g_array_new (FALSE, FALSE, sizeof (TkAttestation));
   manifest->fields = g_array_new (FALSE, FALSE, sizeof (TkValue));
   manifest->markers = g_array_new (FALSE, FALSE, sizeof (TkMarker));
+  manifest->playlists = g_array_new (FALSE, FALSE, sizeof (TkDigest));
   manifest->notices = g_array_new (FALSE, FALSE, sizeof (TkNotice));
   g_array_set_clear_func (manifest->markers, (GDestroyNotify) tk_value_clear);
   g_array_set_clear_func (manifest->notices, (GDestroyNotify) tk_notice_clear);
@@ -46,6 +47,7 @@ tk_manifest_free (TkManifest *manifest)
   g_array_unref (manifest->segments);
   g_array_unref (manifest->rewrites);
   g_array_unref (manifest->breaks);
+  g_array_unref (manifest->playlists);
   g_array_unref (manifest->signatures);
   g_array_unref (manifest->timestamps);
   g_array_unref (manifest->fields);

@@ -50,7 +50,8 @@ typedef struct {
   gboolean sealed_later;
   TkMembership membership;
   TkPin source;
-  TkParts *parts; /* of a set, which has no segments; else NULL */
+  TkParts *parts;    /* of a set, which has no segments; else NULL */
+  GArray *playlists; /* of TkDigest: the versions of the one that plays those */
   gboolean has_link;
   TkLink link;
   GStrv certificates; /* of its signer, in base64; or NULL */

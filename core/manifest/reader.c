@@ -151,10 +151,13 @@ tk_manifest_read (TkInput *input, const TkDigest *sought, guint threads, GError 
 TkInput *
 tk_manifest_open (const char *path, TkMeter *meter, GError **error)
 {
-  if (g_file_test (path, G_FILE_TEST_EXISTS))
+  const TkPresence presence = tk_path_look (path);
+  TkInput *inside =
+      presence == TK_PATH_PRESENT ? NULL : tk_manifest_open_instead (path, TRUE, meter);
+
+  if (!inside && presence != TK_PATH_ABSENT)
     return tk_input_open (path, meter, error);
 
-  TkInput *inside = tk_manifest_open_instead (path, TRUE, meter);
   g_autofree char *name = g_filename_display_name (path);
   if (!inside)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "There is no manifest at \"%s\"", name);
@@ -201,9 +204,8 @@ tk_link_find (const char *given, TkLink *link, GError **error)
 gboolean
 tk_manifest_peek (const char *path, TkMembership *membership)
 {
-  g_autoptr (TkInput) input = g_file_test (path, G_FILE_TEST_EXISTS)
-      ? tk_input_open (path, NULL, NULL)
-      : tk_manifest_open_instead (path, FALSE, NULL);
+  g_autoptr (TkInput) input = tk_path_exists (path) ? tk_input_open (path, NULL, NULL)
+                                                    : tk_manifest_open_instead (path, FALSE, NULL);
   g_autoptr (json_t) first = input ? tk_parse_first_line (input) : NULL;
   g_auto (TkLine) line = { NULL };
 

@@ -159,6 +159,12 @@ take_marker (TkRules *rules, TkLine *line)
 }
 
 static void
+take_playlist (TkRules *rules, TkLine *line)
+{
+  g_array_append_val (rules->manifest->playlists, line->playlist);
+}
+
+static void
 take_excerpt (TkRules *rules, TkLine *line)
 {
   TkManifest *manifest = rules->manifest;
@@ -275,6 +281,7 @@ tk_rules_take_line (TkRules *rules, const TkParsedLine *parsed, gboolean is_chai
     [TK_LINE_TIMESTAMP] = tk_rules_take_timestamp,
     [TK_LINE_FULL_TIMESTAMP] = tk_rules_take_timestamp,
     [TK_LINE_MARKER] = take_marker,
+    [TK_LINE_PLAYLIST] = take_playlist,
     [TK_LINE_REDACTION] = take_redaction,
     [TK_LINE_RETIREMENT] = take_retirement,
     [TK_LINE_EXCERPT] = take_excerpt,
@@ -292,8 +299,9 @@ tk_rules_take_line (TkRules *rules, const TkParsedLine *parsed, gboolean is_chai
   if (!rules->has_line && line.type != TK_LINE_HEADER)
     FAULT (rules, "should be the header");
   rules->has_line = TRUE;
-  if (line.type == TK_LINE_MARKER ? !admit (rules, &line)
-                                  : line.type <= TK_LINE_CLOSE && !admit_claim (rules, &line))
+  if (line.type == TK_LINE_MARKER || line.type == TK_LINE_PLAYLIST
+          ? !admit (rules, &line)
+          : line.type <= TK_LINE_CLOSE && !admit_claim (rules, &line))
     return;
 
   if (line.type == TK_LINE_HEADER)

@@ -137,7 +137,7 @@ tk_sequel_add_redaction (TkSequel *sequel, const GArray *cuts, TkKey *key, GErro
 }
 
 gboolean
-tk_sequel_add_retirement (TkSequel *sequel, const guint64 *parts, guint count, const char *reason,
+tk_chain_add_retirement (TkChain *chain, const guint64 *parts, guint count, const char *reason,
     TkKey *key, GError **error)
 {
   json_t *list = json_array ();
@@ -145,7 +145,7 @@ tk_sequel_add_retirement (TkSequel *sequel, const guint64 *parts, guint count, c
   for (guint i = 0; i < count; i++)
     if (json_array_append_new (list, json_integer ((json_int_t) parts[i])))
       g_clear_pointer (&list, json_decref);
-  return tk_chain_add_notice (sequel->chain,
+  return tk_chain_add_notice (chain,
       json_pack ("{ss sb ss ss so}", "type", "retirement", "critical", TRUE, "time", NOW, "reason",
           reason, "parts", list),
       key, TK_DOMAIN_RETIREMENT, error);

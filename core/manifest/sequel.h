@@ -31,7 +31,7 @@ gboolean tk_sequel_add_excerpt (TkSequel *sequel, const TkExcerpt *excerpt, GErr
 
 /* @cuts is an array of TkCut. */
 gboolean tk_sequel_add_redaction (TkSequel *sequel, const GArray *cuts, TkKey *key, GError **error);
-gboolean tk_sequel_add_retirement (TkSequel *sequel, const guint64 *parts, guint count,
+gboolean tk_chain_add_retirement (TkChain *chain, const guint64 *parts, guint count,
     const char *reason, TkKey *key, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkSequel, tk_sequel_free)

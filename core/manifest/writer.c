@@ -345,6 +345,19 @@ tk_manifest_writer_add_part (
 }
 
 gboolean
+tk_manifest_writer_add_playlist (TkManifestWriter *writer, const TkDigest *digest, GError **error)
+{
+  return add_line (writer,
+      json_pack ("{ss ss}", "type", "playlist", "digest", tk_digest_hex (digest).text), error);
+}
+
+const TkPart *
+tk_manifest_writer_find_part (const TkManifestWriter *writer, const char *name)
+{
+  return g_tree_lookup (writer->totals.parts->by_name, name);
+}
+
+gboolean
 tk_manifest_writer_add_close (TkManifestWriter *writer, guint64 index, const TkSeal *seal,
     const TkDigest *receipt, GError **error)
 {

@@ -4,7 +4,7 @@
 #include "context/values.h"
 #include "hash/shape.h"
 #include "manifest/chain.h"
-#include "manifest/claims.h"
+#include "manifest/parts.h"
 
 /* Stores lines for the file of values, before the manifest commits to them. All zeros drops them.
  */
@@ -54,6 +54,9 @@ gboolean tk_manifest_writer_add_part (
     TkManifestWriter *writer, guint64 index, const char *name, GError **error);
 gboolean tk_manifest_writer_add_close (TkManifestWriter *writer, guint64 index, const TkSeal *seal,
     const TkDigest *receipt, GError **error);
+gboolean tk_manifest_writer_add_playlist (
+    TkManifestWriter *writer, const TkDigest *digest, GError **error);
+const TkPart *tk_manifest_writer_find_part (const TkManifestWriter *writer, const char *name);
 gboolean tk_manifest_writer_can_seal (const TkManifestWriter *writer);
 
 /* Fills in all of @seal but its ending and its clock. */

@@ -49,7 +49,8 @@ typedef struct {
    * video. */
   gboolean embeds, embeds_values;
 
-  TkSet *set; /* that the file is a part of, or NULL */
+  TkSet *set;               /* that the file is a part of, or NULL */
+  const TkMembership *part; /* the same for a file that exists, whose set the caller writes */
   TkListener listener;
 } TkRecorderOptions;
 

@@ -22,6 +22,7 @@ list_segments (TkManifestWriter *lines, TkBackend *backend, TkInput *input, guin
   for (guint64 offset = 0; tk_input_hold (input, (TkRange){ offset, segment_size }, error);) {
     gsize count = 0;
 
+    tk_input_hold_next (input, (TkRange){ offset + segment_size, segment_size });
     for (; count < batch && offset < input->size; offset += segment_size)
       messages[count++].source =
           tk_input_source (input, offset, MIN (segment_size, input->size - offset));
@@ -49,7 +50,7 @@ seal_bytes (TkInput *input, TkBackend *backend, TkRecorderOptions options, GErro
 {
   g_autoptr (TkManifestWriter) lines =
       tk_manifest_writer_new (options.draft, options.key, options.keeper);
-  const TkHeader header = { &backend->shape, TK_COVERS_FILE, .sealed_later = TRUE,
+  const TkHeader header = { &backend->shape, TK_COVERS_FILE, options.part, .sealed_later = TRUE,
     .context = options.context };
 
   return tk_manifest_writer_add_header (lines, &header, error) &&
@@ -100,16 +101,16 @@ may_seal (const TkInput *input, const char *manifest, GError **error)
       tk_fail_to (error, TK_ERROR_WRITE, "seal", input->path, "The manifest would take its place");
 }
 
-static gboolean
-gather_values (const GString *lines, gpointer all, GError **error)
+gboolean
+tk_seal_gather_values (const GString *lines, gpointer all, GError **error)
 {
   g_string_append_len (all, lines->str, (gssize) lines->len);
   return TRUE;
 }
 
 /* The values are as private as their recording. */
-static gboolean
-add_values (TkDraft *draft, const TkInput *input, const GString *values, GError **error)
+gboolean
+tk_seal_add_values (TkDraft *draft, const TkInput *input, const GString *values, GError **error)
 {
   g_autofree char *path = tk_values_of_manifest (draft->path);
 
@@ -137,11 +138,12 @@ tk_seal (TkInput *input, TkBackend *backend, const TkRecorderOptions *options, G
 
   own.manifest = NULL;
   own.draft = draft->output;
-  own.keeper = (TkValueKeeper){ gather_values, values };
+  own.keeper = (TkValueKeeper){ tk_seal_gather_values, values };
   own.sealed_later = TRUE;
   (void) fstat (input->fd, &before);
   const gboolean ok = tk_input_refresh (input, error) &&
       (backend ? seal_bytes (input, backend, own, error) : tk_seal_frames (input, own, error)) &&
-      is_unchanged (input, &before, "seal", error) && add_values (draft, input, values, error);
+      tk_input_check_network (input, error) && is_unchanged (input, &before, "seal", error) &&
+      tk_seal_add_values (draft, input, values, error);
   return ok ? g_steal_pointer (&draft) : NULL;
 }

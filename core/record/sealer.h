@@ -16,6 +16,11 @@ TkDraft *tk_seal (
 TkInput *tk_reopen_unchanged (
     const char *path, const struct stat *before, const char *action, GError **error);
 
+/* For a TkValueKeeper that adds to the GString @all; and to give @draft what that has gathered. */
+gboolean tk_seal_gather_values (const GString *lines, gpointer all, GError **error);
+gboolean tk_seal_add_values (
+    TkDraft *draft, const TkInput *input, const GString *values, GError **error);
+
 /* The part of that for frames, with a draft in @options. */
 gboolean tk_seal_frames (TkInput *input, TkRecorderOptions options, GError **error);
 

@@ -1,12 +1,14 @@
 #include "record/set.h"
 
 #include "base/names.h"
+#include "manifest/sequel.h"
 #include "record/storing.h"
 #include "record/values.h"
 
 struct _TkSet {
   GMutex lock;
   gboolean keeps_one_part;
+  char *namesake; /* or NULL for its first part */
 
   /* As the first recorder has them. */
   TkShape shape;
@@ -41,6 +43,12 @@ tk_set_new (gboolean keeps_one_part)
   return set;
 }
 
+void
+tk_set_name_after (TkSet *set, const char *path)
+{
+  set->namesake = g_strdup (path);
+}
+
 TkSet *
 tk_set_ref (TkSet *set)
 {
@@ -58,6 +66,7 @@ set_clear (gpointer data)
   tk_context_unref (set->context);
   g_clear_error (&set->failure);
   g_mutex_clear (&set->lock);
+  g_free (set->namesake);
   g_free (set->last_name);
   g_free (set->folder);
   g_free (set->path);
@@ -157,12 +166,41 @@ tk_set_add_marker (TkSet *set, const TkMarker *marker, GError **error)
 }
 
 gboolean
+tk_set_add_playlist (TkSet *set, const TkDigest *digest, GError **error)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
+
+  if (!set->manifest && !set->failure)
+    return tk_fail (error, TK_ERROR_INVALID, "No recording is under way");
+  if (!set->failure)
+    tk_manifest_writer_add_playlist (set->lines, digest, &set->failure);
+  return tk_pass_on (error, set->failure);
+}
+
+gboolean
+tk_set_retire_part (TkSet *set, const char *location, const char *reason, GError **error)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
+  g_autofree char *name = set->manifest && !set->failure ? name_from_folder (set, location) : NULL;
+  const TkPart *part = name ? tk_manifest_writer_find_part (set->lines, name) : NULL;
+
+  if (!part || !part->closed || !set->key)
+    return tk_fail_to (error, TK_ERROR_INVALID, "retire", location, "%s",
+        set->key ? "It is no sealed part of a recording that is under way" : "That takes a key");
+  if (tk_text_find_fault (reason))
+    return tk_fail (error, TK_ERROR_INVALID, "A reason %s", tk_text_find_fault (reason));
+  tk_chain_add_retirement (
+      tk_manifest_writer_chain (set->lines), &part->index, 1, reason, set->key, &set->failure);
+  return tk_pass_on (error, set->failure);
+}
+
+gboolean
 tk_set_open_part (TkSet *set, TkMembership *part, const char *location, GError **error)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->lock);
 
   if (!set->path)
-    begin (set, location);
+    begin (set, set->namesake ? set->namesake : location);
 
   g_autofree char *name = name_from_folder (set, location);
   if (!set->keeps_one_part && g_strcmp0 (name, set->last_name) == 0) {

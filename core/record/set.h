@@ -8,6 +8,9 @@
 TkSet *tk_set_new (gboolean keeps_one_part);
 TkSet *tk_set_ref (TkSet *set);
 
+/* Before its first part: its manifest goes beside the file at @path, and not beside that part. */
+void tk_set_name_after (TkSet *set, const char *path);
+
 /* The last reference ends the set as stopped, unless it has ended. */
 void tk_set_unref (TkSet *set);
 
@@ -22,6 +25,10 @@ TkContext *tk_set_ref_context (TkSet *set);
 
 /* Writes a marker to the set's own manifest. Fails before its first part, and once it is over. */
 gboolean tk_set_add_marker (TkSet *set, const TkMarker *marker, GError **error);
+
+/* The same for a version of its playlist, and for the notice before a part is deleted. */
+gboolean tk_set_add_playlist (TkSet *set, const TkDigest *digest, GError **error);
+gboolean tk_set_retire_part (TkSet *set, const char *location, const char *reason, GError **error);
 
 /* The rest is for recorders. A part gets its number on joining, and gives it back if unused. */
 gboolean tk_set_join (TkSet *set, const TkRecorderOptions *options, const TkShape *shape,

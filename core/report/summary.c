@@ -329,6 +329,9 @@ append_set (GString *text, const TkResult *result)
       g_string_append_printf (
           text, ", with trouble in %s", tk_words_amount (bad - 1, "more part").text);
     g_string_append (text, "; ");
+  } else if (tk_result_first (result, TK_SPANS_DAMAGED)) {
+    g_autofree char *damage = tk_word_span (tk_result_first (result, TK_SPANS_DAMAGED));
+    g_string_append_printf (text, "%s; ", damage);
   } else if (verdict == TK_VERDICT_MODIFIED && !lacks_required (result)) {
     append_manifest_fault (text, result);
     g_string_append (text, "; ");
@@ -386,7 +389,9 @@ tk_word_summary (const TkResult *result)
 
   if (result->task == TK_TASK_SEAL) {
     g_string_printf (text, "%s in %s", tk_words_amount (result->manifest->seal.size, "byte").text,
-        tk_words_amount (result->manifest->seal.segments, "segment").text);
+        tk_words_amount (
+            result->manifest->seal.segments, result->manifest->parts ? "file" : "segment")
+            .text);
     return g_string_free (text, FALSE);
   }
   if (result->task == TK_TASK_EXCERPT && result->verdict != TK_VERDICT_MODIFIED) {

@@ -21,10 +21,13 @@ check_lone_file (const TkChecker *checker, const char *path)
 {
   g_autofree char *manifest = tk_find_manifest (path);
   g_autofree char *of_frames = tk_frames_manifest_of_file (path);
-  TkResult *result = tk_checker_check (checker, path, manifest);
+  TkChecker own = *checker;
+
+  own.takes_pipes = TRUE;
+  TkResult *result = tk_checker_check (&own, path, manifest);
 
   if (result->manifest && !g_str_equal (manifest, of_frames) && tk_is_named_like_media (path) &&
-      g_file_test (of_frames, G_FILE_TEST_EXISTS))
+      tk_path_look (of_frames) == TK_PATH_PRESENT)
     tk_remarks_add (&result->notes,
         "%s lies beside it too, and was not used; name it as the manifest to check by that",
         of_frames);
@@ -70,6 +73,7 @@ show_trouble (const char *path, GError *error, gpointer audit)
   TkResult *result = tk_result_new (path, NULL);
 
   result->error = error;
+  ((TkAudit *) audit)->troubles++;
   show_in_turn (result, audit);
 }
 
@@ -79,8 +83,9 @@ audit_pair (const TkAudit *audit, const char *path, const char *manifest)
   const guint64 weight =
       tk_size_of_file (path) + (manifest ? MANIFEST_WEIGHT * tk_size_of_file (manifest) : 0);
 
-  tk_crew_add (
-      audit->crew, TK_NEW (Item, g_strdup (path), g_strdup (manifest)), tk_item_kind_of (weight));
+  /* The size of a pipe or of a remote file is not known. One that is alone gets all threads. */
+  tk_crew_add (audit->crew, TK_NEW (Item, g_strdup (path), g_strdup (manifest)),
+      tk_item_kind_of (audit->is_alone && weight == 0 ? G_MAXUINT32 : weight));
 }
 
 /* Returns whether any of @files is media of the name of this manifest of frames. */
@@ -110,7 +115,7 @@ audit_manifest (TkAudit *audit, const char *manifest, const GPtrArray *files)
   const gboolean is_of_frames = g_str_has_suffix (manifest, TK_FRAMES_SUFFIX);
   const gboolean has_copies = is_of_frames && audit_copies (audit, manifest, files);
 
-  if (!is_of_frames || g_file_test (path, G_FILE_TEST_EXISTS))
+  if (!is_of_frames || tk_path_exists (path))
     audit_pair (audit, path, manifest);
   else if (!has_copies)
     show_trouble (path,
@@ -142,6 +147,25 @@ checks_sets (const TkAudit *audit)
   return !audit->checker->options.indices;
 }
 
+/* A playlist that was sealed by itself, as any file can be, stays just a file. */
+static gboolean
+names_set (const char *path)
+{
+  g_autofree char *own = tk_manifest_of_file (path), *set = g_strconcat (path, TK_SET_SUFFIX, NULL);
+
+  return g_str_has_suffix (path, TK_SET_SUFFIX) ||
+      (tk_is_named_like_playlist (path) &&
+          (tk_path_look (own) != TK_PATH_PRESENT || tk_path_exists (set)));
+}
+
+static void
+keep_trouble (const char *path, GError *error, gpointer first)
+{
+  g_clear_error (first);
+  g_propagate_error (first, error);
+}
+
+/* @path is that of a set's manifest, or of a playlist. */
 static TkResult *
 check_lone_set (const TkAudit *audit, const char *path)
 {
@@ -153,10 +177,31 @@ check_lone_set (const TkAudit *audit, const char *path)
     return result;
   }
 
-  g_autofree char *folder = g_path_get_dirname (path);
-  g_autoptr (GPtrArray) files = tk_list_with_carriers (folder, NULL, NULL);
+  const gboolean is_playlist = !g_str_has_suffix (path, TK_SET_SUFFIX);
+  g_auto (TkListing) listing = { NULL };
+  g_autofree char *set =
+      is_playlist ? tk_listing_find_set (&listing, path, audit->checker->meter) : g_strdup (path);
+  if (is_playlist && !listing.playlist) {
+    TkResult *result = tk_result_new (path, NULL);
+
+    result->error = g_steal_pointer (&listing.error);
+    return result;
+  }
+
+  /* A web server lists nothing, so there no part is found under another name. */
+  g_autofree char *folder = g_path_get_dirname (set);
+  g_autoptr (GError) trouble = NULL;
+  g_autoptr (GPtrArray) files =
+      tk_list_with_carriers (folder, g_str_has_prefix (set, "s3:") ? keep_trouble : NULL, &trouble);
   g_autoptr (TkCandidates) candidates = tk_candidates_new (files, count_threads (audit));
-  return tk_set_check (audit->checker, path, candidates, audit->show, audit->data);
+  if (trouble)
+    tk_candidates_doubt (candidates);
+
+  TkResult *result = tk_set_check (
+      audit->checker, set, is_playlist ? &listing : NULL, candidates, audit->show, audit->data);
+  g_free (result->path);
+  result->path = g_strdup (path);
+  return result;
 }
 
 static gsize
@@ -192,7 +237,7 @@ audit_sets (
 
   for (guint i = 0; i < sets->len; i++) {
     TkResult *result =
-        tk_set_check (audit->checker, sets->pdata[i], candidates, audit->show, audit->data);
+        tk_set_check (audit->checker, sets->pdata[i], NULL, candidates, audit->show, audit->data);
 
     if (result->manifest && result->manifest->recording)
       g_tree_insert (seen, g_strdup (result->manifest->recording), seen);
@@ -239,14 +284,25 @@ audit_candidate (TkAudit *audit, const TkCandidate *candidate, const char *folde
       audit);
 }
 
+/* As tk_find_manifest(), without asking a server for what the list tells. */
+static char *
+find_manifest_among (const GPtrArray *files, const char *path)
+{
+  g_autofree char *own = tk_manifest_of_file (path);
+
+  return tk_folder_list_has (files, own) ? g_steal_pointer (&own) : tk_find_manifest (path);
+}
+
 /* Deleting a manifest must not get a recording past the check, and a note beside the recordings
  * must not fail it. Returns whether @path got a report. */
 static gboolean
 audit_bare_file (const TkAudit *audit, const char *path, const GPtrArray *files)
 {
-  g_autofree char *manifest = tk_find_manifest (path);
+  g_autofree char *manifest = find_manifest_among (files, path),
+                  *set = g_strconcat (path, TK_SET_SUFFIX, NULL);
 
-  if (tk_folder_list_has (files, manifest))
+  if (tk_folder_list_has (files, manifest) ||
+      (tk_is_named_like_playlist (path) && tk_folder_list_has (files, set)))
     return FALSE;
   if (!tk_is_named_like_media (path)) {
     tk_crew_add (audit->crew, TK_NEW (Item, g_strdup (path)), TK_ITEM_DONE);
@@ -259,6 +315,7 @@ audit_bare_file (const TkAudit *audit, const char *path, const GPtrArray *files)
 static void
 audit_folder (TkAudit *audit, const char *folder)
 {
+  const guint troubles = audit->troubles;
   g_autoptr (GPtrArray) files = tk_list_with_carriers (folder, show_trouble, audit);
   g_autoptr (TkCandidates) candidates = tk_candidates_new (files, count_threads (audit));
   g_autoptr (GTree) seen = tk_map_of_strings_new (g_free, NULL);
@@ -277,7 +334,7 @@ audit_folder (TkAudit *audit, const char *folder)
       found += audit_bare_file (audit, files->pdata[i], files);
     }
   }
-  if (found == 0)
+  if (found == 0 && !(tk_is_remote (folder) && audit->troubles > troubles))
     show_trouble (folder,
         g_error_new (TK_ERROR, TK_ERROR_READ, "There is no manifest in \"%s\"", folder), audit);
 }
@@ -285,7 +342,7 @@ audit_folder (TkAudit *audit, const char *folder)
 TkResult *
 tk_audit_file (const TkAudit *audit, const char *path)
 {
-  if (g_str_has_suffix (path, TK_SET_SUFFIX))
+  if (names_set (path))
     return check_lone_set (audit, path);
   if (!g_str_has_suffix (path, TK_MANIFEST_SUFFIX))
     return check_lone_file (audit->checker, path);
@@ -297,7 +354,8 @@ tk_audit_file (const TkAudit *audit, const char *path)
 static void
 audit_path (TkAudit *audit, const char *path)
 {
-  if (g_file_test (path, G_FILE_TEST_IS_DIR)) {
+  if (tk_path_is_folder (path)) {
+    audit->is_alone = FALSE;
     audit_folder (audit, path);
   } else if (tk_is_named_like_values (path)) {
     g_autofree char *manifest = g_strndup (path, strlen (path) - strlen (TK_VALUES_SUFFIX));
@@ -305,7 +363,7 @@ audit_path (TkAudit *audit, const char *path)
     audit_path (audit, manifest);
   } else if (g_str_has_suffix (path, TK_FRAMES_SUFFIX)) {
     audit_lone_manifest (audit, path);
-  } else if (g_str_has_suffix (path, TK_SET_SUFFIX)) {
+  } else if (names_set (path)) {
     tk_crew_flush (audit->crew);
     show_in_turn (check_lone_set (audit, path), audit);
   } else {
@@ -321,6 +379,7 @@ tk_audit_paths (TkAudit *audit, char *const *paths)
 {
   const TkMeter *meter = audit->checker->meter;
 
+  audit->is_alone = paths[0] && !paths[1];
   audit->crew = tk_crew_new (
       &(TkCrewJob){ check_item, show_item, audit }, count_threads (audit), audit->checker->backend);
   for (; *paths && !g_cancellable_is_cancelled (meter ? meter->cancellable : NULL); paths++)
@@ -358,7 +417,7 @@ tk_audit_measure (char *const *paths)
   guint64 size = 0;
 
   for (; *paths; paths++) {
-    if (g_str_has_suffix (*paths, TK_SET_SUFFIX))
+    if (g_str_has_suffix (*paths, TK_SET_SUFFIX) || tk_is_named_like_playlist (*paths))
       return 0;
     size +=
         (g_file_test (*paths, G_FILE_TEST_IS_DIR) ? measure_folder : measure_recording) (*paths);

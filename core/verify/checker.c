@@ -23,10 +23,11 @@ disclose (TkResult *result, const TkInput *lines, const TkCarrier *carrier, cons
 
   g_autoptr (TkInput) inside = carrier ? tk_input_of_bytes (carrier->values, lines->path) : NULL;
   g_autofree char *path = given ? g_strdup (given) : tk_values_of_manifest (result->manifest_path);
-  const gboolean is_local = !lines->stream || lines->origin != TK_ORIGIN_OWN;
+  const gboolean has_place =
+      !lines->stream || lines->origin != TK_ORIGIN_OWN || tk_is_remote (lines->path);
   if (inside && !tk_manifest_disclose (manifest, inside, error))
     return FALSE;
-  if (!given && !(is_local && g_file_test (path, G_FILE_TEST_EXISTS)))
+  if (!given && !(has_place && tk_path_exists (path)))
     return TRUE;
 
   g_autoptr (TkInput) beside = tk_input_open (path, NULL, error);
@@ -257,7 +258,7 @@ compare_bytes (const TkChecker *checker, TkResult *result, TkInput *input, gbool
   if (unable && has_mismatch && input->size != tk_span_of_all (manifest).bytes.size &&
       !memchr (file.states, TK_SPAN_CHECKED, manifest->segments->len)) {
     result->error = g_error_copy (unable);
-  } else if (settled) {
+  } else if (settled && !g_error_matches (result->error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED)) {
     if (has_mismatch && input->can_seek && !result->partial && manifest->covers == TK_COVERS_FILE &&
         !manifest->is_excerpt && manifest->faults.total == 0)
       tk_file_resync (&file);
@@ -267,8 +268,8 @@ compare_bytes (const TkChecker *checker, TkResult *result, TkInput *input, gbool
   g_free (file.shifts);
 }
 
-void
-tk_checker_run (const TkChecker *checker, TkResult *result, TkInput *input, TkInput *manifest)
+static void
+run_steps (const TkChecker *checker, TkResult *result, TkInput *input, TkInput *manifest)
 {
   g_autoptr (TkCarrier) carrier = NULL;
   g_autoptr (GError) unable = NULL;
@@ -302,11 +303,29 @@ tk_checker_run (const TkChecker *checker, TkResult *result, TkInput *input, TkIn
   tk_judge (result);
 }
 
+/* What was made of bytes that did not come must not look like damage. */
+void
+tk_checker_run (const TkChecker *checker, TkResult *result, TkInput *input, TkInput *manifest)
+{
+  g_autoptr (TkResult) blank = tk_result_new (result->path, result->manifest_path);
+
+  blank->task = result->task;
+  run_steps (checker, result, input, manifest);
+  if (input && !tk_input_check_network (input, &blank->error)) {
+    const TkResult spoilt = *result;
+
+    *result = *blank;
+    *blank = spoilt;
+  }
+}
+
 TkResult *
 tk_checker_check (const TkChecker *checker, const char *path, const char *manifest_path)
 {
   TkResult *result = tk_result_new (path, manifest_path);
-  g_autoptr (TkInput) input = tk_input_open (path, checker->meter, &result->error);
+  g_autoptr (TkInput) input =
+      (checker->takes_pipes && tk_path_is_pipe (path) ? tk_input_open_stream : tk_input_open) (
+          path, checker->meter, &result->error);
   g_autoptr (TkInput) manifest =
       input ? tk_manifest_open (manifest_path, checker->meter, &result->error) : NULL;
 

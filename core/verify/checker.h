@@ -7,8 +7,9 @@
 /* For one thread at a time. What it points to stays the caller's. */
 typedef struct {
   TkCheckOptions options;
-  TkBackend **backend; /* kept from one check to the next; it starts as NULL */
-  TkMeter *meter;      /* or NULL */
+  TkBackend **backend;  /* kept from one check to the next; it starts as NULL */
+  TkMeter *meter;       /* or NULL */
+  gboolean takes_pipes; /* as for a path that a user has named, and never in a folder */
 } TkChecker;
 
 /* Always gives a result. What went wrong is in it. */
@@ -31,7 +32,11 @@ typedef struct {
   void (*skip) (
       const char *path, gpointer data); /* gets each file that has no manifest and needs none */
   gpointer data;
-  TkCrew *crew; /* private */
+
+  /* Private. */
+  TkCrew *crew;
+  guint troubles;
+  gboolean is_alone; /* one path was given, and is no folder */
 } TkAudit;
 
 /* Small files are checked side by side, but the functions are called in order, on this thread. */

@@ -19,6 +19,8 @@
   ROW (UNLISTED, "unlisted", MODIFIED, INCOMPLETE, \
       "is of this set, but is not listed in its manifest") \
   ROW (NO_MANIFEST, "no-manifest", UNREADABLE, UNREADABLE, "has no manifest") \
+  ROW (UNREACHABLE, "unreachable", UNREADABLE, UNREADABLE, \
+      "was not found, but the server has not answered every request") \
   ROW (MISSING, "missing", MODIFIED, MODIFIED, "is missing") \
   ROW (SWAPPED, "swapped", MODIFIED, MODIFIED, "has been swapped with") \
   ROW (MISPLACED, "misplaced", MODIFIED, MODIFIED, "is out of its place, as") \

@@ -28,6 +28,7 @@
   ROW (MISSING_TRACK, "missing-track", DAMAGED, MODIFIED, INCOMPLETE, "the track is missing") \
   ROW (ADDED_TRACK, "added-track", DAMAGED, MODIFIED, MODIFIED, "it is no track of the recording") \
   ROW (MISSTATED, "misstated", DAMAGED, MODIFIED, MODIFIED, "the container changes how it is shown") \
+  ROW (MISLISTED, "mislisted", DAMAGED, MODIFIED, MODIFIED, "the playlist is not as it was sealed") \
   ROW (UNLISTED, "unlisted", NOT_COVERED, INCOMPLETE, INCOMPLETE, "in no listed segment") \
   ROW (REWRITING, "rewriting", NOT_COVERED, INCOMPLETE, INCOMPLETE, \
       "being patched when the manifest ends") \
@@ -56,6 +57,7 @@
       "players may differ on this part of the container") \
   ROW (ABSENT_TRACK, "absent-track", NOT_COVERED, INCOMPLETE, INCOMPLETE, \
       "the file lacks this track, which is neither video nor sound") \
+  ROW (UNSEALED, "unsealed", NOT_COVERED, INCOMPLETE, INCOMPLETE, "the playlist is not sealed") \
   ROW (LATER, "later", NOT_VOUCHED, INCOMPLETE, INCOMPLETE, \
       "listed after the lines that are vouched for") \
   ROW (REWRITTEN, "rewritten", NOT_VOUCHED, INCOMPLETE, INCOMPLETE, \

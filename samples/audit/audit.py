@@ -20,12 +20,16 @@ from functools import partial
 from itertools import islice
 
 import audit_task
+from audit_bucket import divide_bucket, find_orphans
 from audit_journal import Journal
 from audit_plan import divide, fingerprint, walk
 from audit_task import EXIT_STATUS, NO_MANIFEST, Checker, Report, exit_status, unreadable
 from distributed import Client, Future, KilledWorker, Nanny, Scheduler, SpecCluster, as_completed
 
 Task = tuple[str, list[str]]  # a group of files, after its fingerprint
+
+# A batch of groups shares the fixed cost of a call. There stay enough batches to share out.
+MAX_BATCH, MAX_BATCH_BYTES, MIN_BATCHES = 200, 256 << 20, 32
 
 
 def positive(text: str) -> int:
@@ -51,7 +55,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--excerpt", action="store_true", help="as for verify")
     arguments = parser.parse_args()
     if not arguments.tree or os.path.isdir(arguments.summary):
-        parser.error("TREE must name a folder, and SUMMARY a file")
+        parser.error("TREE must name a folder or an s3:// prefix, and SUMMARY a file")
     if len(arguments.ca) > 1:
         parser.error("--ca takes one file, which may hold many certificates")
     return arguments
@@ -67,7 +71,9 @@ def make_checker(arguments: argparse.Namespace) -> tuple[Checker, str]:
             os.stat(path)  # changes to keys that only the workers see would go unnoticed
             argv += [option, path]
             inputs += [path, *sorted(walk(path, lambda _: None))]
-    checker = Checker(argv, os.path.realpath(arguments.tree), arguments.tree, arguments.timeout)
+    tree = arguments.tree
+    root = tree.rstrip("/") + "/" if tree.startswith("s3://") else os.path.realpath(tree)
+    checker = Checker(argv, root, tree, arguments.timeout)
     return checker, fingerprint(checker, inputs)
 
 
@@ -91,50 +97,79 @@ def connect(arguments: argparse.Namespace) -> Iterator[Client]:
         yield client
 
 
-def run_tasks(
-    client: Client, checker: Checker, tasks: Iterable[Task], limit: int, journal: Journal
+def gather_batches(tasks: list[Task]) -> Iterator[list[Task]]:
+    batch: list[Task] = []
+    size, most = 0, min(len(tasks) // MIN_BATCHES, MAX_BATCH)
+    for task in tasks:
+        batch.append(task)
+        size += sum(map(measure, task[1]))
+        if len(batch) >= most or size >= MAX_BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def measure(path: str) -> int:
+    """A whole prefix may be of any size."""
+    with contextlib.suppress(OSError):
+        return MAX_BATCH_BYTES if path.endswith("/") else os.path.getsize(path)
+    return 0
+
+
+def run_batches(
+    client: Client, checker: Checker, batches: Iterable[list[Task]], limit: int, journal: Journal
 ) -> list[Task]:
-    """Puts a result for each task in the journal, and returns those that lost their workers."""
-    waiting, completed = iter(tasks), as_completed()
-    pending: dict[Future, Task] = {}
-    killed: list[Task] = []
+    """Puts a result for each task in the journal, and returns those that deserve another try."""
+    waiting, completed = iter(batches), as_completed()
+    pending: dict[Future, list[Task]] = {}
+    again: list[Task] = []
     while True:
-        for key, files in islice(waiting, limit - len(pending)):
-            future = client.submit(partial(checker.check, files), pure=False)
-            pending[future] = key, files
+        for batch in islice(waiting, limit - len(pending)):
+            future = client.submit(partial(checker.check, [each for _, each in batch]), pure=False)
+            pending[future] = batch
             completed.add(future)
         if not pending:
-            return killed
+            return again
 
         future = next(completed)
-        key, files = pending.pop(future)
+        batch = pending.pop(future)
         try:
-            reports = future.result()
-        except KilledWorker:
-            reports = checker.fail(files, "The workers that checked it died")
-            killed.append((key, files))
+            results = future.result()
         except Exception as error:
-            if future.status != "error":
+            was_killed = isinstance(error, KilledWorker)
+            if not was_killed and future.status != "error":
                 raise RuntimeError("The cluster is gone; run this again to resume") from error
-            reports = checker.fail(files, str(error))
-        journal[key] = reports
+            cause = "The workers that checked it died" if was_killed else str(error)
+            results = [checker.fail(files, cause) for _, files in batch]
+            again += batch if was_killed or len(batch) > 1 else []
+        for (key, _), reports in zip(batch, results, strict=True):
+            journal[key] = reports
 
 
 def audit(arguments: argparse.Namespace, journal: Journal) -> Iterator[Report]:
     checker, context = make_checker(arguments)
     troubles: list[OSError] = []
-    groups = divide(checker.root, troubles.append)
-    tasks = [(fingerprint(context, files), files) for files in groups]
+    if checker.is_remote:
+        tasks = divide_bucket(checker.root, context)
+    else:
+        groups = divide(checker.root, troubles.append)
+        tasks = [(fingerprint(context, files), files) for files in groups]
 
     if left := [task for task in tasks if task[0] not in journal]:
         with connect(arguments) as client:
-            killed = run_tasks(client, checker, left, arguments.pending, journal)
-            # Dask blames every task that a dead worker held. Alone, only the guilty fail again.
-            run_tasks(client, checker, killed, 1, journal)
+            again = run_batches(client, checker, gather_batches(left), arguments.pending, journal)
+            # Dask blames all that a dead worker held. Alone, only the guilty fail again.
+            run_batches(client, checker, ([task] for task in again), 1, journal)
 
     for trouble in troubles:
         folder = checker.name(trouble.filename)
         yield unreadable(folder, f'Cannot read "{folder}": {trouble.strerror}')
+    reports = read_results(checker, tasks, journal)
+    yield from find_orphans(reports) if checker.is_remote else reports
+
+
+def read_results(checker: Checker, tasks: list[Task], journal: Journal) -> Iterator[Report]:
     found = False
     for key, files in tasks:
         reports = journal[key]

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import filterfalse, islice
@@ -46,20 +47,41 @@ def read_lines(manifest: str) -> Iterator[dict[str, Any]]:
                     yield fields
 
 
+def read_carried_set(path: str) -> list[str]:
+    """From the header of a manifest inside the file. Packets of TS interrupt its text."""
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(size - 16, 0))
+        box = file.read()
+        end = max(size - (int.from_bytes(box[12:]) if box[4:8] == b"mfro" else 0), 48)
+        file.seek(end - 48)
+        if footer := re.fullmatch(rb"treekeccak-carrier-v1 (...) (\d+) (\d+)\n", file.read(48)):
+            head = {b"m2t": 4, b"mts": 8}.get(footer[1], 0)
+            length = int(footer[2]) + int(footer[3]) + 48
+            file.seek(max(end - (-(-length // 184) * (184 + head) if head else length), 0))
+            text = b"".join(file.read(184 + head)[head:] for _ in range(4))
+            return [f"set {name.decode()}" for name in re.findall(rb'"set":"([\w-]+)"', text)]
+    return []
+
+
 def sets_named_by(path: str) -> list[str]:
     field = {".tks": "recording", ".tkm": "set"}.get(path[-4:])
     if not field:
-        return []
+        is_alone = not os.path.lexists(f"{path}.tkm") and os.path.isfile(path)
+        return read_carried_set(path) if is_alone else []
     return [f"set {header[field]}" for header in islice(read_lines(path), 1) if field in header]
 
 
 def files_listed_by(path: str) -> Iterator[str]:
-    """Whatever lies where a set expects its parts and their manifests, even outside the tree."""
+    """Whatever lies where a set expects its parts, their manifests or its playlists."""
     for fields in read_lines(path) if path.endswith(".tks") else ():
         if fields.get("type") == "part":
             name = unquote(str(fields.get("name")), errors="surrogateescape")
             place = os.path.normpath(f"{os.path.dirname(path)}/{name}")
             yield from filter(os.path.lexists, (place, f"{place}.tkm", f"{place}.tkm.values"))
+    if re.search(r"(?i)\.m3u8?\.tks\Z", path):
+        everything = walk(os.path.dirname(path), lambda _: None)
+        yield from (each for each in everything if re.search(r"(?i)\.m3u8?\Z", each))
 
 
 def divide(root: str, trouble: Callable[[OSError], None]) -> list[list[str]]:

@@ -1,9 +1,11 @@
-"""Checks one group of files. It is sent to the workers, and so imports no other file of the sample.
+"""Checks groups of files. It is sent to the workers, and so imports no other file of the sample.
 
 `verify` is given a folder of links, laid out like the tree but with that group alone in it. So the
-command applies its own rules for folders, and none of them has to be repeated here.
+command applies its own rules for folders, and none of them has to be repeated here. Objects in S3
+cannot be linked to, so those are named one by one.
 """
 
+import contextlib
 import json
 import os
 import re
@@ -20,6 +22,10 @@ Report = dict[str, Any]
 
 EXIT_STATUS = {"modified": 1, "unreadable": 2, "incomplete": 3, "intact": 0}  # the worst first
 NO_MANIFEST = "There is no manifest in "
+MEDIA = re.compile(
+    r"(?i)\.(3gp|aac|aiff?|asf|avi|caf|flac|flv|h26[45]|ivf|m2ts|m4[avs]|mj2|mjpe?g|mk[av]|mov|"
+    r"mp[234g]|mpeg|mts|mxf|nut|og[agv]|opus|ts|wav|webm|wmv|y4m|yuv)\Z"
+)
 NULL_KEYS = (
     "manifest recording created tree covers set part top receipt ending excerpt size checked clip "
     "expected signed stamped follows clock sha256 embedded"
@@ -76,17 +82,34 @@ def run(argv: list[str], timeout: float | None) -> subprocess.CompletedProcess[b
     return subprocess.CompletedProcess(argv, process.returncode, stdout, stderr)
 
 
+def name_objects(urls: list[str]) -> list[str]:
+    """A manifest stands for its recording, and one of frames for all media of its name."""
+    manifests = [url for url in urls if url.endswith(".tkm")]
+    has_frames = any(url.endswith(".frames.tkm") for url in manifests)
+    return manifests + [
+        url
+        for url in urls
+        if not url.endswith((".tkm", ".tkm.values"))
+        and f"{url}.tkm" not in manifests
+        and not (has_frames and MEDIA.search(url))
+    ]
+
+
 @dataclass(frozen=True)
 class Checker:
     argv: list[str]  # all but the path
-    root: str  # the tree's real path
+    root: str  # the tree's real path, or a prefix in S3
     tree: str  # its name in reports
     # Left out of the fingerprint, so that an audit which resumes with more time keeps its results.
     timeout: int | None = field(repr=False)
 
+    @property
+    def is_remote(self) -> bool:
+        return self.root.startswith("s3://")
+
     def name(self, path: str) -> str:
-        if path == self.root:
-            return self.tree
+        if path == self.root or self.is_remote:
+            return path if self.is_remote else self.tree
         return os.path.join(self.tree, os.path.relpath(path, self.root))
 
     def fail(self, files: list[str], error: str) -> list[Report]:
@@ -94,26 +117,52 @@ class Checker:
         paths = {path.removesuffix(".tkm") for path in named}
         return [unreadable(self.name(path), error) for path in sorted(paths or files)]
 
-    def check(self, files: list[str]) -> list[Report]:
-        """Raises an exception unless the command ran to its end."""
+    def check(self, groups: list[list[str]]) -> list[list[Report]]:
+        """The reports of each group, from one run. Raises an exception unless that ran to its end."""
+        return self.check_objects(groups) if self.is_remote else self.check_files(groups)
+
+    def check_files(self, groups: list[list[str]]) -> list[list[Report]]:
+        found: list[list[Report]] = [[] for _ in groups]
         with tempfile.TemporaryDirectory(dir=get_worker().local_directory) as mirror:
-            link(files, mirror)
-            view = mirror + self.root
-            done = run([*self.argv, view], self.timeout)
+            views = [f"{mirror}/{number}{self.root}" for number in range(len(groups))]
+            for number, files in enumerate(groups):
+                link(files, f"{mirror}/{number}")
+            for report in self.verify(views):
+                number = int(report["path"].removeprefix(printable(mirror)).split("/")[1])
+                # A note beside the recordings is no finding, though a folder of nothing else is.
+                if not str(report["error"]).startswith(NO_MANIFEST) or any(
+                    path.endswith((".tkm", ".tks")) for path in groups[number]
+                ):
+                    found[number].append(self.rename(report, views[number]))
+        return found
 
-        try:
-            reports = [self.rename(json.loads(line), view) for line in done.stdout.splitlines()]
-            finished = done.returncode == exit_status(report["verdict"] for report in reports)
-        except (ValueError, KeyError, TypeError):
-            finished = False
-        if not finished:
-            said = self.rename(done.stderr.decode(errors="replace").strip()[-500:], view)
-            raise RuntimeError(f"{self.argv[0]} broke off with status {done.returncode}. {said}")
+    def check_objects(self, groups: list[list[str]]) -> list[list[Report]]:
+        found: list[list[Report]] = [[] for _ in groups]
+        owners = {
+            name.rstrip("/"): number
+            for number, urls in enumerate(groups)
+            for url in urls
+            for name in (url, url.removesuffix(".tkm"))
+        }
+        named = [url for urls in groups for url in name_objects(urls)]
+        for report in self.verify(named) if named else []:
+            path = owner = report["path"]
+            while owner not in owners and owner:
+                owner = owner.rpartition("/")[0]
+            is_note = str(report["error"]).startswith("There is no manifest at ")
+            if not is_note or MEDIA.search(path):
+                found[owners[owner]].append(report)
+        return found
 
-        if any(path.endswith((".tkm", ".tks")) for path in files):
-            return reports
-        # A note beside the recordings is no finding, though a folder of nothing else would be.
-        return [report for report in reports if not str(report["error"]).startswith(NO_MANIFEST)]
+    def verify(self, paths: list[str]) -> list[Report]:
+        done = run([*self.argv, *paths], self.timeout)
+        with contextlib.suppress(ValueError, KeyError, TypeError):
+            reports = [json.loads(line) for line in done.stdout.splitlines()]
+            if done.returncode == exit_status(report["verdict"] for report in reports):
+                return reports
+        said = done.stderr.decode(errors="replace").strip()[-500:]
+        said = said if self.is_remote else self.rename(said, paths[0])
+        raise RuntimeError(f"{self.argv[0]} broke off with status {done.returncode}. {said}")
 
     def rename(self, value: Any, view: str) -> Any:
         """Puts the tree's name for that of the links, in paths and in sentences."""

@@ -229,7 +229,9 @@ def test_nothing_is_left_out_between_the_slices_of_a_picture(call):
     sliced = Media.read("call.mkv")
     check(sliced.write(), "intact", TRUSTED)
     for extra in (sei_of(records_of(sliced)[0]), b"\x09\xf0"):
-        split = with_units(sliced, lambda u, e=extra: [u, e] if u[0] & 31 == 5 and u[1] & 128 else [u])
+        split = with_units(
+            sliced, lambda u, e=extra: [u, e] if u[0] & 31 == 5 and u[1] & 128 else [u]
+        )
         check(split.write(), "modified", TRUSTED)
         assert watched("edited.mkv")["verdict"] == "modified"
 

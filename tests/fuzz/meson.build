@@ -1,4 +1,4 @@
-foreach name : ['call', 'canon', 'carrier', 'container', 'manifest', 'structure', 'sum-list', 'text']
+foreach name : ['call', 'canon', 'carrier', 'container', 'manifest', 'playlist', 'structure', 'sum-list', 'text']
   target = declare_dependency(
     sources: [name + '.c', 'target.c', name == 'sum-list' ? '../../tools/command/sum-list.c' : []],
     dependencies: tools_dep,

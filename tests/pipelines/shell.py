@@ -12,8 +12,8 @@ from launching import Running, need_elements
 from support import TESTS, command_on_path, gstreamer_env, need_program
 
 PYTHON = "/usr/bin/python3"
-PIPELINE = re.compile(r"gst-launch|hls\.py|witness\.py record")
-OUTSIDE = re.compile(r"\bsudo\b|(?<!file)://(?!(127\.0\.0\.1|localhost):)|(?<![^\s=])[/~]")
+PIPELINE = re.compile(r"gst-launch|upload\.py|witness\.py record")
+OUTSIDE = re.compile(r"\bsudo\b|(?<!file)(?<!s3)://(?!(127\.0\.0\.1|localhost):)|(?<![^\s=])[/~]")
 
 
 def environment(is_pipeline):

@@ -3,8 +3,10 @@
 import os
 import re
 
+import test_dicom_example
 import test_evidence_examples
 import test_examples
+import test_examples_of_services
 import test_recipes
 from manual import NOT_RUN, PAGES, ROOT, Example, blocks, examples, spans
 from support import listed_commands, treekeccak
@@ -14,7 +16,13 @@ SCRIPT = re.compile(r"(?:tests|tools|samples|packaging|cuda|\.ci)/\S*(?:\.sh|\.p
 
 def marks():
     """The name of each test that has a list of parameters, with that list."""
-    for module in (test_evidence_examples, test_examples, test_recipes):
+    for module in (
+        test_dicom_example,
+        test_evidence_examples,
+        test_examples,
+        test_examples_of_services,
+        test_recipes,
+    ):
         for name, test in vars(module).items():
             for mark in getattr(test, "pytestmark", []) if name.startswith("test_") else []:
                 if mark.name == "parametrize":

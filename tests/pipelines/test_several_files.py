@@ -35,7 +35,9 @@ def test_tracks_may_be_shared_out_in_any_way():
     assert verdicts("0.webm", "voices.mkv") == ["intact"] * 2
 
 
-@pytest.mark.parametrize("paths", [["0.webm"], ["0.webm", "1.webm"], ["0.webm", "1.webm", "1.webm"]])
+@pytest.mark.parametrize(
+    "paths", [["0.webm"], ["0.webm", "1.webm"], ["0.webm", "1.webm", "1.webm"]]
+)
 def test_a_track_in_none_of_them_is_missing(paths):
     for report in verify_many(*AGAINST, *paths):
         assert ("missing-track", 2) in {(s["kind"], s["track"]) for s in report["damaged"]}

@@ -12,7 +12,6 @@ from launching import decoded_frames, error_of, launch, messages, running, try_l
 from reference.sets import set_top_of
 from support import (
     EXIT_STATUS,
-    TESTS,
     gstreamer_env,
     json_lines,
     judge,
@@ -205,15 +204,6 @@ def test_one_manifest_cannot_serve_all_parts():
     assert done.returncode != 0
     assert 'leave out "manifest"' in done.stderr
     assert os.listdir() == []
-
-
-def test_hls_sample():
-    source = "videotestsrc is-live=true num-buffers=130 ! video/x-raw,width=160,height=120"
-    sample = ["/usr/bin/python3", TESTS.parent / "samples" / "hls.py", ".", "--source", source]
-    done = run(sample, env=gstreamer_env())
-    assert done.returncode == 0, done.stderr
-    assert len(set_report("intact", "--expect", done.stdout)["parts"]) == 3
-    assert decoded_frames("playlist.m3u8") == {"video": 130}
 
 
 @pytest.mark.parametrize("mode", MODES)

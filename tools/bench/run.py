@@ -10,14 +10,14 @@ import os
 import tempfile
 from pathlib import Path
 
-from carried import Carried
+from archives import Archives
 from timing import Figure
 
 SUITES = (
     *("library", "element", "one_core", "all_cores", "verify"),
     *("record", "memory", "filter", "frames"),
     *("recordings", "consults", "raw_file", "long_recording", "images", "keys"),
-    *("page", "in_stream"),
+    *("page", "in_stream", "remote", "audit"),
 )
 
 
@@ -32,7 +32,7 @@ def main() -> None:
     build, target = options.build.resolve(), options.json.resolve()
 
     os.environ["GST_PLUGIN_PATH"] = str(build / "gst-plugin")
-    bench = Carried(build, options.runs, options.shrink)
+    bench = Archives(build, options.runs, options.shrink)
     figures: list[Figure] = []
     results = {"host": bench.describe_host(), "figures": figures}
     with tempfile.TemporaryDirectory() as folder:

@@ -46,16 +46,20 @@ hash_batch (Hasher *hasher)
 
 /* For what has no size to go by. Any path that cannot be opened ends up here too. */
 static void
-hash_stream (Hasher *hasher, const char *path)
+hash_stream (Hasher *hasher, const char *typed)
 {
+  g_autoptr (TkAddress) address = tk_is_remote (typed) ? tk_address_new (typed) : NULL;
+  const char *path = address ? address->path : typed;
   g_autoptr (GError) error = NULL;
   g_autoptr (TkInput) input = tk_input_open_stream (path, hasher->meter, &error);
   TkDigest digest;
 
-  for (guint64 done = 0; input && !error && done == input->size; done += CHUNK_SIZE) {
+  for (guint64 done = 0; input && !error && done <= input->size; done += CHUNK_SIZE) {
     if (tk_input_hold (input, (TkRange){ done, CHUNK_SIZE }, &error)) {
-      const TkSource chunk = tk_source_pages (input->pages, 0, input->size - done);
+      const TkSource chunk =
+          tk_source_pages (input->pages, 0, MIN (input->size - done, CHUNK_SIZE));
 
+      tk_input_hold_next (input, (TkRange){ done + CHUNK_SIZE, CHUNK_SIZE });
       tk_input_count (input, chunk.size);
       tk_backend_append (hasher->backend, &chunk, 1, NULL, NULL, &error);
     }

@@ -20,7 +20,7 @@ print_help (void)
   printf ("Usage: treekeccak COMMAND [OPTION...]\n\n"
           "Checks tamper-evident recordings, and says which seconds differ.\n\nCommands:\n");
   for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
-    printf ("  %-9s%s\n", commands[i]->name, commands[i]->summary);
+    printf ("  %-10s%s\n", commands[i]->name, commands[i]->summary);
   printf ("\nExamples:\n"
           "  treekeccak verify consult.mp4\n"
           "  treekeccak seal archive/*.mkv\n"

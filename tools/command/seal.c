@@ -1,4 +1,5 @@
 #include "base/names.h"
+#include "base/remote/remote.h"
 #include "command.h"
 #include "process/progress.h"
 #include "process/terminal.h"
@@ -27,7 +28,7 @@ static void
 show (GFile *file, TkReport *report, const GError *error, gpointer data)
 {
   Run *run = data;
-  const char *path = *run->next_path++;
+  g_autofree char *path = tk_without_secrets (*run->next_path++);
 
   if (!report) {
     run->status = tk_complain_of_error (error);
@@ -44,7 +45,7 @@ show (GFile *file, TkReport *report, const GError *error, gpointer data)
 }
 
 static int
-seal_all (TkSealer *sealer, char *const *paths, const char *manifest)
+seal_all (TkSealer *sealer, char *const *paths, const char *manifest, gboolean are_playlists)
 {
   G_GNUC_UNUSED g_autoptr (TkProgress) progress =
       tk_progress_start (!tk_command_is_quiet (), sealer, 0);
@@ -57,11 +58,16 @@ seal_all (TkSealer *sealer, char *const *paths, const char *manifest)
       g_ptr_array_add (files, tk_file_new_as_typed (*paths));
 
   pass_manifests (&run);
-  if (manifest && files->len > 0) {
-    g_autoptr (GFile) chosen = tk_file_new_as_typed (manifest);
-    g_autoptr (TkReport) report = tk_sealer_seal (sealer, files->pdata[0], chosen, NULL, &error);
+  if (manifest || are_playlists || (files->len == 1 && tk_path_is_pipe (*run.next_path))) {
+    g_autoptr (GFile) chosen = manifest ? tk_file_new_as_typed (manifest) : NULL;
 
-    show (files->pdata[0], report, error, &run);
+    for (guint i = 0; i < files->len; i++, g_clear_error (&error)) {
+      g_autoptr (TkReport) report = are_playlists
+          ? tk_sealer_seal_playlist (sealer, files->pdata[i], NULL, &error)
+          : tk_sealer_seal (sealer, files->pdata[i], chosen, NULL, &error);
+
+      show (files->pdata[i], report, error, &run);
+    }
   } else if (!tk_sealer_seal_all (
                  sealer, (GFile **) files->pdata, files->len, NULL, show, &run, &error)) {
     run.status = tk_complain_of_error (error);
@@ -76,11 +82,13 @@ run_seal (const TkCommand *command, char **argv)
                   *follows = NULL;
   g_auto (TkSigningOptions) signing = { NULL };
   g_auto (GStrv) fields = NULL;
-  gboolean frames = FALSE, replace = FALSE;
+  gboolean frames = FALSE, playlist = FALSE, replace = FALSE;
   guint64 segment_size = TK_DEFAULT_SEGMENT_SIZE;
   const GOptionEntry entries[] = {
     { "frames", 0, 0, G_OPTION_ARG_NONE, &frames,
         "Cover the frames in it, so that it may be remuxed", NULL },
+    { "playlist", 0, 0, G_OPTION_ARG_NONE, &playlist,
+        "Seal an HLS playlist and its segments as one set", NULL },
     { "manifest", 0, 0, G_OPTION_ARG_FILENAME, &manifest, "Write this instead of FILE.tkm",
         "NAME.tkm" },
     { "segment-size", 0, 0, G_OPTION_ARG_STRING, &size,
@@ -103,6 +111,11 @@ run_seal (const TkCommand *command, char **argv)
     return TK_EXIT_TROUBLE;
   if (!paths[0])
     return tk_complain_of_usage (command, "A file is needed");
+  if (playlist && (manifest || frames))
+    return tk_complain_of_usage (command, "--playlist goes with neither --manifest nor --frames");
+  for (char **path = paths; *path && !manifest; path++)
+    if (tk_is_remote (*path) || (g_str_equal (*path, "-") && tk_path_is_pipe (*path)))
+      return tk_complain_of_usage (command, "A URL or the standard input needs --manifest");
   if (manifest && paths[1])
     return tk_complain_of_usage (command, "--manifest goes with one file only");
   /* "--force --manifest consult.mp4 other.mp4" is an easy slip, and must not cost a recording. */
@@ -121,7 +134,7 @@ run_seal (const TkCommand *command, char **argv)
       g_initable_new (TK_TYPE_SEALER, NULL, &error, "tree", tree, TK_SIGNING_PROPERTIES (signing),
           "certificate", certificate, "fields", fields, "follows", follows, "segment-size",
           segment_size, "frames", frames, "replace", replace, TK_HASH_PROPERTIES (options));
-  return sealer ? seal_all (sealer, paths, manifest) : tk_complain_of_error (error);
+  return sealer ? seal_all (sealer, paths, manifest, playlist) : tk_complain_of_error (error);
 }
 
 const TkCommand tk_command_seal = {
@@ -133,6 +146,8 @@ const TkCommand tk_command_seal = {
   "  treekeccak seal consult.mp4\n"
   "  treekeccak seal --key clinic.pem --field consult=C-1042 consult.mp4\n"
   "  treekeccak seal --frames consult.mp4 --manifest consult.frames.tkm\n"
+  "  treekeccak seal --playlist public/playlist.m3u8\n"
+  "  treekeccak seal https://archive.example.org/consult.mp4 --manifest consult.mp4.tkm\n"
   "  treekeccak seal --segment-size 1M archive/*.mkv\n",
   run_seal,
   "Show no progress, and print only errors",

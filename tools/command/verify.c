@@ -1,3 +1,4 @@
+#include "base/names.h"
 #include "base/output.h"
 #include "check-options.h"
 #include "process/progress.h"
@@ -73,7 +74,8 @@ repeat_command (char **argv)
   GString *line = g_string_new ("treekeccak");
 
   for (gboolean takes_options = TRUE; *argv; argv++) {
-    g_autofree char *word = tk_escape_for_shell (*argv);
+    g_autofree char *public = tk_without_secrets (*argv);
+    g_autofree char *word = tk_escape_for_shell (public);
 
     takes_options = takes_options && !g_str_equal (*argv, "--");
     if (takes_options && g_str_equal (*argv, "--html") && argv[1])
@@ -141,6 +143,8 @@ run_verify (const TkCommand *command, char **argv)
     return TK_EXIT_TROUBLE;
   if (!paths[0])
     return tk_complain_of_usage (command, "A recording is needed");
+  if (!manifest && g_strv_contains ((const char *const *) paths, "-") && tk_path_is_pipe ("-"))
+    return tk_complain_of_usage (command, "The standard input needs --manifest");
   if (html && !is_named_like_page (html))
     return tk_complain_of_usage (
         command, "--html takes a name that ends in .html, and not \"%s\"", html);
@@ -162,7 +166,8 @@ const TkCommand tk_command_verify = {
   "PATH...",
   "Check recordings against their manifests",
   "A PATH is a recording, its manifest, the manifest of a split recording (*.tks),\n"
-  "or a folder of them.\n\n"
+  "an HLS playlist, or a folder of them. It may be an http://, https:// or s3:// URL,\n"
+  "a pipe, or - for the standard input.\n\n"
   "Exit status: 0 intact, 1 modified, 2 unreadable, 3 incomplete.\n"
   "Over several recordings it is the first of 1, 2, 3, 0 that occurs.\n\n"
   "Examples:\n"
@@ -173,6 +178,7 @@ const TkCommand tk_command_verify = {
   "  treekeccak verify consult.mp4 --issuer root.pem --require consult=C-1042\n"
   "  treekeccak verify consult.mp4 --html report.html\n"
   "  treekeccak verify remuxed.mkv --manifest consult.frames.tkm\n"
+  "  treekeccak verify s3://archive/2026/ --trust clinic.pub\n"
   "  treekeccak verify --json archive/\n",
   run_verify,
   "Show no progress, and in text no report that is intact",

@@ -155,6 +155,22 @@ tk_carrier_is_in (TkInput *file)
   return find_footer (file, &(Footer){ NULL });
 }
 
+/* Each has the header's first words within its first two packets or so. */
+gboolean
+tk_carrier_may_follow (TkInput *stream)
+{
+  static const char words[] = "{\"type\":\"header\"";
+  const guint64 start = stream->size;
+
+  if (!tk_input_hold (stream, (TkRange){ start, 2 * 192 }, NULL))
+    return FALSE;
+
+  const guint8 *head = stream->pages->data;
+  const gsize size = stream->size - start;
+  return memmem (head, size, words, strlen (words)) ||
+      (size > 8 && memmem (head, 8, "\x47\x1f\xff\x10", 4) && memchr (head, '{', size));
+}
+
 static GBytes *
 unwrap (GBytes *tail, TkCells cells, gsize payload)
 {

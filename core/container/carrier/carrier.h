@@ -27,6 +27,9 @@ TkCarrier *tk_carrier_find (TkInput *file);
 /* The same without reading it. */
 gboolean tk_carrier_is_in (TkInput *file);
 
+/* For a stream that cannot seek: whether what comes next starts as a carrier does. It reads on. */
+gboolean tk_carrier_may_follow (TkInput *stream);
+
 /* From now on, @file reads as it did before it got @carrier. */
 void tk_carrier_take_off (const TkCarrier *carrier, TkInput *file);
 

@@ -21,7 +21,8 @@ open_records (TkInput *file)
       file->can_seek && (tk_is_named_like_media (file->path) || tk_container_recognise (file))
       ? tk_records_gather (file)
       : NULL;
-  TkInput *lines = text ? tk_input_of_bytes (text, file->path) : NULL;
+  TkInput *lines =
+      text && tk_input_check_network (file, NULL) ? tk_input_of_bytes (text, file->path) : NULL;
 
   if (lines)
     lines->origin = TK_ORIGIN_STREAM;
@@ -54,6 +55,16 @@ tk_manifest_open_instead (const char *missing, gboolean read_all, TkMeter *meter
   return file ? (read_all ? tk_manifest_open_within : open_carried) (file) : NULL;
 }
 
+/* Where the network fails, the check of that file will say so. */
+static gboolean
+may_have_carrier (const char *path)
+{
+  g_autoptr (TkInput) file = tk_input_open (path, NULL, NULL);
+
+  return file ? tk_carrier_is_in (file) || !tk_input_check_network (file, NULL)
+              : tk_is_remote (path);
+}
+
 GPtrArray *
 tk_list_with_carriers (const char *folder, TkTroubleFunction trouble, gpointer data)
 {
@@ -62,12 +73,10 @@ tk_list_with_carriers (const char *folder, TkTroubleFunction trouble, gpointer d
 
   for (guint i = 0; i < files->len; i++) {
     g_autofree char *manifest = tk_manifest_of_file (files->pdata[i]);
-    g_autoptr (TkInput) file =
-        tk_is_named_like_manifest (files->pdata[i]) || tk_folder_list_has (files, manifest)
-        ? NULL
-        : tk_input_open (files->pdata[i], NULL, NULL);
 
-    if (file && tk_carrier_is_in (file))
+    if (!tk_is_named_like_manifest (files->pdata[i]) &&
+        !tk_is_named_like_values (files->pdata[i]) && !tk_folder_list_has (files, manifest) &&
+        may_have_carrier (files->pdata[i]))
       g_ptr_array_add (more, g_steal_pointer (&manifest));
   }
   g_ptr_array_extend (files, more, NULL, NULL);

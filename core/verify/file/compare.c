@@ -1,8 +1,10 @@
 #include "verify/file/compare.h"
 
+#include "container/carrier/carrier.h"
 #include "frames/formats.h"
 
 #define BATCH_SEGMENTS 8192
+#define REMOTE_STRETCH ((guint64) 16 << 20)
 
 /* One way through the file, for one version of the digests. */
 typedef struct {
@@ -92,7 +94,6 @@ run_batch (Pass *pass)
   pass->count = 0;
 }
 
-/* A stream holds one segment at a time, so it has no batches. */
 static void
 compare_segment (Pass *pass, guint position, TkSource bytes)
 {
@@ -107,8 +108,43 @@ compare_segment (Pass *pass, guint position, TkSource bytes)
   }
   pass->positions[pass->count] = position;
   pass->messages[pass->count++].source = bytes;
-  if (pass->count == BATCH_SEGMENTS || pass->input->stream)
+  if (pass->count == BATCH_SEGMENTS)
     run_batch (pass);
+}
+
+/* The wanted segments that follow one another in the file from *@position on, which it moves. */
+static TkRange
+gather_stretch (const Pass *pass, guint *position)
+{
+  TkRange stretch = { tk_segment_at (pass->segments, *position)->offset };
+
+  for (; *position < pass->segments->len && stretch.size < REMOTE_STRETCH; ++*position) {
+    const TkSegment *segment = tk_segment_at (pass->segments, *position);
+
+    if (pass->states[*position] != TK_SEGMENT_WANTED ||
+        segment->offset != stretch.offset + stretch.size)
+      break;
+    stretch.size += segment->size;
+  }
+  return stretch;
+}
+
+/* A stream holds one batch at a time. That is one segment, or what repays a request to a server. */
+static gboolean
+hold (Pass *pass, guint position, TkRange range, gboolean is_in_place)
+{
+  const gboolean gathers = is_in_place && tk_is_remote (pass->input->path);
+
+  if (!pass->input->stream || (gathers && tk_input_holds (pass->input, range)))
+    return TRUE;
+
+  run_batch (pass);
+  if (!tk_input_hold (
+          pass->input, gathers ? gather_stretch (pass, &position) : range, first_error (pass)))
+    return FALSE;
+  if (gathers && position < pass->segments->len && pass->states[position] == TK_SEGMENT_WANTED)
+    tk_input_hold_next (pass->input, gather_stretch (pass, &position));
+  return TRUE;
 }
 
 static void
@@ -125,7 +161,7 @@ run_pass (Pass *pass, const TkManifest *manifest)
       continue;
     if (!tk_manifest_holds (manifest, i)) {
       pass->states[i] = manifest->cuts ? TK_SPAN_REDACTED : TK_SPAN_OMITTED;
-    } else if (!tk_input_hold (pass->input, range, first_error (pass))) {
+    } else if (!hold (pass, i, range, !manifest->is_excerpt)) {
       pass->states[i] = TK_SPAN_UNREADABLE;
     } else if (range.offset + range.size > pass->input->size) {
       pass->states[i] = TK_SPAN_MISSING;
@@ -185,6 +221,12 @@ tk_file_compare (const TkFileComparison *comparison, const TkPoint *signed_up_to
   run_pass (pass, manifest);
   if (!pass->error && signed_up_to->line > 0 && signed_up_to->rewrites < manifest->rewrites->len)
     compare_with_signed (pass, manifest, signed_up_to);
+
+  /* A carrier may have patched the start of the file, which has gone by. */
+  if (!pass->input->can_seek && manifest->sealed && !pass->error &&
+      tk_carrier_may_follow (pass->input))
+    g_set_error (&pass->error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+        "It has a manifest inside, which takes a file or a server that can seek");
 
   /* Only its end tells the size of a stream. */
   tk_input_hold (pass->input, (TkRange){ G_MAXINT64, 0 }, first_error (pass));

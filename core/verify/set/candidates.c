@@ -8,6 +8,7 @@ struct _TkCandidates {
   char *current_folder;
   GTree *by_path; /* absolute */
   GTree *by_set;
+  gboolean is_in_doubt;
 };
 
 static void
@@ -36,6 +37,7 @@ add (TkCandidates *candidates, const Found *found)
 {
   char *set = found->candidate->membership.set;
 
+  candidates->is_in_doubt |= !found->candidate->has_header && tk_is_remote (found->manifest);
   g_tree_insert (candidates->by_path,
       g_canonicalize_filename (found->manifest, candidates->current_folder), found->candidate);
   if (!g_tree_lookup (candidates->by_set, set))
@@ -68,6 +70,18 @@ tk_candidates_free (TkCandidates *candidates)
   g_tree_unref (candidates->by_path);
   g_free (candidates->current_folder);
   g_free (candidates);
+}
+
+void
+tk_candidates_doubt (TkCandidates *candidates)
+{
+  candidates->is_in_doubt = TRUE;
+}
+
+gboolean
+tk_candidates_are_in_doubt (const TkCandidates *candidates)
+{
+  return candidates->is_in_doubt;
 }
 
 TkCandidate *

@@ -5,8 +5,6 @@
 #include "verify/gaps.h"
 #include "verify/judge.h"
 
-#include <sys/stat.h>
-
 /* Files of the right size that are tried for a part whose own file is not it. */
 #define MAX_TRIES 4
 
@@ -48,7 +46,7 @@ find_place (const Inventory *inventory, const char *path)
   return g_tree_lookup (inventory->places, absolute);
 }
 
-static void
+static gboolean
 list_parts (Inventory *inventory)
 {
   GTree *parts = inventory->set->parts->by_index;
@@ -60,11 +58,17 @@ list_parts (Inventory *inventory)
     TkPartFinding *finding = finding_at (inventory, position++);
 
     finding->index = part->index;
-    finding->path = g_build_filename (inventory->folder, part->name, NULL);
+    if (!(finding->path = tk_path_join (inventory->folder, part->name))) {
+      g_array_set_size (inventory->findings, 0);
+      return tk_fail_to (&inventory->period.result->error, TK_ERROR_INVALID, "use the manifest",
+          inventory->path, "Part %" G_GUINT64_FORMAT " lies outside its folder on the server",
+          part->index);
+    }
     finding->holds = TK_NO_PART;
     if (!is_rotated (inventory, part))
       g_tree_insert (inventory->places, g_canonicalize_filename (finding->path, NULL), finding);
   }
+  return TRUE;
 }
 
 /* The set's report tells of whatever lies in a listed place. But another recording there is left
@@ -111,9 +115,9 @@ look_at_place (const Inventory *inventory, const TkPart *part, TkPartFinding *fi
     finding->holds = there.index;
   if (has_header)
     return is_ours ? TK_PART_MISSING : TK_PART_FOREIGN;
-  if (g_file_test (manifest, G_FILE_TEST_EXISTS))
+  if (tk_path_exists (manifest))
     return TK_PART_IN_PLACE; /* its check will tell what is wrong with it */
-  return g_file_test (finding->path, G_FILE_TEST_EXISTS) ? TK_PART_NO_MANIFEST : TK_PART_MISSING;
+  return tk_path_exists (finding->path) ? TK_PART_NO_MANIFEST : TK_PART_MISSING;
 }
 
 /* A recorder may have reused the candidate's name since it was looked at. */
@@ -136,8 +140,7 @@ locate (const Inventory *inventory, const TkPart *part, TkPartFinding *finding)
     finding->found = g_strdup (finding->path);
   } else if (member && is_unchanged (member)) {
     /* Whoever opens the listed name must not get anything else. */
-    const gboolean has_stand_in =
-        !is_rotated (inventory, part) && g_file_test (finding->path, G_FILE_TEST_EXISTS);
+    const gboolean has_stand_in = !is_rotated (inventory, part) && tk_path_exists (finding->path);
 
     finding->found = g_strdup (member->path);
     finding->state = has_stand_in || find_place (inventory, finding->found) ? TK_PART_MISPLACED
@@ -149,13 +152,13 @@ locate (const Inventory *inventory, const TkPart *part, TkPartFinding *finding)
 static gboolean
 has_size (const char *path, guint64 size)
 {
-  struct stat status;
+  g_autoptr (TkInput) input = tk_input_open (path, NULL, NULL);
 
-  return stat (path, &status) == 0 && (guint64) status.st_size == size;
+  return input && input->size == size;
 }
 
-/* A recorder that is still running may have reused a name since the set's manifest was read. It has
- * then said so there first. */
+/* A recorder that is still running may have reused a name or retired a part since the set's
+ * manifest was read. It has then said so there first. */
 static gboolean
 is_rotated_by_now (Inventory *inventory, const TkPart *part)
 {
@@ -172,7 +175,11 @@ is_rotated_by_now (Inventory *inventory, const TkPart *part)
           g_strcmp0 (newer->recording, inventory->set->recording) == 0
       ? tk_parts_find (newer->parts, part->index)
       : NULL;
-  return now && tk_weighing_is_rotated (inventory->newer->weighing, now);
+  const TkWeighedNotice *notice =
+      now ? g_tree_lookup (inventory->newer->weighing->retired, &part->index) : NULL;
+  return now &&
+      (tk_weighing_is_rotated (inventory->newer->weighing, now) ||
+          (notice && !g_tree_lookup (inventory->weighing->retired, &part->index)));
 }
 
 /* What the hash that is expected of the set pins of a part, or NULL. */
@@ -215,7 +222,7 @@ check_as_part (
 static TkResult *
 check_file (const Inventory *inventory, const TkPart *part, TkPartFinding *finding)
 {
-  if (!g_file_test (finding->found, G_FILE_TEST_EXISTS)) {
+  if (!tk_path_exists (finding->found)) {
     finding->state = is_rotated (inventory, part) ? TK_PART_ROTATED
         : part->closed                            ? TK_PART_MISSING
                                                   : TK_PART_NOT_BEGUN;
@@ -270,7 +277,7 @@ check_part (Inventory *inventory, TkPartFinding *finding)
 
   const TkWeighedNotice *retirement = g_tree_lookup (inventory->weighing->retired, &part->index);
   if (retirement && finding->state == TK_PART_MISSING && finding->holds == TK_NO_PART &&
-      !g_file_test (finding->path, G_FILE_TEST_EXISTS)) {
+      !tk_path_exists (finding->path)) {
     finding->state = retirement->name ? TK_PART_RETIRED : TK_PART_RETIRED_UNTRUSTED;
     inventory->period.has_retired = TRUE;
   } else if (retirement && finding->found) {
@@ -359,10 +366,33 @@ add_unlisted (Inventory *inventory)
   g_array_sort (inventory->findings, tk_integers_compare);
 }
 
-TkResult *
-tk_set_check (const TkChecker *checker, const char *path, const TkCandidates *candidates,
-    TkResultFunction show, gpointer data)
+/* A server that has not answered for a name must not make a part look out of place. */
+static void
+discount_network (const Inventory *inventory, const TkCandidates *candidates)
 {
+  for (guint i = 0; tk_is_remote (inventory->path) && i < inventory->findings->len; i++) {
+    TkPartFinding *finding = finding_at (inventory, i);
+    g_autoptr (TkInput) there =
+        finding->state == TK_PART_MISPLACED || finding->state == TK_PART_MISSING
+        ? tk_input_open (finding->path, NULL, NULL)
+        : NULL;
+
+    if (there || (finding->state != TK_PART_MISPLACED && finding->state != TK_PART_MISSING))
+      continue;
+    if (tk_candidates_are_in_doubt (candidates) || tk_path_exists (finding->path))
+      finding->state = TK_PART_UNREACHABLE;
+  }
+}
+
+TkResult *
+tk_set_check (const TkChecker *checker, const char *path, const TkListing *listing,
+    const TkCandidates *candidates, TkResultFunction show, gpointer data)
+{
+  g_auto (TkListing) own = { NULL };
+
+  if (!listing)
+    tk_listing_load_beside (&own, path, checker->meter);
+
   TkResult *result = tk_checker_read (checker, path);
   g_autofree char *folder = g_path_get_dirname (path);
   g_autoptr (GTree) members = tk_map_of_integers_new (NULL);
@@ -372,14 +402,15 @@ tk_set_check (const TkChecker *checker, const char *path, const TkCandidates *ca
 
   if (!result->manifest)
     return result;
-  result->compared = tk_checker_accepts (result, TRUE);
+  result->compared = tk_checker_accepts (result, TRUE) && list_parts (&inventory);
   if (result->compared) {
-    list_parts (&inventory);
     claim_candidates (&inventory, candidates);
     for (guint i = 0; i < result->parts->len; i++)
       check_part (&inventory, finding_at (&inventory, i));
     trace_files (&inventory);
     mark_swaps (&inventory);
+    discount_network (&inventory, candidates);
+    tk_set_compare_playlist (result, listing ? listing : &own);
     add_unlisted (&inventory);
     tk_result_free (inventory.newer);
     if (inventory.period.asked)

@@ -1,6 +1,7 @@
 /* Checks a split recording: that each part of its set is there, in its place, and intact. */
 #pragma once
 
+#include "container/playlist.h"
 #include "verify/checker.h"
 
 /* In period.c. What a check of a span of time has covered of a set, whose parts it is shown in
@@ -35,6 +36,10 @@ typedef struct _TkCandidates TkCandidates;
 TkCandidates *tk_candidates_new (const GPtrArray *paths, guint threads);
 void tk_candidates_free (TkCandidates *candidates);
 
+/* Where the network has kept a manifest from being listed or read, a part may be there unseen. */
+void tk_candidates_doubt (TkCandidates *candidates);
+gboolean tk_candidates_are_in_doubt (const TkCandidates *candidates);
+
 /* The one for the recording at @path, however that is spelt; or NULL. */
 TkCandidate *tk_candidates_at (const TkCandidates *candidates, const char *path);
 
@@ -57,7 +62,27 @@ char *tk_members_find (const TkMembers *members, const TkPart *part);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkMembers, tk_members_free)
 
+/* In playlist.c. It is read before its set, which a recorder adds to first. */
+typedef struct {
+  TkPlaylist *playlist;  /* or NULL */
+  GError *error;         /* why not, unless there is none */
+  gboolean is_in_master; /* that has more than this one, and was not sealed */
+} TkListing;
+
+/* Reads the playlist at @path, and returns the path of the set that it goes with. */
+char *tk_listing_find_set (TkListing *listing, const char *path, TkMeter *meter);
+
+/* Reads the playlist that a set is named after, if any. */
+void tk_listing_load_beside (TkListing *listing, const char *set_path, TkMeter *meter);
+void tk_listing_clear (TkListing *listing);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (TkListing, tk_listing_clear)
+
+/* For the result of a set whose parts have been checked. */
+void tk_set_compare_playlist (TkResult *result, const TkListing *listing);
+
 /* In compare.c. Always gives a result, and gives that of each part to @show first. Parts that are
- * not where the set lists them are looked for among the unclaimed @candidates. */
-TkResult *tk_set_check (const TkChecker *checker, const char *path, const TkCandidates *candidates,
-    TkResultFunction show, gpointer data);
+ * not where the set lists them are looked for among the unclaimed @candidates. Without a @listing,
+ * it takes its own. */
+TkResult *tk_set_check (const TkChecker *checker, const char *path, const TkListing *listing,
+    const TkCandidates *candidates, TkResultFunction show, gpointer data);
