@@ -118,7 +118,7 @@ class Checker:
         return [unreadable(self.name(path), error) for path in sorted(paths or files)]
 
     def check(self, groups: list[list[str]]) -> list[list[Report]]:
-        """The reports of each group, from one run. Raises an exception unless that ran to its end."""
+        """The reports of each group, from one run. Raises an exception if that broke off."""
         return self.check_objects(groups) if self.is_remote else self.check_files(groups)
 
     def check_files(self, groups: list[list[str]]) -> list[list[Report]]:

@@ -73,18 +73,18 @@ def started(line, stand_ins):
                     os.killpg(typed.process.pid, signal.SIGKILL)
 
 
-def has_recorded():
-    return any(path.read_bytes().count(b'"segment"') >= 2 for path in Path().rglob("*.tkm"))
+def has_recorded(segments=2):
+    return any(path.read_bytes().count(b'"segment"') >= segments for path in Path().rglob("*.tkm"))
 
 
-def type_in(lines, stand_ins=None, *, status=0, live=False):
+def type_in(lines, stand_ins=None, *, status=0, live=False, segments=2):
     """Returns what the last line printed. It must exit with `status`, and the others with 0.
 
     A `live` recording gets its Ctrl-C once it has listed some segments."""
     for number, line in enumerate(lines, 1):
         with started(line, stand_ins or {}) as typed:
             if live and PIPELINE.search(line):
-                typed.wait_until(has_recorded)
+                typed.wait_until(lambda: has_recorded(segments))
                 typed.press_ctrl_c()
             output = typed.last_output(status if number == len(lines) else 0)
     return output

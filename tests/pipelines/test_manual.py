@@ -7,6 +7,7 @@ import test_dicom_example
 import test_evidence_examples
 import test_examples
 import test_examples_of_services
+import test_guide
 import test_recipes
 from manual import NOT_RUN, PAGES, ROOT, Example, blocks, examples, spans
 from support import listed_commands, treekeccak
@@ -35,7 +36,7 @@ def shown_lines():
 
 def test_every_example_is_run():
     run = [each for _, found in marks() for each in found if isinstance(each, Example)]
-    left_out = [example for example in examples() if example not in run]
+    left_out = [example for example in examples() if example not in run + test_guide.GUIDE]
     assert not left_out, "add a test to test_examples.py, or a reason to NOT_RUN in manual.py"
 
 
@@ -67,3 +68,19 @@ def test_commands_and_flags_within_sentences_exist():
         assert name in helps, mention[0]
         for flag in re.findall(r"--[\w-]+", mention[3]):
             assert re.search(rf"(?m)^  (-\w, )?{flag}[ =]", helps[name]), mention[0]
+
+
+def test_links_lead_to_a_file_and_a_heading():
+    def anchors(path):
+        headings = re.findall(r"(?m)^#+ (.*)", path.read_text())
+        return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+    broken = [
+        (page.name, name, anchor)
+        for page in PAGES
+        if page.suffix == ".md"
+        for name, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text())
+        if not (target := page.parent / name if name else page).exists()
+        or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []

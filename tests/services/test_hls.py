@@ -225,7 +225,8 @@ def test_a_remote_playlist_leads_nowhere_else(web):
 
 
 def record(*options, frames=80):
-    source = f"--source=videotestsrc is-live=false num-buffers={frames} ! video/x-raw,width=64,height=48,framerate=10/1"
+    caps = "video/x-raw,width=64,height=48,framerate=10/1"
+    source = f"--source=videotestsrc num-buffers={frames} ! {caps}"
     line = [TESTS.parent / "samples" / "hls.py", "live", "--seconds=1", source, *options]
     return run(line, env=bindings_env())
 

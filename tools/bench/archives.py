@@ -29,7 +29,16 @@ class Archives(Carried):
         own |= dict.fromkeys(["MINIO_UPDATE", "MINIO_BROWSER", "MINIO_CALLHOME_ENABLE"], "off")
         env = {"AWS_ENDPOINT_URL_S3": url, "no_proxy": "*"}
         env |= {"AWS_ACCESS_KEY_ID": "bench", "AWS_SECRET_ACCESS_KEY": "benchmark"}
-        curl = ["curl", "-sSf", "--noproxy", "*", "--aws-sigv4", "aws:amz:us-east-1:s3", "-u", "bench:benchmark"]
+        curl = [
+            "curl",
+            "-sSf",
+            "--noproxy",
+            "*",
+            "--aws-sigv4",
+            "aws:amz:us-east-1:s3",
+            "-u",
+            "bench:benchmark",
+        ]
         unsigned = ["-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD"]
 
         self.output(self.command, "seal", "--segment-size=2M", path)
