@@ -44,7 +44,8 @@ tk_evidence_install (GObjectClass *klass, guint offset)
 static gboolean
 check (TkEvidenceSource *source, GError **error)
 {
-  g_autoptr (TkInput) values = source->values ? tk_input_open (source->values, NULL, error) : NULL;
+  g_autoptr (TkAddress) address = source->values ? tk_address_new (source->values) : NULL;
+  g_autoptr (TkInput) values = address ? tk_input_open (address->path, NULL, error) : NULL;
 
   if (source->values && !values)
     return FALSE;

@@ -6,7 +6,7 @@
 #include "base/names.h"
 #include "base/remote/remote.h"
 
-#define MAX_LINES 2000000
+#define MAX_LINES 500000
 #define MAX_LINE_SIZE 4000 /* FFmpeg drops the rest of a line after 4 KiB */
 #define MAX_RENDITIONS 256
 
@@ -55,14 +55,19 @@ resolve (const char *base, const char *uri)
   if (!name || !*name || *name == '/' || strchr (name, '\\') || uri[strcspn (uri, ":/?#")] == ':')
     return NULL;
 
+  /* Behind a link, a step up does not lead back. */
   g_autofree char *joined = g_build_filename (base, name, NULL);
-  g_auto (GStrv) steps = g_strsplit (joined, "/", 0);
-  int depth = 0;
-  for (char **step = steps; *step && depth >= 0; step++)
-    depth += g_str_equal (*step, "..") ? -1 : **step && !g_str_equal (*step, ".");
-
   g_autofree char *rooted = g_canonicalize_filename (joined, "/");
-  return depth > 0 ? g_strdup (rooted + 1) : NULL;
+  return rooted[1] && !matches ("(\\A|/)\\.\\.(/|\\z)", name) ? g_strdup (rooted + 1) : NULL;
+}
+
+/* A player that reads from a disk may take a URI for a name, with its escapes and its query. */
+static gboolean
+has_twin (const Reader *reader, const State *state, const char *uri)
+{
+  g_autofree char *literal = g_build_filename (reader->folder, state->base, uri, NULL);
+
+  return strpbrk (uri, "%?#") && !tk_is_remote (literal) && tk_path_exists (literal);
 }
 
 static gboolean
@@ -89,6 +94,9 @@ take_uri (Reader *reader, const State *state, const char *uri, gboolean is_playl
   TkPlaylist *playlist = reader->playlist;
   g_autofree char *name = resolve (state->base, uri);
 
+  if (name && has_twin (reader, state, uri))
+    return tk_fail (error, TK_ERROR_INVALID,
+        "A file has this URI as its very name, and players differ on which is meant");
   if (!name && !playlist->foreign)
     playlist->foreign = tk_without_secrets (uri);
   if (name && is_playlist)
@@ -146,14 +154,19 @@ take_tag (Reader *reader, State *state, const char *line, GError **error)
 static gboolean
 take_line (Reader *reader, State *state, char *line, GError **error)
 {
+  const gsize size = strlen (line);
+
   if (!*g_strchomp (line))
     return TRUE;
+  if (*line != '#' && strlen (line) < size)
+    return tk_fail (error, TK_ERROR_INVALID, "Its URI ends in a blank, and players differ on that");
   if (strlen (line) > MAX_LINE_SIZE || ++reader->lines > MAX_LINES)
     return tk_fail (error, TK_ERROR_INVALID, "It is past the limit of %d lines of %d bytes",
         MAX_LINES, MAX_LINE_SIZE);
   if (matches ("^\\s|[\\x01-\\x08\\x0b-\\x1f]|\\xc2\\x85|\\xe2\\x80[\\xa8\\xa9]", line))
     return tk_fail (error, TK_ERROR_INVALID,
-        "It is indented or has a control character, and players differ on that");
+        "It is indented, or has a CR alone or another control character, and players differ on "
+        "that");
   if (!state->has_start)
     return (state->has_start = g_str_equal (line, "#EXTM3U")) ||
         tk_fail (error, TK_ERROR_INVALID, "A playlist starts with #EXTM3U");
@@ -175,13 +188,13 @@ read_lines (Reader *reader, TkInput *input, State state, GError **error)
   TkTextLine line = { 0 };
 
   while (!failure && tk_lines_next (lines, &line, &failure)) {
-    g_autofree char *text = g_strndup (line.text, line.size);
-    g_auto (GStrv) pieces = g_strsplit (text, "\r", 0); /* a CR alone ends a line too */
+    const gsize size = line.size - (line.size > 0 && line.text[line.size - 1] == '\r');
+    g_autofree char *text = g_strndup (line.text, size);
 
-    if (line.too_long || strlen (text) < line.size)
+    if (line.too_long || strlen (text) < size)
       tk_fail (&failure, TK_ERROR_INVALID, "It is not text");
-    for (char **piece = pieces; !failure && *piece; piece++)
-      take_line (reader, &state, *piece, &failure);
+    else
+      take_line (reader, &state, text, &failure);
   }
   if (!failure && !state.has_start)
     tk_fail (&failure, TK_ERROR_INVALID, "It is empty");

@@ -190,7 +190,8 @@ tk_link_find (const char *given, TkLink *link, GError **error)
   if (tk_digest_from_typed (&link->receipt, given))
     return TRUE;
 
-  g_autofree char *path = tk_manifest_given_by (given);
+  g_autoptr (TkAddress) address = tk_address_new (given);
+  g_autofree char *path = tk_manifest_given_by (address->path);
   g_autoptr (TkManifest) earlier = tk_manifest_load (path, error);
   if (!earlier)
     return FALSE;

@@ -262,9 +262,10 @@ tell_left_open (const TkTeller *teller)
   if (by_hash == TK_VOUCHED_NOT_ASKED && !by_key)
     tk_advise (teller, "trust", "left open",
         "forgery: whoever can edit the file can write it a new manifest");
-  if (by_hash == TK_VOUCHED_NOT_ASKED && by_key && result->weighing->required->len == 0)
+  if (by_hash == TK_VOUCHED_NOT_ASKED && by_key)
     say (teller, "left open",
-        "whoever holds the key can sign another recording in the place of this one");
+        "whoever holds the key can sign another recording in the place of this one%s",
+        result->weighing->required->len > 0 ? ", with the same claims" : "");
   if (by_hash == TK_VOUCHED_CONTENT && !by_key)
     say (teller, "left open", "the times%s and the identity, which a top does not pin",
         result->is_container ? ", the orientation" : "");

@@ -22,7 +22,9 @@ disclose (TkResult *result, const TkInput *lines, const TkCarrier *carrier, cons
     return TRUE;
 
   g_autoptr (TkInput) inside = carrier ? tk_input_of_bytes (carrier->values, lines->path) : NULL;
-  g_autofree char *path = given ? g_strdup (given) : tk_values_of_manifest (result->manifest_path);
+  g_autoptr (TkAddress) address = given ? tk_address_new (given) : NULL;
+  g_autofree char *path =
+      given ? g_strdup (address->path) : tk_values_of_manifest (result->manifest_path);
   const gboolean has_place =
       !lines->stream || lines->origin != TK_ORIGIN_OWN || tk_is_remote (lines->path);
   if (inside && !tk_manifest_disclose (manifest, inside, error))
@@ -43,7 +45,8 @@ links_to (const TkManifest *manifest, const char *given, GError **error)
   if (tk_digest_from_typed (&receipt, given))
     return tk_digest_equal (&receipt, &manifest->link.receipt);
 
-  g_autofree char *path = tk_manifest_given_by (given);
+  g_autoptr (TkAddress) address = tk_address_new (given);
+  g_autofree char *path = tk_manifest_given_by (address->path);
   g_autoptr (TkInput) input = tk_manifest_open (path, NULL, error);
   g_autoptr (TkManifest) earlier =
       input ? tk_manifest_read (input, &manifest->link.receipt, 1, error) : NULL;
@@ -69,6 +72,15 @@ find_carrier (const TkResult *result, TkInput *input, const TkInput *lines)
   return input ? tk_check_take_off_carrier (result, input) : file ? tk_carrier_find (file) : NULL;
 }
 
+/* Whether a requirement rests on a file that lies on a server. */
+static gboolean
+requires_network (const TkEvidence *evidence, const TkResult *result)
+{
+  return (evidence->follows && tk_is_remote (evidence->follows)) ||
+      (evidence->required && evidence->required->names && *evidence->required->names &&
+          tk_is_remote (evidence->values ? evidence->values : result->manifest_path));
+}
+
 /* Takes any carrier off @input, which may be NULL, and gives it in @found. */
 static gboolean
 read_and_weigh (const TkChecker *checker, TkResult *result, TkInput *input, TkInput *manifest,
@@ -86,13 +98,17 @@ read_and_weigh (const TkChecker *checker, TkResult *result, TkInput *input, TkIn
   if (longer && !read_lines (checker, result, longer))
     return FALSE;
 
-  /* Neither failure stops the check of the content. */
+  /* On a disk, neither failure stops the check of the content. */
   g_autoptr (GError) unread = NULL;
   const char *follows = options->evidence.follows;
   const gboolean links_well =
       follows && result->manifest->has_link && links_to (result->manifest, follows, &unread);
   if (!unread)
     disclose (result, manifest, carrier, options->evidence.values, &unread);
+  if (unread && requires_network (&options->evidence, result)) {
+    g_clear_pointer (&result->manifest, tk_manifest_free);
+    return tk_pass_on (&result->error, unread);
+  }
   if (unread)
     tk_remarks_add (&result->notes, "%s", unread->message);
   if (result->manifest->origin != TK_ORIGIN_OWN) {

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from audit_plan import stem_of
+from audit_plan import APPLE_DOUBLE, stem_of
 from audit_task import Report, unreadable
 
 
@@ -16,12 +16,19 @@ def list_objects(root: str) -> dict[str, str]:
 
     bucket, _, prefix = root.removeprefix("s3://").partition("/")
     endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
-    pages = boto3.client("s3", endpoint_url=endpoint).get_paginator("list_objects_v2")
+    client = boto3.client("s3", endpoint_url=endpoint)
+
+    def is_apple_double(key: str, size: int) -> bool:
+        if size < 4 or not os.path.basename(key).startswith("._"):
+            return False
+        start = client.get_object(Bucket=bucket, Key=key, Range="bytes=0-3")["Body"].read()
+        return bool(start == APPLE_DOUBLE)
+
     return {
         f"s3://{bucket}/{each['Key']}": f"{each['ETag']} {each['LastModified']}"
-        for page in pages.paginate(Bucket=bucket, Prefix=prefix)
+        for page in client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
         for each in page.get("Contents", [])
-        if not re.search(r"/\Z|(\A|/)\._[^/]*\Z", each["Key"])
+        if not each["Key"].endswith("/") and not is_apple_double(each["Key"], each["Size"])
     }
 
 

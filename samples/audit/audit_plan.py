@@ -12,13 +12,14 @@ from typing import Any
 from urllib.parse import unquote
 
 MAX_LINE = 1 << 24
+APPLE_DOUBLE = b"\x00\x05\x16\x07"
 
 
 def is_apple_double(path: str) -> bool:
     """macOS keeps the attributes of NAME in ._NAME on disks that are not its own."""
     if os.path.basename(path).startswith("._") and os.path.isfile(path):
         with contextlib.suppress(OSError), open(path, "rb") as file:
-            return file.read(4) == b"\x00\x05\x16\x07"
+            return file.read(4) == APPLE_DOUBLE
     return False
 
 

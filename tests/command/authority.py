@@ -77,6 +77,11 @@ class Authority:
         files = ["-in", request, "-out", self.folder / f"{name}.pem"]
         openssl("ca", "-batch", "-notext", *issuer, "-extensions", name, *files, *dates)
 
+    def context(self):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(self.folder / "serving.pem", self.folder / "serving.key")
+        return context
+
     def answer(self, request):
         query, reply = self.folder / "query", self.folder / "reply"
         query.write_bytes(request)
@@ -129,8 +134,7 @@ def serving(answer, tls_of=None, login=None):
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         if tls_of:
-            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.load_cert_chain(tls_of.folder / "serving.pem", tls_of.folder / "serving.key")
+            context = tls_of.context()
             server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         try:

@@ -13,7 +13,9 @@ from pathlib import Path
 import pytest
 import support
 from authority import Authority
+from reference.carriers import embed
 from reference.frames import FramesBuilder
+from reference.sets import SetBuilder
 from reference.tree import Tree
 from support import (
     APPLE_DOUBLE,
@@ -96,6 +98,40 @@ def verdicts(reports):
 def recordings(names):
     for name in names:
         save(sealed(), f"tree/{name}.mkv")
+
+
+def test_a_renamed_part_with_its_manifest_inside(cluster):
+    Path("tree").mkdir()
+    builder = SetBuilder()
+    for index, form in enumerate([b"\x47" + bytes(187), b"\0\0\0\xbcftyp" + bytes(180)]):
+        part = builder.open(index, f"{index}.ts")
+        part.segment(form * 2)
+        part.seal()
+        builder.close(index, part)
+        Path(f"tree/moved{index}.ts").write_bytes(embed(part.content, part.text.encode()))
+    builder.seal()
+    Path("tree/0.ts.tks").write_text(builder.text)
+    assert verify()[0] == 0
+    assert_same(audit(*cluster), verify())
+
+
+def test_batches_give_the_same_reports_and_a_bad_file_spoils_no_other(cluster):
+    for number in range(70):
+        save(sealed(1), f"tree/{number}.mkv")
+    flip(Path("tree/7.mkv"), 0)
+    Path("tree/note.txt").touch()
+    assert_same(audit(*cluster), verify())
+
+    script = Path("crashing")
+    script.write_text(
+        f'#!/bin/sh\nfor view; do test -e "$view/8.mkv" && exit 9; done\nexec {COMMAND} "$@"\n'
+    )
+    script.chmod(0o755)
+    found = verdicts(audit(*cluster, command=script.resolve())[1])
+    assert [each for each in found if each[1] != "intact"] == [
+        ("7", "modified"),
+        ("8", "unreadable"),
+    ]
 
 
 def wrapper(**actions):

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from command.authority import Authority, serving
 from promises import promised
+from servers import WebServer
 from support import COMMAND, TESTS, TIMEOUT, need_program, save, sealed, treekeccak
 
 VARIABLES = sorted(line.split()[1] for line in promised("variable"))
@@ -93,3 +94,19 @@ def test_https(authority, bad_proxy):
         assert not stamps(url)
         assert stamps(url, SSL_CERT_FILE=str(authority.ca))
         assert not stamps(url, SSL_CERT_FILE=str(authority.ca), https_proxy=bad_proxy)
+
+
+@pytest.mark.parametrize(
+    ("endpoint", "region"),
+    [("AWS_ENDPOINT_URL", "AWS_DEFAULT_REGION"), ("AWS_ENDPOINT_URL_S3", "AWS_REGION")],
+)
+def test_s3(authority, endpoint, region):
+    """tests/services has the secret and the time-out."""
+    save(sealed(), "archive/a.mkv")
+    with WebServer(authority.context()) as server:
+        env = {endpoint: server.url, region: "eu-north-1", "AWS_CA_BUNDLE": str(authority.ca)}
+        env |= {"AWS_ACCESS_KEY_ID": "ward", "AWS_SESSION_TOKEN": "token"}
+        assert treekeccak("verify", "s3://archive/a.mkv", env=env).returncode == 0
+    headers = server.log[0][1]
+    assert re.search(r"Credential=ward/\d+/eu-north-1/s3/", headers["Authorization"])
+    assert headers["x-amz-security-token"] == "token"

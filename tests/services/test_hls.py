@@ -76,7 +76,7 @@ EDITS = {
     "foreign": (TEXT.replace("1.ts", "other.ts"), '"other.ts", which is no part'),
     "elsewhere": (TEXT.replace("1.ts", "//example.invalid/1.ts"), "no part"),
     "above": (TEXT.replace("1.ts", "../public/1.ts"), "no part"),
-    "after a CR": (before("2.ts", "# note\rother.ts"), "no part"),
+    "up and down": (TEXT.replace("1.ts", "link/../1.ts"), "no part"),
     "a query": (TEXT.replace("1.ts", "1.ts?version=2"), "not as it was sealed"),
     "duration": (TEXT.replace("2.000,\n1", "0,\n1"), "not as it was sealed"),
     "no end": (TEXT.replace("#EXT-X-ENDLIST", ""), "not as it was sealed"),
@@ -105,9 +105,9 @@ def test_each_edit_is_named():
 def test_as_other_tools_save_it():
     seal()
     texts = [again(TEXT) for again in SAVES.values()]
-    reworded = TEXT.replace("2.000,", "2,Title").replace(":3", ":6").replace("1.ts", "./1.ts ")
+    reworded = TEXT.replace("2.000,", "2,Title").replace(":3", ":6").replace("1.ts", "./1.ts")
     texts += [text.encode() for text in (before("1.ts", "# A remark"), reworded)]
-    for text in [*texts, TEXT.replace("\n", "\r").encode()]:
+    for text in texts:
         LIST.write_bytes(text)
         assert judge() == ("intact", None), text
     Path("master.m3u8").write_text(MASTER)
@@ -123,13 +123,18 @@ def test_as_other_tools_save_it():
         (before("1.ts", " # indented"), "players differ"),
         (before("1.ts", "#\u2028other.ts"), "players differ"),
         (before("1.ts", "#\0other.ts"), "not text"),
+        (TEXT.replace("#EXTINF:2.000,\n1", "#\r#EXTINF:2.000,\r1"), "CR alone"),
+        (TEXT.replace("1.ts", "1.ts "), "ends in a blank"),
+        (MASTER.replace("public/list", "%76"), "very name"),
         (before("1.ts", "#" * 5000), "limit"),
         ("#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=1\nlist.m3u8\n", "no master"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_what_is_ambiguous_is_refused(text, words):
     seal()
+    for name in ("v", "%76"):
+        shutil.copy(LIST, f"public/{name}.m3u8")
     LIST.write_text(text)
     verdict, cause = judge()
     assert (verdict, words in cause) == ("unreadable", True)

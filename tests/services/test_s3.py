@@ -6,6 +6,7 @@ from pathlib import Path
 from evidence.hospital import check, succeed
 from servers import SECRET, WebServer
 from support import (
+    APPLE_DOUBLE,
     COMMAND,
     TESTS,
     flip,
@@ -23,7 +24,7 @@ SAMPLES = TESTS.parent / "samples"
 
 
 def make_archive():
-    for name in ["a", "visite é + 100%?#&=~", "deep/er/b", "changed", "bare"]:
+    for name in ["a", "visite é + 100%?#&=~", "deep/er/b", "changed", "bare", "._c"]:
         save(sealed(), f"tree/{name}.mkv")
     save_set("tree/ward/0.mkv.tks", ["0.mkv", "1.mkv", "2.mkv"])
     save_set("tree/lost/0.mkv.tks", ["0.mkv"], "00000000-1111-4222-8333-444444444444")
@@ -33,6 +34,7 @@ def make_archive():
     flip(Path("tree/changed.mkv"), 1500)
     Path("tree/bare.mkv.tkm").unlink()
     Path("tree/lost/0.mkv.tks").unlink()
+    Path("tree/._a.mkv").write_bytes(APPLE_DOUBLE)
     Path("tree/notes.txt").write_text("no recording")
     save(sealed(), "treetop/outside.mkv")
 

@@ -142,6 +142,15 @@ def test_nor_does_it_get_a_seal(web):
     assert not Path("own.tkm").exists()
 
 
+def test_a_field_that_cannot_be_fetched_is_not_withheld(web):
+    receipt = succeed("seal", "--force", "--field=patient=7", BIG).split()[-1]
+    asked = ["--require=patient=7", "--expect", receipt]
+    check(f"{web.url}/{BIG}", "intact", *asked)
+    web.meddle = lambda request: request.path.endswith(".values") and request.reply(403)
+    check(f"{web.url}/{BIG}", "unreadable", *asked)
+    check(f"{web.url}/{BIG}", "intact")
+
+
 def test_replies_that_are_not_the_file(web):
     url, local = f"{web.url}/{BIG}", f"--manifest={BIG}.tkm"
     web.meddle = lambda request: request.reply(200, b"start", cut=5, Content_Length=None)
@@ -152,6 +161,10 @@ def test_replies_that_are_not_the_file(web):
         else request.reply(302, Location="/login")
     )
     assert "web page" in check(url, "unreadable", local)["error"]
+    web.meddle = lambda request: request.reply(200, b"<p>Log in", Content_Type="text/html")
+    assert "web page" in check(url, "unreadable", local)["error"]
+    web.meddle = lambda request: request.reply(416)
+    assert "HTTP 416" in check(url, "unreadable", local)["error"]
     web.meddle = lambda request: request.reply(302, Location=BIG.resolve().as_uri())
     check(url, "unreadable", local)
 
@@ -167,9 +180,12 @@ def test_secrets_are_neither_printed_nor_passed_on(web):
             ["sum", secret.format(BIG)],
             ["verify", secret.format("absent.mkv")],
             ["sum", secret.format("absent.mkv")],
+            ["sum", "--check", secret.format("absent")],
+            ["verify", BIG, f"--manifets={secret.format(BIG)}"],
+            ["verify", BIG, "--follows", secret.format(BIG)],
         ]
         done = [treekeccak(*call) for call in calls]
-    assert [each.returncode for each in done] == [0, 0, 0, 0, 2, 2]
+    assert [each.returncode for each in done] == [0, 0, 0, 0, 2, 2, 2, 2, 1]
     printed = "".join(each.stdout + each.stderr for each in done) + Path("page.html").read_text()
     assert "SECRET" not in printed + str(other.log) and "Authorization" not in str(other.log)
 

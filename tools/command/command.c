@@ -15,12 +15,13 @@ tk_command_is_quiet (void)
   return is_quiet;
 }
 
-/* A URL with a password or a PIN can reach a message, as through a mistyped option. */
+/* A URL with a password, a token or a PIN can reach a message, as through a mistyped option. */
 static char *
 hide_logins (const char *message)
 {
   g_autoptr (GRegex) login = g_regex_new (
-      "https?://\\K\\S*@|pin-value=\\K[^\\s\"]*", G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+      "https?:/+\\K\\S*@|(?:https?:|\\G(?<=@))[^\\s?\"]*\\K\\?[^\\s\"]*|pin-value=\\K[^\\s\"]*",
+      G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
 
   return g_regex_replace_literal (login, message, -1, 0, "", 0, NULL);
 }

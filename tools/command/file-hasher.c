@@ -48,8 +48,8 @@ hash_batch (Hasher *hasher)
 static void
 hash_stream (Hasher *hasher, const char *typed)
 {
-  g_autoptr (TkAddress) address = tk_is_remote (typed) ? tk_address_new (typed) : NULL;
-  const char *path = address ? address->path : typed;
+  g_autoptr (TkAddress) address = tk_address_new (typed);
+  const char *path = address->path;
   g_autoptr (GError) error = NULL;
   g_autoptr (TkInput) input = tk_input_open_stream (path, hasher->meter, &error);
   TkDigest digest;

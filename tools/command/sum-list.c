@@ -75,8 +75,10 @@ holds_inner_cr (TkTextLine line)
 }
 
 gboolean
-tk_sum_list_read (TkSumList *list, const char *path, GError **error)
+tk_sum_list_read (TkSumList *list, const char *typed, GError **error)
 {
+  g_autoptr (TkAddress) address = tk_address_new (typed);
+  const char *path = address->path;
   g_autoptr (TkInput) input = tk_input_open_stream (path, NULL, error);
 
   if (!input)

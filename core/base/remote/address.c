@@ -45,7 +45,7 @@ tk_without_secrets (const char *text)
 TkAddress *
 tk_address_new (const char *url)
 {
-  if (has_scheme (url, S3))
+  if (!tk_is_remote (url) || has_scheme (url, S3))
     return TK_NEW (TkAddress, g_strdup (url));
 
   g_auto (GStrv) pieces = take_apart (url);

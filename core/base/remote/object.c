@@ -75,14 +75,19 @@ take_reply (TkObject *self, guint64 offset, GError **error)
                   *tag = transport->get_header (self->transfer, "ETag");
   g_autofree char *version =
       tag ? g_strdup (tag) : transport->get_header (self->transfer, "Last-Modified");
-  const gboolean is_part = status == 206 || status == 416; /* the latter if it is empty */
+  const gboolean is_part = status == 206;
   const guint64 first =
-      range && status == 206 ? g_ascii_strtoull (range + strcspn (range, " "), NULL, 10) : 0;
+      range && is_part ? g_ascii_strtoull (range + strcspn (range, " "), NULL, 10) : 0;
   guint64 size = 0;
 
+  /* An empty file has no range to give. Asking for all of it tells whether that is the cause. */
+  if (status == 416 && self->has_ranges && !self->is_known) {
+    self->has_ranges = FALSE;
+    return fail (error, TIMED_OUT, "The server gives no range of it");
+  }
   if (status != 200 && !is_part)
     return fail_by_status (self, status, error);
-  if (status == 206 &&
+  if (is_part &&
       (!range || first != offset || !strchr (range, '/') ||
           !g_ascii_string_to_unsigned (strchr (range, '/') + 1, 10, 1, G_MAXINT64, &size, NULL)))
     return fail (error, FAILED, "The server has sent another range than was asked for");
@@ -93,7 +98,10 @@ take_reply (TkObject *self, guint64 offset, GError **error)
   if (!is_part && !transport->is_delimited (self->transfer))
     return fail (
         error, FAILED, "The server does not say how long it is, so a break would go unnoticed");
-  if (transport->was_redirected (self->transfer) && type && g_str_has_prefix (type, "text/html"))
+  if (type && g_str_has_prefix (type, "text/html") &&
+      (transport->was_redirected (self->transfer) ||
+          !g_regex_match_simple (
+              "^[^?]*\\.html?(\\?|\\z)", self->request->url, G_REGEX_RAW | G_REGEX_CASELESS, 0)))
     return fail (
         error, PERMISSION_DENIED, "The server has sent a web page in its place, as for a login");
   if (coding && g_regex_match_simple ("gzip|deflate|br|zstd", coding, G_REGEX_RAW, 0))

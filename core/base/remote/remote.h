@@ -6,8 +6,8 @@
 /* Whether @path starts with http://, https:// or s3://. */
 gboolean tk_is_remote (const char *path);
 
-/* A URL as a user gave it. While this lives, its login and its query go with the requests for @path
- * and for whatever lies in the same folder or below. */
+/* A URL or a local path as a user gave it. While this lives, its login and its query go with the
+ * requests for @path and for whatever lies in the same folder or below. */
 typedef struct {
   char *path;
   char *login, *query; /* either may be NULL */
