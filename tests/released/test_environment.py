@@ -104,7 +104,8 @@ def test_s3(authority, endpoint, region):
     """tests/services has the secret and the time-out."""
     save(sealed(), "archive/a.mkv")
     with WebServer(authority.context()) as server:
-        env = {endpoint: server.url, region: "eu-north-1", "AWS_CA_BUNDLE": str(authority.ca)}
+        url = server.url.replace("127.0.0.1", "localhost")
+        env = {endpoint: url, region: "eu-north-1", "AWS_CA_BUNDLE": str(authority.ca)}
         env |= {"AWS_ACCESS_KEY_ID": "ward", "AWS_SESSION_TOKEN": "token"}
         assert treekeccak("verify", "s3://archive/a.mkv", env=env).returncode == 0
     headers = server.log[0][1]
