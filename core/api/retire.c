@@ -205,11 +205,11 @@ tk_call_retire (TkCall *call, GFile *set, const TkRetirement *order, GError **er
   const char *path = tk_local_path (set, error);
   g_autoptr (TkSequel) sequel = path ? tk_sequel_open (path, "retire parts of", error) : NULL;
 
-  if (!sequel ||
-      (!sequel->manifest->parts &&
-          !tk_fail_to (
-              error, TK_ERROR_INVALID, "retire parts of", path, "It is not the manifest of a set")))
+  if (!sequel)
     return FALSE;
+  if (!sequel->manifest->parts)
+    return tk_fail_to (
+        error, TK_ERROR_INVALID, "retire parts of", path, "It is not the manifest of a set");
 
   g_autofree char *folder = g_path_get_dirname (path);
   g_autoptr (TkMembers) members =

@@ -19,8 +19,8 @@ typedef struct {
       is_too_new; /* all that cover the signer came after its expiry, and may have dropped it */
 } TkRevocationAnswer;
 
-/* @chain has been verified, and ends in its anchor. @when is in seconds since 1970. */
-TkRevocationAnswer tk_revocations_ask (const TkRevocations *revocations, TkCertificates *chain,
+/* The chain @shortest has been verified, and ends in its anchor. @when is in seconds since 1970. */
+TkRevocationAnswer tk_revocations_ask (const TkRevocations *revocations, TkCertificates *shortest,
     const TkCertificates *given, gint64 when);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TkRevocations, tk_revocations_free)

@@ -85,7 +85,7 @@ tell_move (const GError *failure, const TkBackend *successor, gpointer listener)
 static gboolean
 is_special (const TkOutput *output)
 {
-  return output->fd >= 0 && !output->regular;
+  return output && output->fd >= 0 && !output->regular;
 }
 
 static gboolean

@@ -102,7 +102,8 @@ begin (TkWriter *writer, TkCovers covers, GError **error)
   if (covers == TK_COVERS_FRAMES && parts->manifest && !parts->keeps_old && !parts->sealed_later)
     writer->backup = tk_backup_make (parts->manifest);
   if (!claim_late (parts, error) ||
-      (parts->set && !tk_set_open_part (parts->set, &part, parts->file->path, error)) ||
+      (parts->set && parts->file &&
+          !tk_set_open_part (parts->set, &part, parts->file->path, error)) ||
       (parts->manifest && !tk_output_begin (parts->manifest, error)))
     return FALSE;
 

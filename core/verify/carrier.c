@@ -50,7 +50,8 @@ tk_check_prefers_carrier (const TkResult *result, const TkCarrier *carrier, cons
       ? NULL
       : read_inside (carrier, input, &beside->last_line);
 
-  return inside && inside->sought.line > 0 && !inside->refusal && tk_manifest_claims_alike (inside, beside);
+  return inside && inside->sought.line > 0 && !inside->refusal &&
+      tk_manifest_claims_alike (inside, beside);
 }
 
 static gboolean

@@ -19,6 +19,7 @@ start (void)
   clock_ahead = seconds ? strtol (seconds, NULL, 10) : 0;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved. */
 int
 clock_gettime (clockid_t which, struct timespec *now)
 {
@@ -49,3 +50,4 @@ time (time_t *seconds)
     *seconds = now.tv_sec;
   return now.tv_sec;
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -36,7 +36,7 @@ LLVMFuzzerTestOneInput (const guint8 *data, gsize size)
   g_autoptr (GBytes) bytes = g_bytes_new_static (data, size);
   g_autoptr (TkInput) file = tk_input_of_bytes (bytes, "");
   g_autoptr (TkCarrier) carrier = tk_carrier_find (file);
-  TkSeiPlace place = { .is_h265 = size % 2, .in_band = size % 4 < 2 };
+  TkSeiPlace place = { .is_h265 = size % 2 == 1, .in_band = size % 4 < 2 };
 
   if (size > 0)
     tk_sei_is_record (&(TkPiece){ data, size }, data[0] != 6, &(TkSieve){ is_record });

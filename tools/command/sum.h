@@ -16,7 +16,7 @@ typedef struct {
 char *tk_sum_list_line (const char *before, const char *path, const char *after);
 
 /* Adds the lines of the file at @path, or of the standard input for "-". */
-gboolean tk_sum_list_read (TkSumList *list, const char *path, GError **error);
+gboolean tk_sum_list_read (TkSumList *list, const char *typed, GError **error);
 
 /* Gets either a digest or an error, for each file in turn. */
 typedef void (*TkFileHashed) (

@@ -15,7 +15,7 @@ typedef struct {
 } Sponge;
 
 /* The message at hand. Its memory is the caller's. */
-static struct {
+static struct Tree {
   Sponge sponge;
   uint32_t value_size, height, degree, block, leaves;
   State *states;   /* one for each two leaves */
@@ -127,10 +127,10 @@ shake (const uint8_t *data, uint32_t size, uint8_t *out)
 
 EXPORTED void
 begin (uint32_t rate, uint32_t rounds, uint32_t pad, uint32_t value_size, uint32_t height,
-    uint32_t degree, uint32_t block, uint32_t leaves, uint8_t *memory)
+    uint32_t degree, uint32_t block, uint32_t leaves, State *memory)
 {
-  tree = (__typeof__ (tree)){ { rate, rounds, pad }, value_size, height, degree, block, leaves,
-    (State *) memory, memory + leaves / 2 * sizeof (State) };
+  tree = (struct Tree){ { rate, rounds, pad }, value_size, height, degree, block, leaves, memory,
+    (uint8_t *) (memory + leaves / 2) };
 }
 
 /* That of the next two blocks. */

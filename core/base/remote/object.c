@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #define ATTEMPTS 5
-#define FIRST_PAUSE (G_USEC_PER_SEC / 5)
+#define FIRST_PAUSE ((gint64) G_USEC_PER_SEC / 5)
 #define MIN_WINDOW ((gsize) 16 << 10)
 #define MAX_WINDOW ((gsize) 8 << 20)
 #define LARGE_READ ((gsize) 256 << 10)
@@ -175,8 +175,11 @@ fetch (TkObject *self, guint64 offset, gsize size, guint8 *to, GCancellable *can
       g_clear_error (&self->fault);
     if (!g_error_matches (self->fault, G_IO_ERROR, G_IO_ERROR_TIMED_OUT))
       return done;
-    if (got < LARGE_READ && (++attempt == ATTEMPTS || !pause_after (attempt - 1, cancellable)))
+    if (got >= LARGE_READ)
+      continue;
+    if (attempt + 1 == ATTEMPTS || !pause_after (attempt, cancellable))
       return done;
+    attempt++;
   }
 }
 

@@ -162,7 +162,7 @@ tk_carrier_may_follow (TkInput *stream)
   static const char words[] = "{\"type\":\"header\"";
   const guint64 start = stream->size;
 
-  if (!tk_input_hold (stream, (TkRange){ start, 2 * 192 }, NULL))
+  if (!tk_input_hold (stream, (TkRange){ start, (guint64) 2 * 192 }, NULL))
     return FALSE;
 
   const guint8 *head = stream->pages->data;

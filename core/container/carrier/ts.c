@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#define NULL_HEADER "\x47\x1f\xff\x10"
 #define HEADER_SIZE 4
 #define TIME_SIZE 4
 #define ROOM 184
@@ -18,6 +17,7 @@ has_no_times (TkInput *recording)
 static const char *
 wrap (TkInput *recording, const GByteArray *payload, TkWrapping *wrapping)
 {
+  static const guint8 null_header[HEADER_SIZE] = { 0x47, 0x1F, 0xFF, 0x10 };
   const guint time_size = has_no_times (recording) ? 0 : TIME_SIZE;
   const guint step = time_size + HEADER_SIZE + ROOM;
   guint8 packet[TIME_SIZE + HEADER_SIZE + ROOM], *room = packet + time_size + HEADER_SIZE;
@@ -27,7 +27,7 @@ wrap (TkInput *recording, const GByteArray *payload, TkWrapping *wrapping)
     return "The transport stream ends within a packet, so players would take the manifest for its "
            "rest";
 
-  memcpy (packet + time_size, NULL_HEADER, HEADER_SIZE);
+  memcpy (packet + time_size, null_header, HEADER_SIZE);
   memset (room, 0xFF, ROOM);
   for (guint done = 0, size = (payload->len - 1) % ROOM + 1; done < payload->len;
        done += size, size = ROOM) {

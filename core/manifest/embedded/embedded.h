@@ -15,7 +15,7 @@ json_t *tk_line_parse_strictly (const char *text, gsize size, TkCovers covers, T
 
 /* The lines of a manifest as they are embedded, without any that a crash has torn. Fails where
  * their chain is not whole, or one cannot be embedded. @last gets the receipt of the last. */
-GBytes *tk_manifest_spell (TkInput *lines, TkDigest *last, GError **error);
+GBytes *tk_manifest_spell (TkInput *input, TkDigest *last, GError **error);
 
 /* The lines for those of its values that are not withheld. */
 GBytes *tk_manifest_spell_values (const TkManifest *manifest);

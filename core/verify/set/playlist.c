@@ -23,7 +23,7 @@ is_sealed (const TkManifest *set, const TkPlaylist *playlist)
 {
   const GArray *versions = set->playlists;
 
-  for (guint i = versions->len; i-- > 0 && (!set->sealed || i + 1 == versions->len);)
+  for (guint i = set->sealed && versions->len > 0 ? versions->len - 1 : 0; i < versions->len; i++)
     if (tk_digest_equal (&g_array_index (versions, TkDigest, i), &playlist->digest))
       return TRUE;
   return FALSE;
