@@ -6,7 +6,7 @@
 
 /* The modules lie beside this library, in a build folder as in an installation. */
 void *
-tk_module_find (const char *module, const char *name, GError **error)
+tk_module_find (const char *library, const char *module, const char *name, GError **error)
 {
   static const char anchor = 0;
   Dl_info self;
@@ -16,6 +16,6 @@ tk_module_find (const char *module, const char *name, GError **error)
   void *symbol = handle ? dlsym (handle, name) : NULL;
 
   if (!symbol)
-    tk_fail (error, TK_ERROR_READ, "Cannot load a module: %s", dlerror ());
+    tk_fail (error, TK_ERROR_READ, "Cannot load %s: %s", library, dlerror ());
   return symbol;
 }

@@ -3,5 +3,5 @@
 
 #include <glib.h>
 
-/* The symbol @name of the module in the file @module. */
-void *tk_module_find (const char *module, const char *name, GError **error);
+/* The symbol @name of the module in the file @module, which is for @library. */
+void *tk_module_find (const char *library, const char *module, const char *name, GError **error);

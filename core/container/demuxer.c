@@ -16,6 +16,6 @@ tk_demux (const TkDemuxJob *job, GError **error)
   }
 
   const TkDemuxFunction demux =
-      (TkDemuxFunction) tk_module_find ("ffmpeg.so", "tk_ffmpeg_demux", error);
+      (TkDemuxFunction) tk_module_find ("FFmpeg", "ffmpeg.so", "tk_ffmpeg_demux", error);
   return demux ? demux (job, error) : TK_DEMUXED_UNABLE;
 }

@@ -167,6 +167,18 @@ def test_what_does_not_vouch_for_a_playlist():
     assert "after the seal" in verify_many(LIST)[-1]["faults"][0]
 
 
+@pytest.mark.parametrize(("ending", "verdict"), [("eos", "modified"), ("stopped", "incomplete")])
+def test_a_recorder_that_failed_may_not_have_stored_its_last_version(ending, verdict):
+    succeed("seal", "--playlist", LIST)
+    (last,) = read_manifest(f"{LIST}.tks", "seal")
+    with appending(f"{LIST}.tks", keep=-1) as builder:
+        builder.add({"type": "playlist", "digest": "00" * 32})
+        builder.add(last, ending=ending)
+    assert judge(LIST, "--threads=1")[0] == verdict
+    LIST.unlink()
+    assert judge(f"{LIST}.tks", "--threads=1") == (verdict, "the playlist is missing")
+
+
 def test_a_set_whose_playlist_was_never_sealed():
     save_set("public/0.ts.tks", ["0.ts", "1.ts", "2.ts"])
     assert judge(LIST, "--threads=1")[0] == "incomplete"

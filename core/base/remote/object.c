@@ -290,7 +290,8 @@ open_object (TkRequest *request, gboolean wants_ranges, GCancellable *cancellabl
 
   self->request = request;
   self->has_ranges = wants_ranges;
-  self->transport = TK_HAS_CURL ? tk_module_find ("curl.so", "tk_curl_transport", error) : NULL;
+  self->transport =
+      TK_HAS_CURL ? tk_module_find ("libcurl", "curl.so", "tk_curl_transport", error) : NULL;
   if (!TK_HAS_CURL)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED, "This build has no libcurl");
   if (!self->transport)

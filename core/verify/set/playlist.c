@@ -16,17 +16,17 @@ static G_GNUC_PRINTF (3, 4) gboolean
   return TRUE;
 }
 
-/* While the recorder is at work, or after a crash, any version may be the latest to have been
- * stored. */
-static gboolean
-is_sealed (const TkManifest *set, const TkPlaylist *playlist)
+/* How many versions were sealed after this one; or -1 where it is none of them. */
+static gssize
+count_later_versions (const TkManifest *set, const TkPlaylist *playlist)
 {
   const GArray *versions = set->playlists;
 
-  for (guint i = set->sealed && versions->len > 0 ? versions->len - 1 : 0; i < versions->len; i++)
-    if (tk_digest_equal (&g_array_index (versions, TkDigest, i), &playlist->digest))
-      return TRUE;
-  return FALSE;
+  for (guint later = 0; later < versions->len; later++)
+    if (tk_digest_equal (
+            &g_array_index (versions, TkDigest, versions->len - 1 - later), &playlist->digest))
+      return later;
+  return -1;
 }
 
 static gboolean
@@ -104,20 +104,27 @@ tk_set_compare_playlist (TkResult *result, const TkListing *listing)
 {
   const TkPlaylist *playlist = listing->playlist;
   const gboolean has_versions = result->manifest->playlists->len > 0;
+  /* A recorder that is at work, or that has failed, may not have stored the last that it sealed. */
+  const gboolean is_final = result->manifest->sealed && !result->manifest->seal.stopped;
 
   if (!playlist) {
     if (has_versions && listing->error && !result->error)
       result->error = g_error_copy (listing->error);
-    else if (has_versions && result->manifest->sealed)
-      add (result, TK_SPAN_MISLISTED, "the playlist is missing");
+    else if (has_versions)
+      add (result, is_final ? TK_SPAN_MISLISTED : TK_SPAN_UNSEALED, "the playlist is missing");
     return;
   }
+
+  const gssize later = count_later_versions (result->manifest, playlist);
   if (listing->is_in_master)
     add (result, TK_SPAN_UNSEALED, "the master playlist and its other renditions were not sealed");
   if (!lies_beside (playlist, result->manifest_path)) {
     add (result, TK_SPAN_MISLISTED,
         "the playlist leads to another folder than the one that was sealed");
-  } else if (is_sealed (result->manifest, playlist)) {
+  } else if (later > 0 && !is_final) {
+    add (result, TK_SPAN_UNSEALED,
+        "the playlist is an earlier version than the last that was sealed");
+  } else if (later == 0) {
     if (!find_renamed (result, playlist) && !find_foreign (result, playlist, TK_SPAN_UNSEALED) &&
         result->weighing->vouched[TK_BY_HASH] == TK_VOUCHED_CONTENT)
       add (result, TK_SPAN_UNSEALED, "a top does not pin the playlist");
