@@ -215,7 +215,7 @@ trim (const Route *route, const TkChosenPacket *chosen, AVPacket *packet, GError
 {
   const AVCodecParameters *codec = route->stream->codecpar;
   const gint64 step =
-      av_get_exact_bits_per_sample (codec->codec_id) / 8 * codec->ch_layout.nb_channels;
+      (gint64) av_get_exact_bits_per_sample (codec->codec_id) / 8 * codec->ch_layout.nb_channels;
 
   if (chosen->kept_from == 0 && chosen->kept_end == 0)
     return TRUE;
